@@ -1,0 +1,14 @@
+"""Tensor files: npy, npz, MXNet, safetensors and ONNX.
+
+A format's module only parses and writes headers. Reading one gives `Contents`, whose tensors know where
+their values are but have not read them. Writing one takes any tensors, in memory or in another file, and
+pulls their values a block at a time.
+"""
+
+from ._errors import FormatError
+from ._grow import append, create
+from ._inspect import FileInfo, TensorInfo, inspect
+from ._load import load
+from ._save import save
+
+__all__ = ["FileInfo", "FormatError", "TensorInfo", "append", "create", "inspect", "load", "save"]

@@ -1,0 +1,70 @@
+"""Copying tensors from one file to another, a block at a time."""
+
+from collections.abc import Sequence
+
+from ._cast import Cast
+from ._contents import Contents
+from ._elements import ELEMENTS, ByteOrder
+from ._formats import choose_format
+from ._mxnet import Version
+from ._save import write_bundle
+from ._stored import Stored
+from ._tensor import Bundle, Tensor
+
+_FAMILIES = {"b": "bool", "i": "integer", "u": "integer", "f": "float", "c": "complex"}
+
+
+def convert(
+    contents: Contents,
+    target: str,
+    *,
+    format: str | None = None,
+    dtype: str | None = None,
+    byteorder: ByteOrder = "little",
+    version: Version | None = None,
+    compress: bool = False,
+) -> Bundle:
+    """Write a file's tensors to `target`, and return what was written.
+
+    `dtype` applies to a lone tensor whatever it is. Among several it applies to those of its own family,
+    so that halving a model's weights leaves its indices and masks alone.
+    """
+    stored = contents.loadable("--name")
+    bundle = bundle_like(contents, stored if dtype is None else _cast_family(stored, dtype))
+    chosen = choose_format(format, target, bundle.container)
+    metadata = contents.metadata if "metadata" in chosen.options else None
+    write_bundle(
+        target,
+        bundle,
+        chosen,
+        byteorder=byteorder,
+        version=version,
+        compress=compress or None,
+        metadata=metadata,
+    )
+    return bundle
+
+
+def bundle_like(contents: Contents, tensors: Sequence[Tensor | None]) -> Bundle:
+    """Tensors under the names of a file's. A bare ONNX tensor's name is kept by making it a dict."""
+    return Bundle("dict" if contents.names else contents.container, contents.names, list(tensors))
+
+
+def _cast_family(stored: list[Stored | None], dtype: str) -> list[Tensor | None]:
+    element = ELEMENTS[dtype]
+    family = _FAMILIES[element.kind]
+    affected = {
+        tensor
+        for tensor in stored
+        if tensor and (len(stored) == 1 or _FAMILIES[tensor.header.element.kind] == family)
+    }
+    if stored and not affected:
+        raise ValueError(
+            f"convert: no tensor is {family}, so none would become {dtype}; select one with --name"
+        )
+    return [
+        Cast(tensor, element, tensor.label)
+        if tensor in affected and tensor.header.element != element
+        else tensor
+        for tensor in stored
+    ]

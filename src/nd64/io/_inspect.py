@@ -1,0 +1,100 @@
+"""`inspect`: what a file holds, from its headers alone."""
+
+from dataclasses import dataclass
+
+from ._contents import Contents, Entry
+from ._elements import ByteOrder
+from ._open import File, open_contents
+from ._stored import Raw, Stored, Unsupported
+from ._tensor import Container, Shape
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """One tensor of a file.
+
+    Attributes:
+        name: None in a list, and for an array without one.
+        dtype: The dtype's name, which compares equal to the dtype. None for an uninitialised MXNet array.
+        shape: None for an uninitialised MXNet array.
+        nbytes: The size of the dense values, or 0 if they cannot be loaded.
+        storage: "raw", "deflated", "typed" (ONNX's numeric fields), a sparse layout's name,
+            "uninitialised" or "unsupported".
+        byteorder: The order of the values in the file.
+        fortran: Whether the first index varies fastest in the file.
+        file: The path that holds raw values: a shard, external data, or the file itself.
+        offset: Where raw values start in `file`.
+    """
+
+    name: str | None
+    dtype: str | None
+    shape: Shape | None
+    nbytes: int
+    storage: str
+    byteorder: ByteOrder | None = None
+    fortran: bool = False
+    file: str | None = None
+    offset: int | None = None
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    """A file's format and tensors.
+
+    Attributes:
+        format: "npy", "npz", "mxnet", "safetensors" or "onnx".
+        version: The npy version, the MXNet record version, ONNX's IR version, "sharded", or None.
+        byteorder: "little", "big", or "mixed" for an npz with both.
+        container: What `load` returns: "array", "list" or "dict".
+        gzipped: Whether the whole file is compressed.
+        metadata: The strings that a safetensors file or an ONNX model carries.
+        tensors: In the order that `load` gives them.
+    """
+
+    format: str
+    version: str | None
+    byteorder: str
+    container: Container
+    gzipped: bool
+    metadata: dict[str, str]
+    tensors: tuple[TensorInfo, ...]
+
+
+def inspect(path: File) -> FileInfo:
+    """Describe a tensor file without reading its values. Raises FormatError if its headers are unsound."""
+    with open_contents("inspect", path) as contents:
+        names = contents.names or [None] * len(contents.entries)
+        return FileInfo(
+            contents.format,
+            contents.version,
+            _byteorder(contents),
+            contents.container,
+            contents.gzipped,
+            contents.metadata,
+            tuple(_describe(name, entry) for name, entry in zip(names, contents.entries, strict=True)),
+        )
+
+
+def _byteorder(contents: Contents) -> str:
+    stored = [entry for entry in contents.entries if isinstance(entry, Stored)]
+    orders = {tensor.byteorder for tensor in stored if tensor.header.element.itemsize > 1}
+    return contents.byteorder or ("mixed" if len(orders) > 1 else next(iter(orders), "little"))
+
+
+def _describe(name: str | None, entry: Entry) -> TensorInfo:
+    if entry is None:
+        return TensorInfo(name, None, None, 0, "uninitialised")
+    if isinstance(entry, Unsupported):
+        return TensorInfo(name, entry.dtype, entry.shape, 0, "unsupported")
+    header, path = entry.header, entry.source.path
+    place = (path, entry.offset) if isinstance(entry, Raw) and path else (None, None)
+    return TensorInfo(
+        name,
+        header.element.name,
+        header.shape,
+        header.nbytes,
+        entry.storage,
+        entry.byteorder,
+        header.fortran,
+        *place,
+    )

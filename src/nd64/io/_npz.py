@@ -1,0 +1,165 @@
+"""A zip of npy members, as NumPy, SciPy's sparse matrices and MXNet 2 use it."""
+
+import itertools
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from nd64._array import NDArray
+
+from . import _npy
+from ._contents import Contents, Entry
+from ._elements import ByteOrder
+from ._errors import quote
+from ._output import Destination
+from ._source import Source
+from ._sparse import Compressed, RowSparse
+from ._stored import Advance, Raw, Stored, Unsupported, check_rank
+from ._tensor import BLOCK_BYTES, ArrayTensor, Block, Bundle, Header, tensor_label
+from ._zip_reader import Member, MemberStream, read_directory
+from ._zip_writer import MAX_NAME_BYTES, ZipWriter
+
+_SUFFIX = ".npy"
+_MARK = "nd64:"  # starts the comment of an archive that was saved from a list or a single array
+
+_ROW_SPARSE_PARTS = {"data", "indices", "shape", "format"}
+_SPARSE_PARTS = {
+    b"row_sparse": _ROW_SPARSE_PARTS,
+    b"csr": _ROW_SPARSE_PARTS | {"indptr"},
+    b"csc": _ROW_SPARSE_PARTS | {"indptr"},
+}
+_SCIPY_CLASS_PART = "_is_array"
+
+
+class _StoredMember(Raw):
+    """An uncompressed member. It can be mapped, and reading it checks the checksum."""
+
+    def __init__(self, member: Member, label: str, header: Header, preamble: _npy.Preamble) -> None:
+        super().__init__(member.source, label, header, member.offset + preamble.length, preamble.byteorder)
+        self._member = member
+
+    def blocks(self) -> Iterator[Block]:
+        member = self._member
+        crc = zlib.crc32(self.source.read(member.offset, self.offset - member.offset, "the header"))
+        for block in super().blocks():
+            crc = zlib.crc32(block.view(np.uint8).data, crc)
+            yield block
+        member.check_crc(crc)
+
+    def read(self, advance: Advance = lambda nbytes: None) -> NDArray:
+        return Stored.read(self, advance)
+
+    def random_access(self) -> ArrayTensor:
+        self.verify(lambda nbytes: None)
+        return super().random_access()
+
+
+class _DeflatedMember(Stored):
+    storage = "deflated"
+
+    def __init__(self, member: Member, label: str, header: Header, preamble: _npy.Preamble) -> None:
+        super().__init__(member.source, label, header, preamble.byteorder)
+        self._member = member
+
+    def blocks(self) -> Iterator[Block]:
+        dtype = self.header.element.stored_as(self.byteorder)
+        stream = MemberStream(self._member)
+        stream.take(stream.remaining - self.header.nbytes, "the header")
+        while stream.remaining:
+            yield np.frombuffer(stream.take(min(BLOCK_BYTES, stream.remaining), "the values"), dtype)
+
+
+def read(source: Source) -> Contents:
+    members, comment = read_directory(source)
+    if any(member.name.rpartition("/")[2] == "data.pkl" for member in members):
+        raise source.error(
+            "this is a PyTorch checkpoint, a pickle, which is never loaded; export it as safetensors"
+        )
+    folders: dict[str, list[Member]] = defaultdict(list)
+    for member in members:
+        folders[_folder(member)].append(member)
+    sparse = {folder: tensor for folder, parts in folders.items() if (tensor := _read_sparse(folder, parts))}
+
+    names: list[str] = []
+    entries: list[Entry] = []
+    for member in members:
+        folder = _folder(member)
+        if folder not in sparse:
+            names.append(member.name.removesuffix(_SUFFIX))
+            entries.append(_read_member(member, tensor_label(names[-1])))
+        elif member is folders[folder][0]:
+            names.append(folder)
+            entries.append(sparse[folder])
+    if members and not any(member.name.endswith(_SUFFIX) for member in members):
+        raise source.error(f"this zip holds no npy arrays; unpack it if {quote(members[0].name)} is the file")
+    contents = Contents(source, "npz", "dict", entries, names)
+    mark = comment.decode("latin-1")
+    return contents.unnamed_as(mark.removeprefix(_MARK)) if mark.startswith(_MARK) else contents
+
+
+def _folder(member: Member) -> str:
+    return member.name.rpartition("/")[0]
+
+
+def _read_member(member: Member, label: str) -> Stored | Unsupported:
+    if not member.name.endswith(_SUFFIX):
+        return Unsupported(member.source, f"member {quote(member.name)}", "file", (), "is not an npy array")
+    preamble = _npy.read_preamble(member.source, label, MemberStream(member).take)
+    header = preamble.header
+    if isinstance(header, Unsupported):
+        return header
+    if preamble.length + header.nbytes != member.size:
+        raise member.damaged(
+            f"it has {member.size - preamble.length} bytes of values, but its shape needs {header.nbytes}"
+        )
+    return (_DeflatedMember if member.deflated else _StoredMember)(member, label, header, preamble)
+
+
+def _read_sparse(folder: str, members: list[Member]) -> Stored | None:
+    """The sparse array that a folder's members make up, if they do."""
+    parts = {member.name.rpartition("/")[2].removesuffix(_SUFFIX): member for member in members}
+    present = parts.keys() - {_SCIPY_CLASS_PART}
+    if len(parts) != len(members) or present not in _SPARSE_PARTS.values():
+        return None
+    source, label = members[0].source, tensor_label(folder)
+
+    # MXNet writes this member's header wrongly, so it is skipped by its length.
+    stream = MemberStream(parts["format"])
+    _npy.read_header_text(source, label, stream.take)
+    layout = stream.take(min(stream.remaining, 16), "the layout's name")
+    if _SPARSE_PARTS.get(layout) != present:
+        return None
+
+    def part(name: str) -> Stored:
+        tensor = _read_member(parts[name], f"the {name} of {label}")
+        if isinstance(tensor, Unsupported):
+            raise source.error(tensor.problem)
+        return tensor
+
+    extents = part("shape")
+    check_rank(source, label, extents.header.size)
+    if extents.header.element.kind not in "iu":
+        raise source.error(f"the shape of {label} is not made of integers")
+    shape = [int(extent) for block in extents.blocks() for extent in block]
+    if layout == b"row_sparse":
+        return RowSparse(label, shape, part("data"), part("indices"))
+    return Compressed(label, shape, part("data"), part("indices"), part("indptr"), layout.decode())
+
+
+def write(
+    destination: Destination, bundle: Bundle, *, byteorder: ByteOrder = "little", compress: bool = False
+) -> None:
+    tensors = bundle.named()
+    for name in tensors:
+        if "\0" in name or len((name + _SUFFIX).encode()) > MAX_NAME_BYTES:
+            raise ValueError(f"save: {quote(name)} cannot be the name of an npz member")
+    with destination.open(0 if compress else bundle.nbytes, seekable=True) as output:
+        archive = ZipWriter(output, deflate=compress, alignment=_npy.ALIGNMENT)
+        for name, tensor in tensors.items():
+            # No room to grow: a member never does, and MXNet 2 rejects long headers.
+            preamble = _npy.encode_preamble(tensor.header, byteorder, length=0)
+            content = itertools.chain([memoryview(preamble)], output.encode(tensor, byteorder))
+            archive.add(name + _SUFFIX, len(preamble) + tensor.header.nbytes, content)
+        archive.finish(b"" if bundle.container == "dict" else (_MARK + bundle.container).encode())

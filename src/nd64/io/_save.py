@@ -1,0 +1,123 @@
+"""`save`: turning a user's data into a bundle, and handing it to a format's writer."""
+
+from collections.abc import Mapping
+from typing import IO
+
+import numpy as np
+
+from nd64._progress import track
+
+from ._elements import ByteOrder
+from ._errors import quote
+from ._formats import Format, choose_format
+from ._mxnet import Version
+from ._open import File, name_of, path_or_stream
+from ._output import Destination
+from ._tensor import ArrayTensor, Bundle, Tensor, tensor_label
+
+
+def save(
+    path: File,
+    data: object,
+    *,
+    format: str | None = None,
+    byteorder: ByteOrder = "little",
+    version: Version | None = None,
+    compress: bool = False,
+    metadata: Mapping[str, str] | None = None,
+    shard_size: int | None = None,
+    external_data: bool | None = None,
+    sync: bool = True,
+) -> None:
+    """Save an array, or a list or dict of arrays, atomically and without a full copy.
+
+    The same call writes the same bytes on any host. If it fails or is killed, the old file is left whole.
+
+    Args:
+        path: A path, used as given, or a binary file object.
+        data: nd64 or NumPy arrays in any layout. A list that holds no arrays is taken as one array.
+        format: "npy", "npz", "mxnet", "safetensors" or "onnx". By default the extension picks it; with
+            none known, an array is saved as npy and anything else as npz.
+        byteorder: "big" is possible for npy and npz.
+        version: MXNet's record version: "legacy", "v1", "v2" or "v3". By default "v2", or "v3" if there is
+            a 0-d array.
+        compress: Deflate the members of an npz.
+        metadata: Strings to store in a safetensors header.
+        shard_size: The most bytes in a shard, when `path` ends in ".index.json". By default 5 GB.
+        external_data: Put ONNX values in a second file, `path + ".data"`. By default, only past 2 GiB.
+        sync: Wait until the file is on disk. Without this a save is still atomic, except in a power cut.
+
+    Raises:
+        ValueError: The format cannot hold one of the tensors, or lacks one of the options.
+        OSError: The file cannot be written. Too little disk space is found out before writing starts.
+    """
+    target = path_or_stream("save", path, "write")
+    bundle = _bundle(data)
+    chosen = choose_format(format, name_of(target), bundle.container)
+    if chosen.name == "npy" and bundle.container != "array":
+        raise ValueError(f"save: an npy file holds one array, not a {bundle.container}; use npz")
+    write_bundle(
+        target,
+        bundle,
+        chosen,
+        byteorder=byteorder,
+        sync=sync,
+        version=version,
+        compress=compress or None,
+        metadata=metadata,
+        shard_size=shard_size,
+        external_data=external_data,
+    )
+
+
+def write_bundle(
+    target: str | IO[bytes],
+    bundle: Bundle,
+    chosen: Format,
+    *,
+    byteorder: ByteOrder = "little",
+    sync: bool = True,
+    **options: object,
+) -> None:
+    """Validate and write. Options that are None were not given."""
+    if byteorder not in ("little", "big"):
+        raise ValueError(f"save: byteorder must be 'little' or 'big', not {byteorder!r}")
+    if byteorder == "big":
+        if "byteorder" not in chosen.options:
+            raise ValueError(
+                f"save: {chosen.name} files are little-endian; only npy and npz can be big-endian"
+            )
+        options["byteorder"] = byteorder
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given:
+        if option not in chosen.options:
+            raise ValueError(
+                f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file"
+            )
+    chosen.check(bundle)
+    with track(f"save {name_of(target)}", bundle.nbytes) as advance:
+        chosen.write(Destination(target, advance, sync), bundle, **given)
+
+
+def _bundle(data: object) -> Bundle:
+    if isinstance(data, Mapping):
+        for name in data:
+            if not isinstance(name, str):
+                raise TypeError(f"save: tensor names must be strings, not {quote(name)}")
+        return Bundle("dict", list(data), [_tensor(name, value) for name, value in data.items()])
+    if isinstance(data, list | tuple) and (not data or any(map(_is_list_entry, data))):
+        return Bundle("list", [], [_tensor(position, value) for position, value in enumerate(data)])
+    if data is None:
+        raise TypeError("save: data must be an array, a list or a dict, not None")
+    return Bundle("array", [], [_tensor(0, data)])
+
+
+def _is_list_entry(value: object) -> bool:
+    return value is None or (hasattr(value, "shape") and not isinstance(value, np.generic))
+
+
+def _tensor(key: str | int, value: object) -> Tensor | None:
+    try:
+        return None if value is None else ArrayTensor.of(value)
+    except TypeError as error:
+        raise TypeError(f"save: {tensor_label(key)} is not a numeric array: {error}") from None

@@ -1,0 +1,163 @@
+"""npy and npz, against NumPy and zipfile."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from file_samples import REAL_DTYPES, assert_same, sample
+
+import nd64 as nd
+from nd64.io import _zip_writer
+
+DATA = {name: sample(name) for name in [*REAL_DTYPES, "complex64", "complex128"]} | {
+    "größe/β": sample("float32", (7, 3)).T,
+    "scalar": sample("int16", ()),
+    "empty": np.empty((0, 3)),
+}
+
+
+def npy_with_header(text, payload=b""):
+    return io.BytesIO(b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode() + payload)
+
+
+@pytest.mark.parametrize("byteorder", ["little", "big"])
+def test_npy_bytes_are_numpys(byteorder):
+    for array in DATA.values():
+        ours, theirs = io.BytesIO(), io.BytesIO()
+        nd.save(ours, array, byteorder=byteorder)
+        np.save(theirs, array.astype(array.dtype.newbyteorder(byteorder)))
+        assert ours.getvalue() == theirs.getvalue()
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+@pytest.mark.parametrize("options", [{}, {"compress": True}, {"byteorder": "big"}])
+def test_numpy_reads_our_npz(tmp_path, monkeypatch, options, zip64):
+    if zip64:
+        monkeypatch.setattr(_zip_writer, "_ZIP64_FROM", 1000)
+    nd.save(tmp_path / "x.npz", DATA, **options)
+    with zipfile.ZipFile(tmp_path / "x.npz") as archive:
+        assert archive.testzip() is None
+    with np.load(tmp_path / "x.npz") as theirs:
+        assert_same(DATA, dict(theirs))
+    assert_same(nd.load(tmp_path / "x.npz"), DATA)
+
+
+def test_stored_members_are_aligned(tmp_path):
+    nd.save(tmp_path / "x.npz", DATA)
+    assert {tensor.offset % 64 for tensor in nd.inspect(tmp_path / "x.npz").tensors} == {0}
+
+
+def test_a_deflated_member_of_many_blocks(tmp_path):
+    array = np.zeros(5 << 20, np.int32)
+    array[::1001] = np.arange(array[::1001].size)
+    np.savez_compressed(tmp_path / "x.npz", a=array)
+    assert_same(nd.load(tmp_path / "x.npz"), {"a": array})
+
+
+@pytest.mark.parametrize("layout", ["csr_matrix", "csc_matrix", "csr_array"])
+def test_scipy_sparse_matrices(tmp_path, layout):
+    sparse = pytest.importorskip("scipy.sparse")
+    dense = sample("float64", (4, 5)) * sample("bool", (4, 5))
+    sparse.save_npz(tmp_path / "x.npz", getattr(sparse, layout)(dense))
+    assert_same(nd.load(tmp_path / "x.npz"), {"": dense})
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"indices": [0, 3]}, "outside an axis"),
+        ({"indices": [0, -1]}, "outside an axis"),
+        ({"indices": [0.0, 1.0]}, "indices are float64"),
+        ({"indptr": [0, 2, 1]}, "index pointer"),
+        ({"indptr": [0, 2]}, "index pointer"),
+        ({"indptr": [0, 2, 2], "indices": [1, 1]}, "listed twice"),
+        ({"data": [1.0]}, "do not fit"),
+        ({"shape": [2, 2**50]}, "would expand to 16.0 PiB"),
+        ({"shape": [2, 3, 1]}, "not a matrix"),
+    ],
+)
+def test_damaged_sparse_arrays(tmp_path, change, words):
+    parts = {"data": [1.0, 2.0], "indices": [0, 2], "indptr": [0, 1, 2], "shape": [2, 3], "format": b"csr"}
+    np.savez(tmp_path / "x.npz", **parts | change)
+    with pytest.raises(nd.FormatError, match=words):
+        nd.load(tmp_path / "x.npz")
+
+
+def test_headers_by_other_writers():
+    for text in (
+        '{"shape": (1,), "fortran_order": False, "descr": ">i2"}',
+        "{'descr':'>i2','fortran_order':True,'shape':(1)}\n",
+        "{u'descr': u'>i2', u'fortran_order': False, u'shape': (1L,), }",
+    ):
+        assert_same(nd.load(npy_with_header(text, b"\x03\x10")), np.int16([784]))
+
+
+@pytest.mark.parametrize(
+    ("descr", "shape", "words"),
+    [
+        ("'<f4'", "(-1,)", "impossible shape"),
+        ("'<f4'", "(4294967296, 4294967296)", "impossible shape"),
+        ("'<f4'", "(0, 4294967296, 4294967296)", "impossible shape"),
+        ("'<f4'", "(1000000000000,)", "4000000000000 bytes are needed"),
+        ("'<f4'", "(" + "1, " * 65 + ")", "rank 65"),
+        ("'<f4'", "(1 + 1,)", "damaged npy header"),
+        ("print('run')", "(1,)", "damaged npy header"),
+        ("'=f4'", "(1,)", "byte order"),
+        ("'<f3'", "(1,)", "unknown dtype"),
+        ("'<f16'", "(1,)", "long doubles"),
+        ("'<M8[s]'", "(1,)", "dates"),
+    ],
+)
+def test_bad_npy_headers(descr, shape, words):
+    with pytest.raises(nd.FormatError, match=words):
+        nd.load(npy_with_header(f"{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}", bytes(16)))
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_a_changed_value_fails_the_checksum(tmp_path, compress):
+    path = tmp_path / "x.npz"
+    nd.save(path, {"a": np.random.default_rng(0).integers(0, 256, 999, np.uint8)}, compress=compress)
+    content = bytearray(path.read_bytes())
+    content[600] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(nd.FormatError, match=r"member 'a.npy' is damaged"):
+        nd.load(path)
+
+
+def zip_of(*members, method=zipfile.ZIP_STORED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+ONE = npy_with_header("{'descr': '|u1', 'fortran_order': False, 'shape': (1,)}", b"\x07").getvalue()
+
+
+def test_other_members_are_refused_by_name_and_folders_ignored():
+    content = zip_of(("sub/", b""), ("sub/a.npy", ONE), ("notes.txt", b"hello"))
+    with pytest.raises(nd.FormatError, match=r"'notes.txt' is not an npy array; names="):
+        nd.load(io.BytesIO(content))
+    assert_same(nd.load(io.BytesIO(content), names=["sub/a"]), {"sub/a": np.uint8([7])})
+
+
+def test_bad_zips():
+    twins = zip_of(("a.npy", ONE), ("b.npy", ONE))
+    second_offset = twins.rindex(b"PK\x01\x02") + 42
+    shared = twins[:second_offset] + bytes(4) + twins[second_offset + 4 :]
+    deflated = zip_of(("a.npy", ONE), method=zipfile.ZIP_DEFLATED)
+    size_offset = deflated.index(b"PK\x01\x02") + 24
+    cases = {
+        "PyTorch checkpoint": zip_of(("archive/data.pkl", b"\x80\x02."), ("archive/data/0", b"")),
+        "holds no npy arrays": zip_of(("model.params", b"")),
+        "used for two tensors": twins.replace(b"b.npy", b"a.npy"),
+        "overlap": shared.replace(b"b.npy", b"a.npy"),
+        "compression method 12": zip_of(("a.npy", ONE), method=zipfile.ZIP_BZIP2),
+        "cannot hold": deflated[:size_offset] + b"\xff\xff\xff\x7f" + deflated[size_offset + 4 :],
+        "shape needs 1": zip_of(("a.npy", ONE + b"\0")),
+    }
+    for words, content in cases.items():
+        with pytest.raises(nd.FormatError, match=words):
+            nd.load(io.BytesIO(content))
