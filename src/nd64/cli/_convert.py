@@ -1,0 +1,49 @@
+"""Copy a file's tensors into another format, dtype or byte order, in little memory."""
+
+import argparse
+
+from nd64.io._convert import convert
+from nd64.io._elements import ELEMENTS
+from nd64.io._errors import format_size
+from nd64.io._formats import FORMATS
+from nd64.io._mxnet import VERSIONS
+from nd64.io._open import open_contents
+
+from ._files import refuse_overwriting, report_written, select
+from ._terminal import count_of
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN")
+    parser.add_argument("output", metavar="OUT", help="its extension picks the format")
+    parser.add_argument("--format", choices=FORMATS, help="the format, whatever the extension")
+    parser.add_argument("--name", action="append", help="copy only this tensor; may be repeated")
+    parser.add_argument(
+        "--dtype",
+        choices=ELEMENTS,
+        metavar="DTYPE",
+        help="cast to this dtype; of several tensors, only those of its kind, such as the floats",
+    )
+    parser.add_argument("--byteorder", choices=["little", "big"], default="little", help="for npy and npz")
+    parser.add_argument("--mxnet-version", choices=VERSIONS, help="the record version, for old readers")
+    parser.add_argument("--compress", action="store_true", help="deflate an npz")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_contents("convert", arguments.input) as contents:
+        # Converting in place is safe only when everything is carried over, which an ONNX graph is not.
+        if arguments.name or contents.format == "onnx":
+            refuse_overwriting(arguments.input, arguments.output)
+        written = convert(
+            select(contents, arguments.name),
+            arguments.output,
+            format=arguments.format,
+            dtype=arguments.dtype,
+            byteorder=arguments.byteorder,
+            version=arguments.mxnet_version,
+            compress=arguments.compress,
+        )
+    report_written(
+        arguments.output, f"{count_of(len(written.tensors), 'tensor')}, {format_size(written.nbytes)}"
+    )
+    return 0

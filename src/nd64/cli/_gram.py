@@ -1,0 +1,78 @@
+"""Compute the Gram matrix, X @ X.T, of a tensor in a file. Either may be larger than memory."""
+
+import argparse
+import math
+
+import numpy as np
+
+from nd64._array import NDArray
+from nd64._config import available_memory
+from nd64._core import memory_room
+from nd64.io import save
+from nd64.io._atomic import is_special
+from nd64.io._errors import format_size
+from nd64.io._formats import choose_format
+from nd64.io._grow import creating
+from nd64.io._load import load_tensors
+from nd64.io._open import open_contents
+from nd64.linalg import syrk
+
+from ._files import refuse_overwriting, report_written, select
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="its extension picks the format; by default, print"
+    )
+    parser.add_argument("--name", help="the tensor's name or position, if the file holds several")
+    parser.add_argument("--transpose", action="store_true", help="compute X.T @ X, the columns' Gram matrix")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output, transpose = arguments.output, arguments.transpose
+    if output is not None:
+        refuse_overwriting(arguments.file, output)
+    matrix = _as_blas_type(_load_matrix(arguments.file, arguments.name))
+    if output is None:
+        print(syrk(matrix, transpose))
+        return 0
+
+    side = matrix.shape[-1 if transpose else -2]
+    shape = (*matrix.shape[:-2], side, side)
+    nbytes = math.prod(shape) * matrix.itemsize
+    # A large result is computed straight into its file, whose disk space is then secured before the work.
+    is_large = nbytes > min(memory_room(), available_memory()) // 4
+    if is_large and choose_format(None, output, "array").name == "npy" and not is_special(output):
+        with creating(output, shape, matrix.dtype) as result:
+            syrk(matrix, transpose, out=result)
+            result.flush()
+    else:
+        save(output, syrk(matrix, transpose))
+    report_written(output, f"{matrix.dtype} {shape}, {format_size(nbytes)}")
+    return 0
+
+
+def _load_matrix(file: str, name: str | None) -> NDArray:
+    with open_contents("gram", file) as found:
+        contents = select(found, None if name is None else [name])
+        if len(contents.entries) != 1:
+            raise ValueError(f"{file}: choose a tensor with --name; {contents.describe_keys()}")
+        (tensor,) = contents.loadable()
+        if tensor is None:
+            raise ValueError(f"{file}: the tensor is uninitialised")
+        if len(tensor.header.shape) < 2:
+            raise ValueError(
+                f"{file}: {tensor.label} has shape {tensor.header.shape}, but gram needs a matrix"
+            )
+        # Mapping would skip a zip's checksum.
+        (matrix,) = load_tensors(contents, None if contents.format == "npz" else "r")
+    assert matrix is not None
+    return matrix
+
+
+def _as_blas_type(matrix: NDArray) -> NDArray:
+    """Sums of squares soon overflow the narrow types, so those are widened."""
+    if matrix.dtype.name in ("float32", "float64", "complex64", "complex128"):
+        return matrix
+    return matrix.astype(np.float64 if matrix.dtype.name.startswith(("bool", "int", "uint")) else np.float32)
