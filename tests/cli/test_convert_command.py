@@ -77,6 +77,14 @@ def test_options(run):
     assert nd.inspect("x.safetensors").metadata == {"format": "pt"}
 
 
+def test_a_bare_tensor_keeps_its_name(run, corpus):
+    run("convert", corpus / "onnx/raw_i64.pb", "x.pb")
+    assert Path("x.pb").read_bytes() == (corpus / "onnx/raw_i64.pb").read_bytes()
+    for target in FILES[:3]:
+        run("convert", "x.pb", target)
+        assert list(nd.load(target)) == ["i64"]
+
+
 def test_to_bfloat16_and_back(run):
     pytest.importorskip("ml_dtypes")
     nd.save("x.npz", MODEL)

@@ -110,6 +110,13 @@ def test_duplicate_initializers(onnx):
         nd.load(model_of(onnx, initializers=[ints(onnx, "k", [1])] * 2))
 
 
+def test_a_long_scope_cannot_multiply():
+    tensors = b"".join(encode_bytes(10, encode_integer(2, 2) + encode_bytes(9, b"1")) for _ in range(2000))
+    node = encode_bytes(2, "n" * 60_000) + encode_bytes(5, tensors)
+    with pytest.raises(nd.FormatError, match="names exceed the limit"):
+        nd.load(io.BytesIO(encode_integer(1, 1) + encode_bytes(7, encode_bytes(1, node))))
+
+
 def test_nesting_is_limited():
     graph = b""
     for _ in range(2000):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-
 from nd64._core import widen
 from nd64._creation import asarray
 

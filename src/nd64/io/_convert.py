@@ -1,7 +1,5 @@
 """Copying tensors from one file to another, a block at a time."""
 
-from collections.abc import Sequence
-
 from ._cast import Cast
 from ._contents import Contents
 from ._elements import ELEMENTS, ByteOrder
@@ -30,7 +28,8 @@ def convert(
     so that halving a model's weights leaves its indices and masks alone.
     """
     stored = contents.loadable("--name")
-    bundle = bundle_like(contents, stored if dtype is None else _cast_family(stored, dtype))
+    tensors = stored if dtype is None else _cast_family(stored, dtype)
+    bundle = Bundle(contents.container, contents.names, tensors)
     chosen = choose_format(format, target, bundle.container)
     metadata = contents.metadata if "metadata" in chosen.options else None
     write_bundle(
@@ -43,11 +42,6 @@ def convert(
         metadata=metadata,
     )
     return bundle
-
-
-def bundle_like(contents: Contents, tensors: Sequence[Tensor | None]) -> Bundle:
-    """Tensors under the names of a file's. A bare ONNX tensor's name is kept by making it a dict."""
-    return Bundle("dict" if contents.names else contents.container, contents.names, list(tensors))
 
 
 def _cast_family(stored: list[Stored | None], dtype: str) -> list[Tensor | None]:

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-
 from nd64._array import NDArray
 from nd64._core import widen
 
@@ -64,7 +63,7 @@ class Element:
     def warn_if_widened(self, file: str) -> None:
         if self.dtype is None:
             message = f"{file}: {self.name} is loaded as float32 because ml_dtypes is not installed"
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
 
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

@@ -5,7 +5,7 @@ from collections import Counter
 from ._contents import Contents, Entry, check_count
 from ._elements import ELEMENTS
 from ._errors import quote
-from ._limits import MAX_GRAPH_DEPTH, MAX_JSON_BYTES, MAX_NAME_BYTES
+from ._limits import MAX_GRAPH_DEPTH, MAX_HEADER_BYTES
 from ._onnx_schema import LIST_GRAPH_NAME, Attribute, Function, Graph, Model, Node, SparseTensor, TensorProto
 from ._onnx_tensor import Repeated, read_pairs, read_sparse_tensor, read_tensor
 from ._protobuf import BYTES, VARINT, Field
@@ -71,8 +71,8 @@ def _read_model(model: Field) -> Contents:
 def _long_text(field: Field | None) -> str:
     if field is None:
         return ""
-    if field.end - field.start > MAX_JSON_BYTES:
-        raise field.damaged(f"is metadata of more than {MAX_JSON_BYTES} bytes")
+    if field.end - field.start > MAX_HEADER_BYTES:
+        raise field.damaged(f"is metadata of more than {MAX_HEADER_BYTES} bytes")
     return field.source.read(field.start, field.end - field.start, "metadata").decode(errors="replace")
 
 
@@ -82,6 +82,7 @@ class _Collector:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._names: list[str] = []
+        self._name_bytes = 0
         self._main_graph_positions: set[int] = set()
         self.entries: list[Entry] = []
 
@@ -92,7 +93,7 @@ class _Collector:
         for field in graph.fields(Graph.INITIALIZER, Graph.SPARSE_INITIALIZER):
             sparse = field.number == Graph.SPARSE_INITIALIZER
             named = field.last(SparseTensor.VALUES) if sparse else field
-            name = scope + (named.text_of(TensorProto.NAME) if named else "")
+            name = self._join(scope, named.text_of(TensorProto.NAME) if named else "")
             if name in defined:
                 raise self._source.error(f"the name {quote(name)} is used for two initializers")
             defined.add(name)
@@ -106,7 +107,7 @@ class _Collector:
         if node.last(Node.ATTRIBUTE) is None:
             return
         output = next(node.fields(Node.OUTPUT), None)
-        node_name = scope + (output.text() if output else node.text_of(Node.NAME))
+        node_name = self._join(scope, output.text() if output else node.text_of(Node.NAME))
         is_constant = node.text_of(Node.OP_TYPE) == "Constant"
         for attribute in node.fields(Node.ATTRIBUTE):
             key = attribute.text_of(Attribute.NAME)
@@ -115,13 +116,13 @@ class _Collector:
             elif is_constant:
                 self._add_attribute(attribute, node_name, depth)
             else:
-                self._add_attribute(attribute, f"{node_name}/{key}", depth, own_name=False)
+                self._add_attribute(attribute, self._join(node_name, f"/{key}"), depth, own_name=False)
 
     def _add_attribute(self, attribute: Field, path: str, depth: int, *, own_name: bool = True) -> None:
         single = (Attribute.TENSOR, Attribute.SPARSE_TENSOR, Attribute.GRAPH)
         several = (Attribute.TENSORS, Attribute.SPARSE_TENSORS, Attribute.GRAPHS)
         for index, field in enumerate(attribute.fields(*single, *several)):
-            name = path if field.number in single else f"{path}/{index}"
+            name = self._join(path, "" if field.number in single else f"/{index}")
             if field.number in (Attribute.GRAPH, Attribute.GRAPHS):
                 self.add_graph(field, name + "/", depth + 1)
             elif field.number in (Attribute.TENSOR, Attribute.TENSORS):
@@ -149,12 +150,17 @@ class _Collector:
 
     def _add(self, name: str, entry: Entry, named_by_main_graph: bool) -> None:
         check_count(self._source, len(self.entries) + 1)
-        if len(name) > MAX_NAME_BYTES:
-            raise self._source.error(f"the name {quote(name)} is longer than the limit of {MAX_NAME_BYTES}")
         if named_by_main_graph:
             self._main_graph_positions.add(len(self.entries))
         self._names.append(name)
         self.entries.append(entry)
+
+    def _join(self, scope: str, name: str) -> str:
+        """Build a name, within a limit: each repeats its scope, so together they can far outgrow the file."""
+        self._name_bytes += len(scope) + len(name)
+        if self._name_bytes > MAX_HEADER_BYTES:
+            raise self._source.error(f"its tensors' names exceed the limit of {MAX_HEADER_BYTES} bytes")
+        return scope + name
 
     def distinct_names(self) -> list[str]:
         """The names, with a number added to any we made up that clashes. The main graph's never change."""

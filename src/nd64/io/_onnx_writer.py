@@ -69,7 +69,7 @@ def _encode_file(
 ) -> _Parts:
     if bundle.container == "array":
         ((name, tensor),) = tensors.items()
-        return _encode_tensor("", tensor, location, offsets.get(name))
+        return _encode_tensor(name if bundle.names else "", tensor, location, offsets.get(name))
 
     graph: _Parts = [encode_bytes(Graph.NAME, LIST_GRAPH_NAME if bundle.container == "list" else "tensors")]
     for name, tensor in tensors.items():

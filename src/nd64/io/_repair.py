@@ -9,7 +9,6 @@ from nd64._progress import track
 
 from ._check import Finding
 from ._contents import Contents
-from ._convert import bundle_like
 from ._formats import choose_format
 from ._mxnet import VERSIONS
 from ._onnx_tensor import Repeated
@@ -18,7 +17,7 @@ from ._protobuf import encode_varint
 from ._save import write_bundle
 from ._source import Source
 from ._stored import Raw, Stored
-from ._tensor import BLOCK_BYTES
+from ._tensor import BLOCK_BYTES, Bundle
 
 _VARINT = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
@@ -30,7 +29,8 @@ def repair(contents: Contents, findings: list[Finding], target: str) -> None:
         return
     mended = {finding.tensor: finding.mended for finding in findings}
     stored = contents.loadable("nd64 convert --name")
-    bundle = bundle_like(contents, [mended.get(tensor, tensor) if tensor else None for tensor in stored])
+    tensors = [mended.get(tensor, tensor) if tensor else None for tensor in stored]
+    bundle = Bundle(contents.container, contents.names, tensors)
     write_bundle(
         target,
         bundle,

@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 from ._contents import Contents, Entry, check_count
 from ._elements import ELEMENTS
 from ._errors import quote
-from ._limits import MAX_JSON_BYTES
+from ._limits import MAX_HEADER_BYTES
 from ._output import Destination, Output
 from ._source import Cursor, Source
 from ._stored import Raw, Unsupported, check_rank, checked_header
@@ -50,8 +50,8 @@ def parse_json(source: Source, offset: int, length: int, what: str) -> dict[str,
         return found
 
     source.require(offset, length, what)
-    if length > MAX_JSON_BYTES:
-        raise source.error(f"{what} has {length} bytes; the limit is {MAX_JSON_BYTES}")
+    if length > MAX_HEADER_BYTES:
+        raise source.error(f"{what} has {length} bytes; the limit is {MAX_HEADER_BYTES}")
     text = source.read(offset, length, what)
     try:
         parsed = json.loads(text, object_pairs_hook=unique)
@@ -154,9 +154,9 @@ def encode_header(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) ->
         header[name] = {"dtype": code, "shape": tensor.header.shape, "data_offsets": ranges[name]}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 8)
-    if len(text) > MAX_JSON_BYTES:
+    if len(text) > MAX_HEADER_BYTES:
         raise ValueError(
-            f"save: the header would have {len(text)} bytes; safetensors allows {MAX_JSON_BYTES}"
+            f"save: the header would have {len(text)} bytes; safetensors allows {MAX_HEADER_BYTES}"
         )
     return len(text).to_bytes(8, "little") + text
 

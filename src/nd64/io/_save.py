@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import IO
 
 import numpy as np
-
 from nd64._progress import track
 
 from ._elements import ByteOrder

@@ -1,6 +1,7 @@
 """Sharded safetensors: a JSON index that names, for each tensor, the file that holds it."""
 
 import json
+import posixpath
 from collections.abc import Mapping
 from functools import partial
 
@@ -24,6 +25,7 @@ def read(source: Source) -> Contents:
     for name, location in weight_map.items():
         if not isinstance(location, str):
             raise source.error(f"the file of {tensor_label(name)} is given as {quote(location)}")
+        weight_map[name] = posixpath.normpath(location)
 
     shards = {location: _read_shard(source, location) for location in dict.fromkeys(weight_map.values())}
     held = {

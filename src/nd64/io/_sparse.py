@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-
 from nd64._array import NDArray
 from nd64._creation import zeros
 

@@ -2,16 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray as NumPyArray
-
 from nd64._array import NDArray
 from nd64._core import byteswap, touch
 from nd64._creation import asarray
+from numpy.typing import NDArray as NumPyArray
 
 from ._elements import ELEMENTS, ByteOrder, Element
 from ._errors import quote
@@ -111,14 +110,14 @@ class ArrayTensor(Tensor):
 
 @dataclass(frozen=True)
 class Bundle:
-    """What is to be saved. Lists and single arrays have no names; None is MXNet's uninitialised array."""
+    """What is to be saved. `names` is empty if there are none; None is MXNet's uninitialised array."""
 
     container: Container
     names: list[str]
-    tensors: list[Tensor | None]
+    tensors: Sequence[Tensor | None]
 
     def label(self, position: int) -> str:
-        return tensor_label(self.names[position] if self.container == "dict" else position)
+        return tensor_label(self.names[position] if self.names else position)
 
     @property
     def nbytes(self) -> int:
@@ -126,7 +125,7 @@ class Bundle:
 
     def named(self) -> dict[str, Tensor]:
         """The tensors for a format that needs names; unnamed ones are numbered as NumPy does it."""
-        names = self.names if self.container == "dict" else numbered_names(len(self.tensors))
+        names = self.names or numbered_names(len(self.tensors))
         return {name: tensor for name, tensor in zip(names, self.tensors, strict=True) if tensor is not None}
 
 

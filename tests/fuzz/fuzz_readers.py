@@ -1,0 +1,65 @@
+"""Fuzz the file readers with atheris: `python tests/fuzz/fuzz_readers.py [libFuzzer options]`.
+
+Any input must load or raise FormatError, within the caps below. One that does not is saved in the current
+folder as crash-*, timeout-* or oom-*; fix its cause and keep it in tests/data/fuzz.
+"""
+
+import shutil
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["nd64", "zipfile"]):
+    from nd64.io import FormatError, _zip_reader, inspect, load
+    from nd64.io._check import check
+    from nd64.io._open import open_contents
+
+DATA = Path(__file__).parents[1] / "data"
+MAX_INPUT_BYTES = 4096
+CAPS = ["-max_total_time=180", "-timeout=5", "-rss_limit_mb=1024", f"-max_len={MAX_INPUT_BYTES}"]
+# A sparse tensor may rightly stand for more zeros than the memory cap allows.
+MAX_DENSE_BYTES = 64 << 20
+
+
+def read_everything(path):
+    try:
+        if sum(tensor.nbytes for tensor in inspect(path).tensors) <= MAX_DENSE_BYTES:
+            load(path, mmap=False)
+            load(path, mmap="r")
+        with open_contents("check", path) as contents:
+            check(contents)
+    except FormatError as error:
+        if not str(error).isprintable():
+            raise
+
+
+def fuzz(folder):
+    seeds = folder / "seeds"
+    seeds.mkdir()
+    for number, sample in enumerate(sorted(DATA.rglob("*"))):
+        if sample.is_file() and sample.stat().st_size <= MAX_INPUT_BYTES:
+            shutil.copyfile(sample, seeds / str(number))
+    for companions in ("safetensors/sharded", "onnx/external_one_file"):
+        shutil.copytree(DATA / "corpus" / companions, folder, dirs_exist_ok=True)
+
+    with (folder / "input").open("wb", buffering=0) as file:
+
+        def test_one_input(content):
+            file.seek(0)
+            file.write(content)
+            file.truncate()
+            read_everything(file.name)
+
+        atheris.Setup([sys.argv[0], *CAPS, *sys.argv[1:], str(seeds)], test_one_input)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("error")
+    # No mutation keeps a checksum right, so checksums would hide everything behind them.
+    _zip_reader.Member.check_crc = lambda member, crc: None
+    with tempfile.TemporaryDirectory() as scratch:
+        fuzz(Path(scratch))
