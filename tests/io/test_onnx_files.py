@@ -21,6 +21,7 @@ DATA = {name: sample(name) for name in [*REAL_DTYPES, "complex64", "complex128"]
 
 @pytest.fixture
 def onnx():
+    pytest.importorskip("onnx.numpy_helper")
     return pytest.importorskip("onnx")
 
 

@@ -43,9 +43,20 @@ class Cast(Tensor):
         element = self.header.element
         with np.errstate(all="ignore"):
             result = values.astype(element.dtype).view(element.carrier)
-            kept = np.isfinite(numbers(element, result)) == np.isfinite(values)
-            if element.kind in "biu":
-                kept &= result == values
+            kept = _survived(values, numbers(element, result))
         if not kept.all():
             raise ValueError(f"{self._label}: {element.name} cannot hold the value {values[np.argmin(kept)]}")
         return result
+
+
+def _survived(values: Block, cast: Block) -> Block:
+    kept: Block
+    if cast.dtype.kind in "fc":
+        # Types without an infinity overflow to NaN.
+        kept = (np.isinf(cast) == np.isinf(values)) & (np.isnan(cast) == np.isnan(values))
+    else:
+        kept = cast == values
+    if cast.dtype.kind in "iu" and values.dtype.kind == "f":
+        # Some processors clamp 2.0**63 to the largest integer, which then compares equal to it.
+        kept &= values.astype(np.float64) < float(np.iinfo(cast.dtype).max + 1)
+    return kept

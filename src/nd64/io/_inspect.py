@@ -63,7 +63,7 @@ class FileInfo:
 def inspect(path: File) -> FileInfo:
     """Describe a tensor file without reading its values. Raises FormatError if its headers are unsound."""
     with open_contents("inspect", path) as contents:
-        names = contents.names or [None] * len(contents.entries)
+        names: list[str | None] = [*contents.names] or [None for _ in contents.entries]
         return FileInfo(
             contents.format,
             contents.version,

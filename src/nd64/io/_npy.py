@@ -90,7 +90,8 @@ def read_preamble(source: Source, label: str, take: Callable[[int, str], bytes])
 def _parse_header(text: str) -> tuple[str, bool, list[int]] | None:
     if not (text.startswith("{") and text.endswith("}")):
         return None
-    body, position, fields = text[1:-1].rstrip(), 0, {}
+    body, position = text[1:-1].rstrip(), 0
+    fields: dict[str, str] = {}
     while position < len(body) and len(fields) < 3 and (item := _ITEM.match(body, position)):
         fields[item[1]], position = item[2], item.end()
     if position < len(body) or fields.keys() != {"descr", "fortran_order", "shape"}:

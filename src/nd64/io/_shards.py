@@ -67,7 +67,8 @@ def write(
     metadata = _safetensors.full_metadata(bundle, metadata)
     groups = _group(bundle.named(), shard_size)
 
-    shards, weight_map = {}, {}
+    shards: dict[str, Companion] = {}
+    weight_map: dict[str, str] = {}
     for number, tensors in enumerate(groups, start=1):
         location = f"{stem}-{number:05}-of-{len(groups):05}.safetensors"
         header = _safetensors.encode_header(tensors, metadata)
