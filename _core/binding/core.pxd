@@ -1,0 +1,218 @@
+# The C core as Cython sees it. The headers hold the contracts.
+
+from libc.stdint cimport int64_t, uint64_t
+
+cdef extern from "base.h" nogil:
+    ctypedef bint bool
+    ctypedef enum nd_status:
+        ND_OK, ND_VALUE_ERROR, ND_TYPE_ERROR, ND_INDEX_ERROR, ND_MEMORY_ERROR, ND_OS_ERROR, ND_EOF_ERROR
+        ND_INTERRUPTED
+    ctypedef struct nd_error:
+        int os_code
+        char message[640]
+    nd_error *nd_last_error()
+
+cdef extern from "dtype.h" nogil:
+    ctypedef enum nd_dtype:
+        ND_BOOL, ND_I8, ND_I16, ND_I32, ND_I64, ND_U8, ND_U16, ND_U32, ND_U64, ND_F32, ND_F64, ND_C64, ND_C128
+        ND_F16, ND_BF16, ND_DTYPE_COUNT
+    int64_t nd_itemsize(nd_dtype)
+    bool nd_is_signed(nd_dtype)
+    bool nd_is_unsigned(nd_dtype)
+    bool nd_is_inexact(nd_dtype)
+    bool nd_is_complex(nd_dtype)
+    nd_dtype nd_working_dtype(nd_dtype)
+
+cdef extern from "layout.h" nogil:
+    enum: ND_MAX_RANK
+    ctypedef struct nd_storage:
+        char *data
+        int64_t size
+        bool on_disk
+    ctypedef struct nd_array:
+        char *data
+        int64_t *shape
+        int64_t *strides
+        nd_storage *storage
+        nd_dtype dtype
+        int ndim
+    ctypedef struct nd_span:
+        char *begin
+        char *end
+    int64_t nd_checked_bytes(int, const int64_t *, int64_t)
+    int64_t nd_size(const nd_array *)
+    int64_t nd_broadcast_stride(const nd_array *, int, int)
+    void nd_set_c_strides(nd_array *)
+    void nd_set_strides_like(nd_array *, const nd_array **, int)
+    bool nd_is_contiguous(const nd_array *, bool)
+    bool nd_set_reshaped_strides(nd_array *, const nd_array *)
+    nd_span nd_span_of(const nd_array *)
+    bool nd_may_overlap(const nd_array *, const nd_array *)
+    bool nd_may_overlap_itself(const nd_array *)
+    bool nd_same_elements(const nd_array *, const nd_array *)
+
+cdef extern from "storage.h" nogil:
+    ctypedef enum nd_fill:
+        ND_FILL_NONE, ND_FILL_ZEROS, ND_FILL_SPARSE
+    ctypedef enum nd_map_mode:
+        ND_MAP_READ, ND_MAP_WRITE, ND_MAP_COPY
+    void nd_storage_init()
+    nd_status nd_storage_set_spill_dir(const char *)
+    nd_status nd_storage_allocate(nd_storage **, int64_t, nd_fill)
+    nd_status nd_storage_map_file(nd_storage **, int, nd_map_mode, const char *)
+    nd_status nd_storage_borrow(nd_storage **, nd_span, int, int64_t, const char *)
+    void nd_storage_free(nd_storage *)
+    nd_status nd_storage_flush(const nd_storage *)
+    nd_status nd_prepare_read(const nd_array *)
+    nd_status nd_prepare_write(const nd_array *)
+    bool nd_on_disk(const nd_storage *)
+    void nd_memory_set_limit(int64_t)
+    int64_t nd_memory_limit()
+    int64_t nd_memory_in_use()
+    int64_t nd_memory_cached()
+    void nd_memory_drop_cache()
+
+cdef extern from "holes.h" nogil:
+    void nd_holes_init()
+
+cdef extern from "stream.h" nogil:
+    ctypedef struct nd_tile:
+        pass
+    nd_tile nd_dense_tile(void *, int64_t, int64_t, nd_dtype)
+    void nd_tile_convert(nd_tile, nd_tile)
+    void nd_announce(const nd_array *)
+
+cdef extern from "pool.h" nogil:
+    ctypedef nd_status nd_task_fn(void *, int64_t) noexcept
+    ctypedef int nd_watcher_fn(int64_t, int64_t, double) except -1
+    enum: ND_MAX_THREADS
+    nd_status nd_parallel(int64_t, nd_task_fn *, void *)
+    void nd_pool_init(nd_watcher_fn *, unsigned long)
+    void nd_pool_set_threads(int)
+    int nd_pool_threads()
+
+cdef extern from "kernels.h" nogil:
+    ctypedef enum nd_rule:
+        ND_RULE_SAME, ND_RULE_NUMERIC, ND_RULE_FLOATING, ND_RULE_DIVISION, ND_RULE_ROUNDING, ND_RULE_MAGNITUDE
+        ND_RULE_COMPARISON, ND_RULE_FLOAT_TEST, ND_RULE_LOGICAL, ND_RULE_SELECTION
+    ctypedef enum nd_op:
+        ND_OP_abs, ND_OP_add, ND_OP_bitwise_and, ND_OP_bitwise_invert, ND_OP_bitwise_left_shift, ND_OP_bitwise_or
+        ND_OP_bitwise_right_shift, ND_OP_bitwise_xor, ND_OP_compare_signs, ND_OP_divide, ND_OP_equal
+        ND_OP_floor_divide, ND_OP_greater, ND_OP_greater_equal, ND_OP_less, ND_OP_less_equal, ND_OP_multiply
+        ND_OP_negative, ND_OP_not_equal, ND_OP_positive, ND_OP_pow, ND_OP_remainder, ND_OP_square, ND_OP_subtract
+        ND_OP_COUNT
+    ctypedef struct nd_op_info:
+        const char *name
+        int operands
+        nd_rule rule
+        int cost
+        const char *borrowed
+    const nd_op_info *nd_ops
+    ctypedef enum nd_reduction:
+        ND_SUM, ND_NANSUM, ND_PROD, ND_MIN, ND_MAX, ND_NANMIN, ND_NANMAX, ND_ARGMIN, ND_ARGMAX, ND_VARIANCE
+        ND_NANVARIANCE, ND_SQUARES
+    ctypedef void nd_map_fn(void *, const void **, int64_t, const void *) noexcept
+    ctypedef struct nd_finish:
+        double correction
+        bool average
+        bool root
+    ctypedef struct nd_reducer:
+        pass
+    ctypedef struct nd_kernel_table:
+        const char *name
+        nd_map_fn ***map
+        const nd_reducer ***reduce
+    const nd_kernel_table *nd_kernels
+    const nd_kernel_table *nd_supported_kernels(int)
+
+cdef extern from "map.h" nogil:
+    enum: ND_MAX_INPUTS
+    ctypedef struct nd_map_kernel:
+        nd_map_fn *loop
+        const void *context
+        int inputs
+        int cost
+        nd_dtype out_dtype
+        nd_dtype in_dtypes[ND_MAX_INPUTS]
+    nd_status nd_map(const nd_map_kernel *, const nd_array *, const nd_array **)
+    nd_status nd_copy(const nd_array *, const nd_array *)
+    nd_status nd_copy_sparse(const nd_array *, const nd_array *)
+    nd_status nd_swap_bytes(const nd_array *, const nd_array *)
+
+cdef extern from "reduce.h" nogil:
+    ctypedef struct nd_reduce_request:
+        nd_reduction kind
+        nd_dtype dtype
+        uint64_t axes
+        const nd_array *parameter
+        nd_finish finish
+    nd_status nd_reduce(const nd_reduce_request *, const nd_array *, const nd_array *)
+    nd_status nd_scan(nd_reduction, nd_dtype, int, const nd_array *, const nd_array *)
+
+cdef extern from "blas.h" nogil:
+    const char *ND_BLAS_PREFIX
+    const char *ND_BLAS_SUFFIX
+    nd_status nd_blas_open(const char *)
+    const char *nd_blas_description()
+
+cdef extern from "product.h" nogil:
+    ctypedef struct nd_product:
+        const nd_array *out
+        const nd_array *a
+        const nd_array *b
+        nd_dtype dtype
+        double alpha[2]
+        bool accumulate
+        bool conjugate_a
+    nd_status nd_multiply(const nd_product *)
+
+cdef extern from "gather.h" nogil:
+    enum: ND_MAX_INDICES
+    ctypedef struct nd_index:
+        const nd_array *array
+        int axis
+    ctypedef struct nd_selection:
+        const nd_array *indexed
+        const nd_array *origin
+        nd_index indices[ND_MAX_INDICES]
+        int count
+    nd_status nd_gather(const nd_array *, const nd_selection *)
+    nd_status nd_scatter(const nd_selection *, const nd_array *)
+
+cdef extern from "compress.h" nogil:
+    ctypedef struct nd_mask:
+        int64_t total
+    nd_status nd_mask_open(nd_mask *, const nd_array *)
+    void nd_mask_close(nd_mask *)
+    nd_status nd_compress(const nd_mask *, const nd_array *, const nd_array *)
+
+cdef extern from "sort.h" nogil:
+    nd_dtype nd_key_dtype(nd_dtype)
+    nd_status nd_sort(const nd_array *, const nd_array *, bool)
+    nd_status nd_argsort(const nd_array *, const nd_array *, bool)
+
+cdef extern from "search.h" nogil:
+    nd_status nd_search_sorted(const nd_array *, const nd_array *, const nd_array *, nd_dtype, bool)
+    nd_status nd_tally(const nd_array *, const nd_array *, const nd_array *, const nd_array *)
+
+cdef extern from "fill.h" nogil:
+    nd_status nd_fill_real_ramp(const nd_array *, double, double)
+    nd_status nd_fill_integer_ramp(const nd_array *, uint64_t, uint64_t)
+    nd_status nd_fill_from_file(const nd_array *, int, int64_t, bool)
+
+cdef extern from "random.h" nogil:
+    ctypedef struct nd_bit_source:
+        pass
+    nd_status nd_random_uniform(const nd_array *, nd_bit_source)
+    nd_status nd_random_normal(const nd_array *, nd_bit_source)
+    nd_status nd_random_integers(const nd_array *, nd_bit_source, const nd_array *, const nd_array *)
+
+cdef extern from "binding/numpy_adapter.h":
+    ctypedef struct nd_numpy_loop:
+        void *function
+    int nd_numpy_init() except -1
+    bool nd_numpy_is_array(object)
+    void nd_numpy_describe(object, nd_array *, bool *)
+    bool nd_numpy_find_loop(object, nd_dtype, nd_dtype, nd_numpy_loop *)
+    nd_map_fn nd_numpy_run_loop
+    int nd_numpy_bit_source(object, nd_bit_source *) except -1

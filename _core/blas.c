@@ -1,0 +1,149 @@
+#include "blas.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's constants */
+
+#define MOST_CALLERS 96 /* the library has 128 work buffers, and warns or exits beyond them */
+
+/* CBLAS takes real scalars by value and complex ones by address. */
+#define GEMM(Scalar)                                                                                         \
+    void (*)(int, int, int, int64_t, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, \
+             Scalar, void *, int64_t)
+#define SYRK(Scalar)                                                                                         \
+    void (*)(int, int, int, int64_t, int64_t, Scalar, const void *, int64_t, Scalar, void *, int64_t)
+
+static void *library, *gemm[ND_DTYPE_COUNT], *syrk[ND_DTYPE_COUNT];
+static void (*set_threads)(int);
+static const char *(*describe)(void);
+static pthread_rwlock_t lock;
+static sem_t buffers;
+
+static void create_locks(void) {
+    pthread_rwlockattr_t attributes;
+    pthread_rwlockattr_init(&attributes);
+    pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&lock, &attributes);
+    pthread_rwlockattr_destroy(&attributes);
+    sem_init(&buffers, 0, MOST_CALLERS);
+}
+
+static void exclude_callers(void) { pthread_rwlock_wrlock(&lock); }
+static void admit_callers(void) { pthread_rwlock_unlock(&lock); }
+
+void nd_blas_enter(int threads) {
+    if (threads > 1) {
+        exclude_callers();
+        set_threads(threads);
+    } else {
+        while (sem_wait(&buffers) != 0) {
+        }
+        pthread_rwlock_rdlock(&lock);
+    }
+}
+
+void nd_blas_leave(int threads) {
+    if (threads > 1) set_threads(1);
+    admit_callers();
+    if (threads <= 1) sem_post(&buffers);
+}
+
+void *nd_blas_symbol(const char *name) {
+    char full[96];
+    snprintf(full, sizeof full, ND_BLAS_PREFIX "%s" ND_BLAS_SUFFIX, name);
+    return dlsym(library, full);
+}
+
+/* The library reads its settings as it loads: no workers, and no spinning by those started later. NumPy's
+ * copy reads the same variables, so they are put back. */
+static void *load_quietly(const char *path) {
+    static const char *const names[] = {"OPENBLAS_NUM_THREADS", "OPENBLAS_THREAD_TIMEOUT"}, *const values[] =
+                                                                                                {"1", "18"};
+    char *saved[2];
+    for (int i = 0; i < 2; i++) {
+        const char *value = getenv(names[i]);
+        saved[i] = value ? strdup(value) : NULL;
+        setenv(names[i], values[i], 1);
+    }
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    for (int i = 0; i < 2; i++) {
+        if (saved[i])
+            setenv(names[i], saved[i], 1);
+        else
+            unsetenv(names[i]);
+        free(saved[i]);
+    }
+    return handle;
+}
+
+nd_status nd_blas_open(const char *path) {
+    if (!(library = load_quietly(path)))
+        return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
+    set_threads = (void (*)(int))nd_blas_symbol("openblas_set_num_threads");
+    describe = (const char *(*)(void))nd_blas_symbol("openblas_get_config");
+    bool complete = set_threads && describe;
+    for (nd_dtype dtype = ND_F32; dtype <= ND_C128; dtype++) {
+        char gemm_name[] = "cblas_?gemm", syrk_name[] = "cblas_?syrk";
+        gemm_name[6] = syrk_name[6] = "sdcz"[dtype - ND_F32];
+        gemm[dtype] = nd_blas_symbol(gemm_name);
+        syrk[dtype] = nd_blas_symbol(syrk_name);
+        complete = complete && gemm[dtype] && syrk[dtype];
+    }
+    if (!complete)
+        return nd_fail(ND_VALUE_ERROR, "%s is not the ILP64 OpenBLAS that nd64 was built with", path);
+    create_locks();
+    pthread_atfork(exclude_callers, admit_callers, create_locks);
+    return ND_OK;
+}
+
+const char *nd_blas_description(void) { return describe(); }
+
+/* The leading dimension of a tile that is row-major, or 0. */
+static int64_t leading_dimension(nd_tile tile) {
+    int64_t item = nd_itemsize(tile.dtype);
+    if (!nd_has_plain_rows(tile)) return 0;
+    if (tile.rows == 1) return tile.cols;
+    return tile.row_stride % item == 0 && tile.row_stride >= tile.cols * item ? tile.row_stride / item : 0;
+}
+
+bool nd_blas_accepts(nd_tile tile) {
+    return leading_dimension(tile) || leading_dimension(nd_transposed(tile));
+}
+
+typedef struct {
+    int form;
+    int64_t leading;
+} operand;
+
+static operand describe_operand(nd_tile tile) {
+    int64_t leading = leading_dimension(tile);
+    return leading ? (operand){AS_IS, leading}
+                   : (operand){TRANSPOSED, leading_dimension(nd_transposed(tile))};
+}
+
+void nd_blas_product(const nd_block_product *p) {
+    operand a = describe_operand(p->a), b = describe_operand(p->b);
+    int64_t m = p->c.rows, n = p->c.cols, k = p->a.cols, ldc = leading_dimension(p->c);
+    nd_dtype dtype = p->c.dtype;
+    double alpha[] = {p->alpha[0], p->alpha[1]}, beta[] = {p->accumulate, 0};
+    float single_alpha[] = {(float)alpha[0], (float)alpha[1]}, single_beta[] = {p->accumulate, 0};
+
+#define CALL(Scalar, alpha, beta)                                                                            \
+    (p->lower ? ((SYRK(Scalar))syrk[dtype])(ROW_MAJOR, LOWER, a.form, n, k, alpha, p->a.data, a.leading,     \
+                                            beta, p->c.data, ldc)                                            \
+              : ((GEMM(Scalar))gemm[dtype])(ROW_MAJOR, a.form, b.form, m, n, k, alpha, p->a.data, a.leading, \
+                                            p->b.data, b.leading, beta, p->c.data, ldc))
+    nd_blas_enter(1);
+    switch (dtype) {
+    case ND_F32: CALL(float, *single_alpha, *single_beta); break;
+    case ND_F64: CALL(double, *alpha, *beta); break;
+    case ND_C64: CALL(const void *, single_alpha, single_beta); break;
+    default: CALL(const void *, alpha, beta); break;
+    }
+    nd_blas_leave(1);
+}

@@ -1,0 +1,67 @@
+#include "holes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PAGES_PER_QUERY 512
+#define LONGEST_SEARCH (64 * ND_MIB) /* a tile spread wider than this is cheaper to read than to look up */
+#define PRESENT_OR_SWAPPED ((uint64_t)3 << 62)
+
+/* mincore() will not do here: it cannot tell a page that is swapped out from one that was never touched. */
+static int pagemap = -1;
+static int64_t page_size;
+
+static char *first_touched_page(char *begin, const char *wanted) {
+    char *page = nd_align_down(begin, page_size);
+    uint64_t entries[PAGES_PER_QUERY];
+    while (page < wanted) {
+        off_t position = (off_t)((uintptr_t)page / (uintptr_t)page_size * sizeof *entries);
+        int64_t count = pread(pagemap, entries, sizeof entries, position) / (int64_t)sizeof *entries;
+        if (count <= 0) break;
+        for (int64_t i = 0; i < count; i++, page += page_size)
+            if (entries[i] & PRESENT_OR_SWAPPED) return page;
+    }
+    return page;
+}
+
+/* Emulators and sandboxes can offer a page map that describes something else, so try it on known pages. */
+static bool pagemap_is_truthful(void) {
+    size_t size = (size_t)(2 * page_size);
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return false;
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    *(volatile char *)(pages + page_size) = 1;
+    bool truthful = first_touched_page(pages, pages + size) == pages + page_size;
+    munmap(pages, size);
+    return truthful;
+}
+
+static void open_pagemap(void) {
+    if (pagemap >= 0) close(pagemap);
+    pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (pagemap >= 0 && !pagemap_is_truthful()) {
+        close(pagemap);
+        pagemap = -1;
+    }
+}
+
+void nd_holes_init(void) {
+    page_size = sysconf(_SC_PAGESIZE);
+    open_pagemap();
+    pthread_atfork(NULL, NULL, open_pagemap); /* the old descriptor describes the parent */
+}
+
+char *nd_hole_end(const nd_storage *storage, char *begin, char *wanted) {
+    if (storage->on_disk) {
+        int64_t position = nd_file_position(storage, begin);
+        int64_t data = lseek(storage->fd, position, SEEK_DATA);
+        if (data >= 0) return begin + (data - position);
+        return errno == ENXIO ? storage->data + storage->size : begin;
+    }
+    if (pagemap < 0 || wanted - begin > LONGEST_SEARCH) return begin;
+    char *end = first_touched_page(begin, wanted);
+    return end > begin ? end : begin;
+}

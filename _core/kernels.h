@@ -1,0 +1,89 @@
+/* The table of kernels, built once per instruction set from kernels/ and chosen at run time. */
+#pragma once
+
+#include "ops.h"
+#include "tile.h"
+
+/* An elementwise loop over aligned, contiguous data. `out` may be exactly one of the inputs. */
+typedef void nd_map_fn(void *out, const void *const *in, int64_t n, const void *context);
+
+/* The running state of many reductions at once. Lane j's field f is at data + f * pitch + j * field_size. */
+typedef struct {
+    char *data;
+    int64_t pitch;
+} nd_lanes;
+
+#define ND_MAX_FIELDS 7
+
+typedef struct {
+    double count;      /* the elements behind each result */
+    double correction; /* for variances */
+    bool average;      /* divide a sum by its count */
+    bool root;         /* take the square root of a variance or a sum of squares */
+} nd_finish;
+
+/* A reduction works down the columns of a tile, one lane a column. Other layouts are brought into that form.
+ */
+typedef struct {
+    int64_t fields, field_size;
+    int64_t parameters; /* leading float64 fields that the caller sets after `start` */
+    bool ordered;       /* regrouping the terms could overflow where the plain order does not */
+    nd_dtype result;
+    void (*start)(nd_lanes lanes, int64_t n);
+    /* Row r of `x`, which has plain rows, is at `position + r * step` along the reduced axes. */
+    void (*fold)(nd_lanes lanes, const nd_tile *x, int64_t position, int64_t step);
+    /* The positions that `from` has seen are short by `shift`. */
+    void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
+    void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);
+    /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it.
+     */
+    void (*scan)(void *out, nd_lanes lanes, const nd_tile *x);
+} nd_reducer;
+
+/* c = alpha * a @ b, added to c if `accumulate`, for `count` sets of operands. Rows of c are plain. */
+typedef struct {
+    nd_tile a, b, c;
+    double alpha[2];
+    bool accumulate;
+    bool conjugate_a;
+    bool lower; /* the part of c above its diagonal may be skipped */
+    int64_t count, a_step, b_step, c_step;
+} nd_block_product;
+
+typedef void nd_product_fn(const nd_block_product *product);
+
+typedef struct {
+    const char *name;
+    int64_t vector_bytes;
+    nd_map_fn *map[ND_OP_COUNT][ND_DTYPE_COUNT];
+    nd_map_fn *cast[ND_DTYPE_COUNT][ND_DTYPE_COUNT]; /* [to][from] */
+    const nd_reducer *reduce[ND_REDUCTION_COUNT][ND_DTYPE_COUNT];
+    nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
+    nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
+
+    /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
+     * returns whether it met a value that decoding will not restore. Both may work in place. */
+    bool (*encode_keys[ND_DTYPE_COUNT])(void *keys, const void *values, int64_t n, bool descending);
+    void (*decode_keys[ND_DTYPE_COUNT])(void *values, const void *keys, int64_t n, bool descending);
+    /* Extends [low, high] to hold n words, of 32 bits or of 64. */
+    void (*widen_bounds[2])(const void *words, int64_t n, uint64_t *low, uint64_t *high);
+
+    /* n pairs of values from random 64-bit words: n of them for float32, 2n for float64. */
+    nd_map_fn *uniform_pairs[ND_DTYPE_COUNT], *normal_pairs[ND_DTYPE_COUNT];
+
+    /* These three are indexed by log2 of the item size. */
+    void (*copy[5])(const nd_tile *to, const nd_tile *from);
+    nd_map_fn *swap_bytes[5];
+    /* Packs the elements whose mask is set and returns their number. `out` needs room for n + 16. */
+    int64_t (*compress[5])(void *out, const void *x, const uint8_t *mask, int64_t n);
+
+    int64_t (*count_true)(const uint8_t *mask, int64_t n);
+    /* memcpy that leaves the caches alone. Call `fence` before another thread reads the result. */
+    void (*write_through)(char *to, const char *from, int64_t bytes);
+    void (*fence)(void);
+} nd_kernel_table;
+
+extern const nd_kernel_table *nd_kernels;
+
+/* The `index`th table that this CPU can run, from the plainest to the best, or NULL past the end. */
+const nd_kernel_table *nd_supported_kernels(int index);

@@ -1,0 +1,82 @@
+/* Kernels for a complex type whose components are T. Order is lexicographic, as in NumPy. */
+typedef struct {
+    T re, im;
+} NAME(pair);
+#define Z NAME(pair)
+
+#define COMPLEX_UNARY(name, Result, ...)                                                                     \
+    LOOP(NAME(name)) {                                                                                       \
+        const Z *as = in[0];                                                                                 \
+        INDEPENDENT                                                                                          \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            Z a = as[i];                                                                                     \
+            ((Result *)out)[i] = __VA_ARGS__;                                                                \
+        }                                                                                                    \
+    }
+
+#define COMPLEX_BINARY(name, Result, ...)                                                                    \
+    LOOP(NAME(name)) {                                                                                       \
+        const Z *as = in[0], *bs = in[1];                                                                    \
+        INDEPENDENT                                                                                          \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            Z a = as[i], b = bs[i];                                                                          \
+            ((Result *)out)[i] = __VA_ARGS__;                                                                \
+        }                                                                                                    \
+    }
+
+INLINE Z NAME(narrowed)(double complex z) { return (Z){(T)creal(z), (T)cimag(z)}; }
+INLINE bool NAME(has_nan)(Z a) { return (a.re != a.re) | (a.im != a.im); }
+INLINE bool NAME(same)(Z a, Z b) { return (a.re == b.re) & (a.im == b.im); }
+
+INLINE bool NAME(below)(Z a, Z b) {
+    return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im));
+}
+
+INLINE Z NAME(larger)(Z a, Z b) { return NAME(has_nan)(a) || NAME(below)(b, a) ? a : b; }
+INLINE Z NAME(smaller)(Z a, Z b) { return NAME(has_nan)(a) || NAME(below)(a, b) ? a : b; }
+
+COMPLEX_UNARY(positive, Z, a)
+COMPLEX_UNARY(negative, Z, (Z){-a.re, -a.im})
+COMPLEX_UNARY(conj, Z, (Z){a.re, -a.im})
+COMPLEX_UNARY(square, Z, (Z){a.re * a.re - a.im * a.im, a.re *a.im + a.im *a.re})
+COMPLEX_UNARY(round, Z, (Z){(T)rint(a.re), (T)rint(a.im)})
+COMPLEX_UNARY(sign, Z, NAME(narrowed)(complex_sign(a.re, a.im)))
+COMPLEX_UNARY(expm1, Z, NAME(narrowed)(complex_expm1(a.re, a.im)))
+COMPLEX_UNARY(log1p, Z, NAME(narrowed)(complex_log1p(a.re, a.im)))
+COMPLEX_UNARY(tanh, Z, NAME(narrowed)(complex_tanh(a.re, a.im)))
+COMPLEX_UNARY(isnan, uint8_t, NAME(has_nan)(a))
+COMPLEX_UNARY(isinf, uint8_t, isinf(a.re) || isinf(a.im))
+COMPLEX_UNARY(isfinite, uint8_t, isfinite(a.re) && isfinite(a.im))
+COMPLEX_BINARY(add, Z, (Z){a.re + b.re, a.im + b.im})
+COMPLEX_BINARY(subtract, Z, (Z){a.re - b.re, a.im - b.im})
+COMPLEX_BINARY(multiply, Z, (Z){a.re * b.re - a.im * b.im, a.re *b.im + a.im *b.re})
+COMPLEX_BINARY(maximum, Z, NAME(larger)(a, b))
+COMPLEX_BINARY(minimum, Z, NAME(smaller)(a, b))
+COMPLEX_BINARY(equal, uint8_t, NAME(same)(a, b))
+COMPLEX_BINARY(not_equal, uint8_t, !NAME(same)(a, b))
+COMPLEX_BINARY(less, uint8_t, NAME(below)(a, b))
+COMPLEX_BINARY(less_equal, uint8_t, NAME(below)(a, b) || NAME(same)(a, b))
+COMPLEX_BINARY(greater, uint8_t, NAME(below)(b, a))
+COMPLEX_BINARY(greater_equal, uint8_t, NAME(below)(b, a) || NAME(same)(a, b))
+
+LOOP(NAME(clip)) {
+    const Z *x = in[0], *low = in[1], *high = in[2];
+    for (int64_t i = 0; i < n; i++) ((Z *)out)[i] = NAME(smaller)(NAME(larger)(x[i], low[i]), high[i]);
+}
+
+LOOP(NAME(where)) {
+    const uint8_t *condition = in[0];
+    const Z *yes = in[1], *no = in[2];
+    for (int64_t i = 0; i < n; i++) ((Z *)out)[i] = condition[i] ? yes[i] : no[i];
+}
+
+#define E T
+#define PARTS 2
+#include "float_reductions.inc"
+#include "cast.inc"
+#include "complex_product.inc"
+
+#undef Z
+#undef COMPLEX_UNARY
+#undef COMPLEX_BINARY
+#include "end.inc"

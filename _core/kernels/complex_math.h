@@ -1,0 +1,34 @@
+/* The complex functions for which NumPy's loops lose accuracy or depart from the array API standard. */
+#pragma once
+
+#include <complex.h>
+#include <math.h>
+
+static double complex complex_sign(double re, double im) {
+    if (isnan(re) || isnan(im)) return CMPLX(NAN, NAN);
+    if (re == 0 && im == 0) return 0;
+    if (isinf(re) != 0 && isinf(im) == 0) return CMPLX(copysign(1, re), 0);
+    if (isinf(im) != 0 && isinf(re) == 0) return CMPLX(0, copysign(1, im));
+    double scale = fmax(fabs(re), fabs(im)), length = hypot(re / scale, im / scale);
+    return CMPLX(re / scale / length, im / scale / length);
+}
+
+static double complex complex_expm1(double re, double im) {
+    if (im == 0) return CMPLX(expm1(re) + 0, im);
+    if (fabs(re) < 1 && isfinite(im)) {
+        double half_sine = sin(im / 2);
+        return CMPLX(expm1(re) * cos(im) - 2 * half_sine * half_sine, exp(re) * sin(im));
+    }
+    double complex power = cexp(CMPLX(re, im));
+    return CMPLX(creal(power) - 1, cimag(power));
+}
+
+static double complex complex_log1p(double re, double im) {
+    if (fabs(re) < 0.5 && fabs(im) < 0.5) return CMPLX(log1p(re * (2 + re) + im * im) / 2, atan2(im, 1 + re));
+    return clog(CMPLX(1 + re, im));
+}
+
+/* At infinity C gives the zero the sign of sin(2 im); the standard gives it the sign of im. */
+static double complex complex_tanh(double re, double im) {
+    return isinf(re) ? CMPLX(copysign(1, re), copysign(0, im)) : ctanh(CMPLX(re, im));
+}

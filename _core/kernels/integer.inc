@@ -1,0 +1,87 @@
+/* Kernels for an integer type of BITS bits, SIGNED or not. Results wrap, and division by zero gives 0. */
+#if BITS == 64
+#define U uint64_t
+#else
+#define U uint32_t /* narrower types would be promoted to int, whose overflow is undefined */
+#endif
+
+#include "ordered.inc"
+
+INLINE T NAME(floor_quotient)(T a, T b) {
+    if (b == 0) return 0;
+    if (!SIGNED) return a / b;
+    if (b == (T)-1) return (T)(0 - (U)a); /* the most negative number over -1 would trap */
+    return (T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+}
+
+INLINE T NAME(floor_remainder)(T a, T b) {
+    if (b == 0 || (SIGNED && b == (T)-1)) return 0;
+    T rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? (T)(rest + b) : rest;
+}
+
+INLINE U NAME(power)(U base, U exponent) {
+    U result = 1;
+    for (; exponent; exponent >>= 1, base *= base)
+        if (exponent & 1) result *= base;
+    return result;
+}
+
+UNARY(abs, T, a < 0 ? 0 - (U)a : (U)a)
+UNARY(negative, T, 0 - (U)a)
+UNARY(sign, T, (a > 0) - (a < 0))
+UNARY(square, T, (U)a *(U)a)
+UNARY(reciprocal, T, a == 1 || (SIGNED && a == (T)-1) ? a : 0)
+UNARY(bitwise_invert, T, ~a)
+BINARY(add, T, (U)a + (U)b)
+BINARY(subtract, T, (U)a - (U)b)
+BINARY(multiply, T, (U)a *(U)b)
+BINARY(floor_divide, T, NAME(floor_quotient)(a, b))
+BINARY(remainder, T, NAME(floor_remainder)(a, b))
+BINARY(pow, T, NAME(power)((U)a, (U)b))
+BINARY(bitwise_and, T, a &b)
+BINARY(bitwise_or, T, a | b)
+BINARY(bitwise_xor, T, a ^ b)
+BINARY(bitwise_left_shift, T, (U)b < BITS ? (U)a << b : 0)
+BINARY(bitwise_right_shift, T, (U)b < BITS ? a >> b : (T) - (a < 0))
+
+#define E T
+#define PARTS 1
+#define VALUE(x) (x)
+#if SIGNED
+#define WIDE int64_t
+#define WIDE_DTYPE ND_I64
+#define HIGHEST ((T)(UINT64_MAX >> (65 - BITS)))
+#define LOWEST (-HIGHEST - 1)
+#else
+#define WIDE uint64_t
+#define WIDE_DTYPE ND_U64
+#define HIGHEST ((T)-1)
+#define LOWEST 0
+#endif
+#include "extremes.inc"
+#include "integer_sum.inc"
+#include "cast.inc"
+
+#if BITS >= 32
+INLINE U NAME(key_of)(U bits) { return bits ^ (U)SIGNED << (BITS - 1); }
+INLINE U NAME(bits_of)(U key) { return NAME(key_of)(key); }
+#include "keys.inc"
+#endif
+
+#if !SIGNED && BITS >= 32
+static void NAME(widen_bounds)(const void *words, int64_t n, uint64_t *low, uint64_t *high) {
+    T least = HIGHEST, most = 0;
+    for (int64_t i = 0; i < n; i++) {
+        least = NAME(smaller)(least, ((const T *)words)[i]);
+        most = NAME(larger)(most, ((const T *)words)[i]);
+    }
+    *low = least < *low ? least : *low;
+    *high = most > *high ? most : *high;
+}
+
+#include "narrow_product.inc" /* sums of products wrap alike in every integer type */
+#endif
+
+#undef U
+#include "end.inc"

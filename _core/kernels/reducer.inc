@@ -1,0 +1,131 @@
+/* Builds an nd_reducer called OP(reducer) from four functions on the FIELDS values of type A that one lane
+ * holds:
+ *
+ *     OP(begin)(A *state)
+ *     OP(step)(A *state, const E *x, int64_t position)   x is one element, of PARTS components
+ *     OP(combine)(A *state, const A *other, int64_t shift)
+ *     OP(result)(R *out, const A *state, const nd_finish *how)   out has RESULT_PARTS components
+ *
+ * The loops run across lanes, so they vectorise without reordering any lane's arithmetic. */
+#ifndef RESULT_PARTS
+#define RESULT_PARTS PARTS
+#endif
+#ifndef PARAMETERS
+#define PARAMETERS 0
+#endif
+#ifndef ORDERED
+#define ORDERED false
+#endif
+
+INLINE void OP(load)(A *state, nd_lanes lanes, int64_t j) {
+    UNROLLED
+    for (int f = 0; f < FIELDS; f++) state[f] = ((const A *)(lanes.data + f * lanes.pitch))[j];
+}
+
+INLINE void OP(save)(const A *state, nd_lanes lanes, int64_t j, int first_field) {
+    UNROLLED
+    for (int f = first_field; f < FIELDS; f++) ((A *)(lanes.data + f * lanes.pitch))[j] = state[f];
+}
+
+static void OP(start)(nd_lanes lanes, int64_t n) {
+    A state[FIELDS];
+    OP(begin)(state);
+    INDEPENDENT
+    for (int64_t j = 0; j < n; j++) OP(save)(state, lanes, j, 0);
+}
+
+INLINE void OP(fold_rows)(nd_lanes lanes, nd_tile x, int64_t first, int rows, int64_t position,
+                          int64_t step) {
+    INDEPENDENT
+    for (int64_t j = 0; j < x.cols; j++) {
+        A state[FIELDS];
+        OP(load)(state, lanes, j);
+        UNROLLED
+        for (int row = 0; row < rows; row++)
+            OP(step)
+            (state, (const E *)(x.data + (first + row) * x.row_stride) + j * PARTS,
+             position + (first + row) * step);
+        OP(save)(state, lanes, j, PARAMETERS);
+    }
+}
+
+static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
+    nd_tile x = *tile;
+    int64_t row = 0;
+    for (; row + 4 <= x.rows; row += 4) OP(fold_rows)(lanes, x, row, 4, position, step);
+    for (; row < x.rows; row++) OP(fold_rows)(lanes, x, row, 1, position, step);
+}
+
+static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
+    INDEPENDENT
+    for (int64_t j = 0; j < n; j++) {
+        A state[FIELDS], other[FIELDS];
+        OP(load)(state, into, j);
+        OP(load)(other, from, j);
+        OP(combine)(state, other, shift);
+        OP(save)(state, into, j, PARAMETERS);
+    }
+}
+
+static void OP(finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how) {
+    nd_finish settings = *how;
+    INDEPENDENT
+    for (int64_t j = 0; j < n; j++) {
+        A state[FIELDS];
+        OP(load)(state, lanes, j);
+        OP(result)((R *)out + j * RESULT_PARTS, state, &settings);
+    }
+}
+
+#ifdef SCANS
+INLINE void OP(scan_element)(A *state, R *out, nd_tile x, int64_t row, int64_t j) {
+    OP(step)(state, (const E *)(x.data + row * x.row_stride) + j * PARTS, 0);
+    OP(result)(out + (row * x.cols + j) * RESULT_PARTS, state, &(nd_finish){0});
+}
+
+static void OP(scan)(void *out, nd_lanes lanes, const nd_tile *tile) {
+    nd_tile x = *tile;
+    A state[FIELDS];
+    if (x.cols < 8) { /* too few lanes for a vector: keep each in registers instead */
+        for (int64_t j = 0; j < x.cols; j++) {
+            OP(load)(state, lanes, j);
+            for (int64_t row = 0; row < x.rows; row++) OP(scan_element)(state, out, x, row, j);
+            OP(save)(state, lanes, j, 0);
+        }
+        return;
+    }
+    for (int64_t row = 0; row < x.rows; row++) {
+        INDEPENDENT
+        for (int64_t j = 0; j < x.cols; j++) {
+            OP(load)(state, lanes, j);
+            OP(scan_element)(state, out, x, row, j);
+            OP(save)(state, lanes, j, 0);
+        }
+    }
+}
+#endif
+
+static const nd_reducer OP(reducer) = {
+    .fields = FIELDS,
+    .field_size = sizeof(A),
+    .parameters = PARAMETERS,
+    .ordered = ORDERED,
+    .result = RESULT_DTYPE,
+    .start = OP(start),
+    .fold = OP(fold),
+    .merge = OP(merge),
+    .finish = OP(finish),
+#ifdef SCANS
+    .scan = OP(scan),
+#endif
+};
+
+#undef REDUCTION
+#undef A
+#undef FIELDS
+#undef R
+#undef RESULT_DTYPE
+#undef RESULT_PARTS
+#undef PARAMETERS
+#undef ORDERED
+#undef SCANS

@@ -1,0 +1,77 @@
+/* A vector of T, for the kernels that keep blocks of accumulators in registers. */
+#define LANES ((int64_t)(VECTOR_BYTES / sizeof(T)))
+#define V NAME(vector)
+typedef T V __attribute__((vector_size(VECTOR_BYTES)));
+
+#define IS_FLOAT _Generic((T)0, float : true, double : true, default : false)
+
+INLINE V NAME(load)(const char *from) {
+    V v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE V NAME(splat)(T x) { return x - (V){0}; }
+
+/* a * b + c, fused where the CPU can. */
+INLINE V NAME(vector_mul_add)(V a, V b, V c) {
+#if VECTOR_BYTES == 64
+    if (IS_FLOAT && sizeof(T) == 4) return (V)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c);
+    if (IS_FLOAT) return (V)_mm512_fmadd_pd((__m512d)a, (__m512d)b, (__m512d)c);
+#elif VECTOR_BYTES == 32
+    if (IS_FLOAT && sizeof(T) == 4) return (V)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c);
+    if (IS_FLOAT) return (V)_mm256_fmadd_pd((__m256d)a, (__m256d)b, (__m256d)c);
+#elif defined(__aarch64__)
+    if (IS_FLOAT && sizeof(T) == 4) return (V)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
+    if (IS_FLOAT) return (V)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
+#endif
+    return a * b + c;
+}
+
+/* The first n lanes, with zeros after them. Nothing past them is read. */
+INLINE V NAME(load_part)(const char *from, int64_t n) {
+    int words = (int)(n * (int64_t)sizeof(T) / 4);
+#if VECTOR_BYTES == 64
+    return (V)_mm512_maskz_loadu_epi32((__mmask16)((1u << words) - 1), from);
+#elif VECTOR_BYTES == 32
+    __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    return (V)_mm256_maskload_epi32((const int *)from, mask);
+#else
+    V v = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        if (lane * sizeof(T) < words * 4u) v[lane] = ((const T *)from)[lane];
+    return v;
+#endif
+}
+
+INLINE void NAME(store_part)(char *to, V v, int64_t n) {
+#if VECTOR_BYTES == 64
+    _mm512_mask_storeu_epi32(to, (__mmask16)((1u << (n * (int64_t)sizeof(T) / 4)) - 1), (__m512i)v);
+#else
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        if (lane < n) ((T *)to)[lane] = v[lane];
+#endif
+}
+
+/* Folds a vector in halves down to 16 bytes. Even lanes stay apart from odd ones. */
+typedef T NAME(short_vector) __attribute__((vector_size(16)));
+INLINE NAME(short_vector) NAME(fold_to_16_bytes)(V v) {
+    NAME(short_vector) parts[VECTOR_BYTES / 16];
+    memcpy(parts, &v, sizeof v);
+    UNROLLED
+    for (int half = VECTOR_BYTES / 32; half > 0; half /= 2) {
+        UNROLLED
+        for (int i = 0; i < half; i++) parts[i] += parts[i + half];
+    }
+    return parts[0];
+}
+
+/* The sum of the even lanes (parity 0) or the odd ones. */
+INLINE T NAME(sum_alternate)(V v, int parity) {
+    NAME(short_vector) folded = NAME(fold_to_16_bytes)(v);
+    return sizeof(T) == 4 ? folded[parity] + folded[(parity + 2) % (16 / sizeof(T))] : folded[parity];
+}
+
+#undef IS_FLOAT

@@ -1,0 +1,236 @@
+#include "map.h"
+
+#include <string.h>
+
+#include "plan.h"
+#include "pool.h"
+#include "stream.h"
+
+#define OPERANDS (1 + ND_MAX_INPUTS)   /* the output comes first */
+#define BUFFER_BYTES (32 * ND_KIB)     /* a transposed tile */
+#define LINEAR_TILE_BYTES (4 * ND_KIB) /* small, so that loads and stores to memory overlap */
+#define SHORT_ROW_BYTES 256            /* shorter rows are packed, to give the kernel one long loop */
+#define SMALLEST_TASK_BYTES (128 * ND_KIB)
+#define LARGEST_TASK_BYTES (2 * ND_MIB)
+#define WRITE_THROUGH_BYTES                                                                                  \
+    (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
+
+typedef struct {
+    const nd_map_kernel *kernel; /* with no loop, a copy */
+    const nd_array *arrays[OPERANDS];
+    nd_plan grid; /* one step a tile */
+    int row_axis; /* columns run along axis 0 */
+    int64_t rows, cols, tile_rows, tile_cols;
+    int64_t row_strides[OPERANDS], col_strides[OPERANDS];
+    int64_t tiles, tiles_per_task;
+    bool dense, write_through, keep_holes, on_disk;
+} map_job;
+
+typedef struct {
+    nd_stream out;
+    nd_reader in[ND_MAX_INPUTS];
+    _Alignas(64) char buffers[OPERANDS][BUFFER_BYTES];
+} map_task;
+
+/* `at` holds the grid's offsets: one for each operand, and then the tile's first column and row. */
+static nd_tile tile_at(const map_job *job, const int64_t *at, int operand) {
+    const int64_t *corner = at + 1 + job->kernel->inputs;
+    return (nd_tile){job->arrays[operand]->data + at[operand],
+                     nd_min(job->tile_rows, job->rows - corner[1]),
+                     nd_min(job->tile_cols, job->cols - corner[0]),
+                     job->row_strides[operand],
+                     job->col_strides[operand],
+                     job->arrays[operand]->dtype};
+}
+
+static void apply(const nd_map_kernel *kernel, nd_tile out, const nd_tile *in) {
+    bool one_row = nd_is_dense(out);
+    for (int i = 0; i < kernel->inputs; i++) one_row &= nd_is_dense(in[i]);
+    int64_t rows = one_row ? 1 : out.rows, cols = one_row ? out.rows * out.cols : out.cols;
+    for (int64_t row = 0; row < rows; row++) {
+        const void *rows_in[ND_MAX_INPUTS];
+        for (int i = 0; i < kernel->inputs; i++) rows_in[i] = in[i].data + row * in[i].row_stride;
+        kernel->loop(out.data + row * out.row_stride, rows_in, cols, kernel->context);
+    }
+}
+
+static void store(const map_job *job, map_task *task, nd_tile out, nd_tile result) {
+    if (!job->write_through || out.dtype != result.dtype || !nd_has_plain_rows(out)) {
+        nd_store(&task->out, out, result);
+    } else if (nd_is_dense(out) && nd_is_dense(result)) {
+        nd_kernels->write_through(out.data, result.data, out.rows * out.cols * nd_itemsize(out.dtype));
+    } else {
+        for (int64_t row = 0; row < out.rows; row++)
+            nd_kernels->write_through(out.data + row * out.row_stride, result.data + row * result.row_stride,
+                                      out.cols * nd_itemsize(out.dtype));
+    }
+}
+
+static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
+    const nd_map_kernel *kernel = job->kernel;
+    nd_tile out = tile_at(job, at, 0), in[ND_MAX_INPUTS];
+    for (int i = 0; i < kernel->inputs; i++)
+        in[i] = nd_read(&task->in[i], tile_at(job, at, 1 + i), job->dense);
+    if (!kernel->loop) {
+        store(job, task, out, in[0]);
+    } else if (!job->write_through && out.dtype == kernel->out_dtype &&
+               (job->dense ? nd_is_dense(out) : nd_has_plain_rows(out)) &&
+               (!task->out.storage || nd_stream_enter(&task->out, out))) {
+        apply(kernel, out, in);
+    } else {
+        nd_tile result = nd_dense_tile(task->buffers[0], out.rows, out.cols, kernel->out_dtype);
+        apply(kernel, result, in);
+        store(job, task, out, result);
+    }
+}
+
+static nd_status copy_unless_zero(const map_job *job, map_task *task, const int64_t *at) {
+    nd_tile out = tile_at(job, at, 0), source = tile_at(job, at, 1);
+    if (nd_stream_is_hole(&task->in[0].stream, source) && out.dtype != ND_F8_E8M0) return ND_OK;
+    nd_tile values = nd_read(&task->in[0], source, true);
+    size_t bytes = (size_t)(out.rows * out.cols * nd_itemsize(out.dtype));
+    if (values.data[0] == 0 && memcmp(values.data, values.data + 1, bytes - 1) == 0) return ND_OK;
+    ND_TRY(nd_storage_reserve(job->arrays[0]->storage, nd_tile_span(out)));
+    nd_store(&task->out, out, values);
+    return ND_OK;
+}
+
+static nd_status run_task(void *context, int64_t index) {
+    const map_job *job = context;
+    map_task task;
+    task.out = nd_stream_open(job->arrays[0]->storage);
+    for (int i = 0; i < job->kernel->inputs; i++)
+        task.in[i] =
+            nd_reader_open(job->arrays[1 + i]->storage, job->kernel->in_dtypes[i], task.buffers[1 + i]);
+    int64_t first = index * job->tiles_per_task, end = nd_min(first + job->tiles_per_task, job->tiles);
+    for (int64_t tile = first; tile < end; tile++) {
+        int64_t at[ND_MAX_OPERANDS];
+        nd_plan_offsets(&job->grid, tile, at);
+        if (job->keep_holes)
+            ND_TRY(copy_unless_zero(job, &task, at));
+        else
+            map_tile(job, &task, at);
+        if (job->on_disk && tile % 16 == 15) ND_TRY(nd_poll()); /* a scattered tile can wait on the disk */
+    }
+    if (job->write_through) nd_kernels->fence();
+    return ND_OK;
+}
+
+/* The axis along which some operand is stored, if that is not axis 0; otherwise 0. */
+static int crossing_axis(const nd_plan *plan) {
+    for (int i = 0; i < plan->operands; i++) {
+        int finest = 0;
+        for (int axis = 1; axis < plan->ndim; axis++)
+            if (nd_stride_rank(plan->strides[axis][i]) < nd_stride_rank(plan->strides[finest][i]))
+                finest = axis;
+        if (finest > 0 && plan->strides[0][i] != 0) return finest;
+    }
+    return 0;
+}
+
+static int64_t widest_item(const map_job *job) {
+    int64_t widest = nd_itemsize(job->kernel->out_dtype);
+    for (int i = 0; i < job->kernel->inputs; i++)
+        widest = nd_max(widest, nd_itemsize(job->kernel->in_dtypes[i]));
+    return widest;
+}
+
+static void choose_tile(map_job *job, int64_t item) {
+    const nd_plan *plan = &job->grid;
+    int crossing = crossing_axis(plan);
+    job->row_axis = crossing ? crossing : 1;
+    if (plan->shape[0] * plan->shape[job->row_axis] < 64) job->row_axis = nd_plan_longest_axis(plan, 1);
+    job->cols = plan->shape[0];
+    job->rows = plan->shape[job->row_axis];
+    int64_t area = (crossing || job->keep_holes ? BUFFER_BYTES : LINEAR_TILE_BYTES) >> __builtin_ctzll(item);
+    job->tile_cols = nd_min(job->cols, crossing ? area / nd_min(job->rows, 64) : area);
+    job->tile_rows = job->rows == 1 ? 1 : nd_min(job->rows, area / job->tile_cols);
+    job->dense = job->tile_cols * item < SHORT_ROW_BYTES;
+}
+
+/* Turns the plan over elements into one over tiles. Two extra operands count a tile's first column and row.
+ */
+static void lay_grid(map_job *job) {
+    nd_plan *grid = &job->grid;
+    int operands = grid->operands;
+    for (int i = 0; i < operands; i++) {
+        job->col_strides[i] = grid->strides[0][i];
+        job->row_strides[i] = grid->strides[job->row_axis][i];
+    }
+    grid->operands += 2;
+    for (int axis = 0; axis < grid->ndim; axis++) {
+        int64_t step = axis == 0 ? job->tile_cols : axis == job->row_axis ? job->tile_rows : 1;
+        grid->strides[axis][operands] = axis == 0;
+        grid->strides[axis][operands + 1] = axis == job->row_axis;
+        grid->shape[axis] = nd_ceil_div(grid->shape[axis], step);
+        for (int i = 0; i < grid->operands; i++) grid->strides[axis][i] *= step;
+    }
+    job->tiles = nd_plan_size(grid);
+}
+
+/* A few tasks a thread, but none so small that handing it over costs more than it saves. */
+static int64_t tiles_per_task(const map_job *job, int64_t item) {
+    int64_t work = job->tile_rows * job->tile_cols * item * job->kernel->cost;
+    if (job->tiles <= 2 * SMALLEST_TASK_BYTES / work) return job->tiles;
+    int64_t even_share = nd_ceil_div(job->tiles, 4 * nd_pool_threads());
+    return nd_max(1, nd_clamp(even_share, SMALLEST_TASK_BYTES / work, LARGEST_TASK_BYTES / work));
+}
+
+static nd_status run(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in,
+                     bool keep_holes) {
+    int64_t size = nd_size(out);
+    if (size == 0) return ND_OK;
+    map_job job; /* not zeroed: its plan is large, and small arrays would notice */
+    job.kernel = kernel;
+    job.keep_holes = keep_holes;
+    job.arrays[0] = out;
+    int leader = 0; /* a file is walked in the order in which it is stored */
+    bool in_place = false;
+    for (int i = 0; i < kernel->inputs; i++) {
+        job.arrays[1 + i] = in[i];
+        in_place |= in[i]->data == out->data;
+        if (!nd_on_disk(in[i]->storage)) continue;
+        ND_TRY(nd_prepare_read(in[i]));
+        if (!nd_on_disk(job.arrays[leader]->storage) && nd_size(in[i]) == size) leader = 1 + i;
+    }
+    if (!keep_holes) ND_TRY(nd_prepare_write(out));
+    job.on_disk = nd_on_disk(job.arrays[leader]->storage);
+    job.write_through =
+        size * nd_itemsize(out->dtype) >= WRITE_THROUGH_BYTES && !in_place && !nd_on_disk(out->storage);
+
+    nd_plan_broadcast(&job.grid, job.arrays, 1 + kernel->inputs);
+    nd_plan_sort(&job.grid, leader);
+    nd_plan_merge(&job.grid);
+    nd_plan_pad(&job.grid, 2);
+    int64_t item = widest_item(&job);
+    choose_tile(&job, item);
+    lay_grid(&job);
+    job.tiles_per_task = job.tiles == 1 ? 1 : tiles_per_task(&job, item);
+    return nd_parallel(nd_ceil_div(job.tiles, job.tiles_per_task), run_task, &job);
+}
+
+nd_status nd_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in) {
+    return run(kernel, out, in, false);
+}
+
+static nd_status copy(const nd_array *out, const nd_array *x, bool keep_holes) {
+    nd_map_kernel kernel = {.inputs = 1, .cost = 1, .out_dtype = out->dtype, .in_dtypes = {out->dtype}};
+    return run(&kernel, out, &x, keep_holes);
+}
+
+nd_status nd_copy(const nd_array *out, const nd_array *x) { return copy(out, x, false); }
+
+nd_status nd_copy_sparse(const nd_array *out, const nd_array *x) {
+    return copy(out, x, nd_on_disk(out->storage));
+}
+
+void nd_swap_components(void *out, const void *const *in, int64_t n, const void *context) {
+    nd_dtype dtype = *(const nd_dtype *)context;
+    nd_kernels->swap_bytes[nd_size_class(dtype) - nd_is_complex(dtype)](out, in, n << nd_is_complex(dtype),
+                                                                        NULL);
+}
+
+nd_status nd_swap_bytes(const nd_array *out, const nd_array *x) {
+    nd_map_kernel kernel = {nd_swap_components, &x->dtype, 1, 1, x->dtype, {x->dtype}};
+    return nd_map(&kernel, out, &x);
+}

@@ -1,0 +1,139 @@
+#include "memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Below this malloc is quicker. Above it malloc returns freed memory to the system, and page faults on fresh
+ * memory cost several times an addition. */
+#define SMALLEST_MAPPING (128 * ND_KIB)
+#define CACHE_SLOTS 64
+#define CACHE_CEILING (4 * ND_GIB)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static nd_block cache[CACHE_SLOTS]; /* oldest first */
+static int cache_count;
+static _Atomic int64_t cached, in_use, limit = INT64_MAX;
+
+static void take_lock(void) { pthread_mutex_lock(&lock); }
+static void drop_lock(void) { pthread_mutex_unlock(&lock); }
+
+void nd_memory_init(void) { pthread_atfork(take_lock, drop_lock, drop_lock); }
+
+static nd_block remove_from_cache(int slot) {
+    nd_block block = cache[slot];
+    memmove(&cache[slot], &cache[slot + 1], (size_t)(--cache_count - slot) * sizeof block);
+    cached -= block.size;
+    return block;
+}
+
+static void evict_oldest(void) {
+    nd_block block = remove_from_cache(0);
+    munmap(block.data, (size_t)block.size);
+}
+
+static int64_t cache_allowance(void) { return nd_min(nd_min(limit / 4, CACHE_CEILING), limit - in_use); }
+
+static void shrink_cache(int64_t bytes) {
+    while (cache_count > 0 && cached > bytes) evict_oldest();
+}
+
+/* The newest of the tightest fits, since it is the likeliest to be in the CPU's cache. */
+static bool take_from_cache(nd_block *block, int64_t size) {
+    int best = -1;
+    for (int slot = 0; slot < cache_count; slot++) {
+        int64_t spare = cache[slot].size - size;
+        if (spare >= 0 && spare <= size / 4 && (best < 0 || cache[slot].size <= cache[best].size))
+            best = slot;
+    }
+    if (best >= 0) *block = remove_from_cache(best);
+    return best >= 0;
+}
+
+static char *map_aligned(int64_t size, bool lazy) {
+    int64_t slack = size >= ND_HUGE_PAGE ? ND_HUGE_PAGE : 0;
+    char *start = mmap(NULL, (size_t)(size + slack), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (lazy ? MAP_NORESERVE : 0), -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    if (slack == 0) return start;
+    char *data = nd_align_up(start, slack);
+    if (data > start) munmap(start, (size_t)(data - start));
+    munmap(data + size, (size_t)(start + slack - data));
+    /* A scattered write to lazy zeros should cost one small page; dense writes ask for huge ones later. */
+    madvise(data, (size_t)size, lazy ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    return data;
+}
+
+static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
+    if (size > INT64_MAX / 2) return false;
+    size = nd_round_up(size, size >= ND_HUGE_PAGE ? ND_HUGE_PAGE : 64 * ND_KIB);
+    bool lazy = flags & ND_ZEROED;
+    take_lock();
+    bool allowed = !(flags & ND_WITHIN_LIMIT) || size <= limit - in_use;
+    if (allowed) {
+        if (lazy || !take_from_cache(block, size)) *block = (nd_block){.size = size, .reusable = !lazy};
+        in_use += block->size;
+        shrink_cache(cache_allowance());
+    }
+    drop_lock();
+    if (!allowed || block->data) return allowed;
+
+    if (!(block->data = map_aligned(size, lazy))) {
+        nd_memory_drop_cache();
+        block->data = map_aligned(size, lazy);
+    }
+    if (!block->data) in_use -= size;
+    return block->data != NULL;
+}
+
+bool nd_block_acquire(nd_block *block, int64_t size, int flags) {
+    *block = (nd_block){0};
+    if (size >= SMALLEST_MAPPING) return acquire_mapping(block, size, flags);
+    char *heap = flags & ND_ZEROED ? calloc((size_t)size + 64, 1) : malloc((size_t)size + 64);
+    if (!heap) return false;
+    *block = (nd_block){.data = nd_align_up(heap, 64), .size = size, .heap = heap};
+    return true;
+}
+
+nd_status nd_scratch_acquire(nd_block *block, int64_t size) {
+    if (nd_block_acquire(block, size, 0)) return ND_OK;
+    return nd_fail(ND_MEMORY_ERROR, "cannot allocate %s of working memory", nd_format_size(size).text);
+}
+
+void nd_block_release(nd_block *block) {
+    if (block->heap) {
+        free(block->heap);
+    } else if (block->data) {
+        take_lock();
+        in_use -= block->size;
+        bool keep = block->reusable && block->size <= cache_allowance();
+        if (keep) {
+            if (cache_count == CACHE_SLOTS) evict_oldest();
+            cache[cache_count++] = *block;
+            cached += block->size;
+            shrink_cache(cache_allowance());
+        }
+        drop_lock();
+        if (!keep) munmap(block->data, (size_t)block->size);
+    }
+    *block = (nd_block){0};
+}
+
+void nd_memory_set_limit(int64_t bytes) {
+    take_lock();
+    limit = bytes;
+    shrink_cache(cache_allowance());
+    drop_lock();
+}
+
+void nd_memory_drop_cache(void) {
+    take_lock();
+    shrink_cache(0);
+    drop_lock();
+}
+
+int64_t nd_memory_limit(void) { return limit; }
+int64_t nd_memory_in_use(void) { return in_use; }
+int64_t nd_memory_cached(void) { return cached; }

@@ -1,0 +1,61 @@
+#include "random.h"
+
+#include "kernels.h"
+#include "stream.h"
+
+#define BLOCK 512
+
+/* One word gives one float64 or two float32, and values are made in pairs. */
+static nd_status fill(const nd_array *out, nd_bit_source bits, nd_map_fn *const *transforms) {
+    ND_TRY(nd_prepare_write(out));
+    nd_stream stream = nd_stream_open(out->storage);
+    _Alignas(64) uint64_t words[BLOCK], values[BLOCK];
+    for (int64_t first = 0; first < out->shape[0]; first += BLOCK) {
+        nd_tile to = nd_columns(nd_row_tile(out), first, BLOCK);
+        int64_t pairs = nd_ceil_div(to.cols, 2);
+        for (int64_t i = 0; i < pairs * nd_itemsize(out->dtype) / 4; i++) words[i] = bits.next(bits.state);
+        transforms[out->dtype](values, (const void *[]){words}, pairs, NULL);
+        nd_store(&stream, to, nd_dense_tile(values, 1, to.cols, out->dtype));
+    }
+    return ND_OK;
+}
+
+nd_status nd_random_uniform(const nd_array *out, nd_bit_source bits) {
+    return fill(out, bits, nd_kernels->uniform_pairs);
+}
+
+nd_status nd_random_normal(const nd_array *out, nd_bit_source bits) {
+    return fill(out, bits, nd_kernels->normal_pairs);
+}
+
+/* Lemire's method: the high half of word * count, rejecting the few words that would favour some values. */
+static uint64_t below(nd_bit_source bits, uint64_t count) {
+    uint64_t word = bits.next(bits.state);
+    if (count == 0) return word; /* all 2**64 values */
+    unsigned __int128 product = (unsigned __int128)word * count;
+    if ((uint64_t)product < count)
+        for (uint64_t excess = (0 - count) % count; (uint64_t)product < excess;)
+            product = (unsigned __int128)bits.next(bits.state) * count;
+    return (uint64_t)(product >> 64);
+}
+
+nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low,
+                             const nd_array *high) {
+    ND_TRY(nd_prepare_read(low));
+    ND_TRY(nd_prepare_read(high));
+    ND_TRY(nd_prepare_write(out));
+    uint64_t low_buffer[BLOCK], high_buffer[BLOCK], values[BLOCK];
+    nd_reader lows = nd_reader_open(low->storage, ND_U64, low_buffer),
+              highs = nd_reader_open(high->storage, ND_U64, high_buffer);
+    nd_stream stream = nd_stream_open(out->storage);
+    for (int64_t first = 0; first < out->shape[0]; first += BLOCK) {
+        nd_tile to = nd_columns(nd_row_tile(out), first, BLOCK);
+        const uint64_t *least =
+            (const uint64_t *)nd_read(&lows, nd_columns(nd_row_tile(low), first, BLOCK), true).data;
+        const uint64_t *most =
+            (const uint64_t *)nd_read(&highs, nd_columns(nd_row_tile(high), first, BLOCK), true).data;
+        for (int64_t i = 0; i < to.cols; i++) values[i] = least[i] + below(bits, most[i] - least[i] + 1);
+        nd_store(&stream, to, nd_dense_tile(values, 1, to.cols, ND_U64));
+    }
+    return ND_OK;
+}
