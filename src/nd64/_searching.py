@@ -1,0 +1,82 @@
+"""Searching functions. Positions are always int64."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from nd64 import _core
+from nd64._dtypes import bool_, int64
+from nd64._elementwise import floor_divide
+
+if TYPE_CHECKING:
+    from nd64._array import NDArray
+    from nd64._typing import ArrayLike, Axes, Out
+
+
+def _position_of(kind: str, x: ArrayLike, axis: int | None, keepdims: bool, out: Out) -> NDArray:
+    x = _core.asarray(x)
+    axis = None if axis is None else _core.normalize_axis(kind, axis, x.ndim)
+    return _core.reduce(kind, kind, x, axis, keepdims, x.dtype, int64, out)
+
+
+def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
+    """The position of the first largest value, or of the first NaN, along an axis or in the flattened array."""
+    return _position_of("argmax", x, axis, keepdims, out)
+
+
+def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
+    """The position of the first smallest value, or of the first NaN, along an axis or in the flattened array."""
+    return _position_of("argmin", x, axis, keepdims, out)
+
+
+def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
+    """The number of elements that are not zero."""
+    return _core.reduce("count_nonzero", "sum", _core.asarray(x), axis, keepdims, bool_, int64, out)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[NDArray, ...]:
+    """The positions of the non-zero elements, in C order, as one array for each axis."""
+    x = _core.asarray(x)
+    if x.ndim == 0:
+        raise ValueError("nonzero: a 0-d array has no positions")
+    return unravel(_core.compress("nonzero", x), x.shape)
+
+
+def unravel(flat: NDArray, shape: tuple[int, ...]) -> tuple[NDArray, ...]:
+    """Turn flat positions into one array for each axis, the first of which is `flat` itself, overwritten."""
+    inner = []
+    for extent in shape[:0:-1]:
+        inner.append(flat % extent)
+        floor_divide(flat, extent, out=flat)
+    return (flat, *inner[::-1])
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+    out: Out = None,
+) -> NDArray:
+    """Where each of `x2` would go in the ascending vector `x1`: before equal values, or after them if "right".
+
+    `sorter` gives the positions that sort `x1`, if it is not sorted.
+    """
+    haystack, values = _core.asarray(x1), _core.asarray(x2)
+    if haystack.ndim != 1:
+        raise ValueError(f"searchsorted: the sorted array must be a vector, not of shape {haystack.shape}")
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side is 'left' or 'right', not {side!r}")
+    if sorter is not None:
+        order = _core.asarray(sorter)
+        if order.shape != haystack.shape or order.dtype == bool_:
+            raise ValueError(
+                f"searchsorted: a sorter of {order.dtype} and shape {order.shape} cannot sort shape {haystack.shape}"
+            )
+        haystack = haystack[order]
+    dtype = _core.result_dtype("searchsorted", haystack, values)
+    result = _core.Result("searchsorted", out, values.shape, int64, (haystack, values))
+    _core.search_sorted(result.array, haystack, values, dtype, side == "right")
+    return result.done()

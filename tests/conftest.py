@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+import nd64 as nd
+from nd64 import _core
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(64)
+
+
+@pytest.fixture(
+    params=[(isa, threads) for isa in _core.supported_isas() for threads in (1, 3)],
+    ids=lambda p: f"{p[0]}-{p[1]}",
+)
+def every_machine(request):
+    """Runs a test on each kernel table that this CPU has, with one thread and with several."""
+    isa, threads = request.param
+    usual = _core.isa()
+    _core.set_isa(isa)
+    with nd.config(threads=threads):
+        yield
+    _core.set_isa(usual)
