@@ -84,8 +84,8 @@ def test_the_full_demo(run):
 
 def test_inspect(run, corpus):
     lines = run("inspect", corpus / "mxnet/big_endian/full_sparse.params").stdout.splitlines()
-    assert lines[0].endswith("mxnet v2, big-endian, a dict of 2 tensors, 48 B")
-    assert lines[2].split() == ["csr", "float32", "(2,", "3)", "24", "B", "csr"]
+    assert lines[0].endswith("mxnet v2, big-endian, a dict of 2 tensors, 48 bytes")
+    assert lines[2].split() == ["csr", "float32", "(2,", "3)", "24", "bytes", "csr"]
     assert "uninitialised" in run("inspect", corpus / "mxnet/0.9.5/none_record.nd").stdout
     assert "unsupported" in run("inspect", corpus / "onnx/int4.onnx").stdout
 

@@ -2,9 +2,9 @@
 
 import argparse
 
+from nd64._config import format_size
 from nd64.io._convert import convert
 from nd64.io._elements import ELEMENTS
-from nd64.io._errors import format_size
 from nd64.io._formats import FORMATS
 from nd64.io._mxnet import VERSIONS
 from nd64.io._open import open_contents

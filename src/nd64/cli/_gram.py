@@ -6,11 +6,10 @@ import math
 import numpy as np
 
 from nd64._array import NDArray
-from nd64._config import available_memory
+from nd64._config import available_memory, format_size
 from nd64._core import memory_room
 from nd64.io import save
 from nd64.io._atomic import is_special
-from nd64.io._errors import format_size
 from nd64.io._formats import choose_format
 from nd64.io._grow import creating
 from nd64.io._load import load_tensors

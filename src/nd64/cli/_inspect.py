@@ -4,8 +4,9 @@ import argparse
 import dataclasses
 import json
 
+from nd64._config import format_size
 from nd64.io import FileInfo, TensorInfo, inspect
-from nd64.io._errors import format_size, quote
+from nd64.io._errors import quote
 
 from ._terminal import count_of, say, say_table
 

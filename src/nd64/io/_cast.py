@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+
 from nd64._core import widen
 from nd64._creation import asarray
 
@@ -58,5 +59,5 @@ def _survived(values: Block, cast: Block) -> Block:
         kept = cast == values
     if cast.dtype.kind in "iu" and values.dtype.kind == "f":
         # Some processors clamp 2.0**63 to the largest integer, which then compares equal to it.
-        kept &= values.astype(np.float64) < float(np.iinfo(cast.dtype).max + 1)
+        kept[values.astype(np.float64) >= np.float64(np.iinfo(cast.dtype).max + 1)] = False
     return kept

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeGuard
 
 import numpy as np
+
 from nd64._progress import track
 
 from ._contents import Contents

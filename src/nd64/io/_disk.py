@@ -6,7 +6,8 @@ import tempfile
 from collections.abc import Iterable
 from typing import IO
 
-from ._errors import format_size
+from nd64 import _config
+from nd64._config import format_size
 
 _SCRATCH_MARGIN = 64 << 20  # left free for other programs
 
@@ -34,8 +35,8 @@ def reserve(fd: int, offset: int, nbytes: int, name: str) -> None:
 
 
 def scratch_file() -> IO[bytes]:
-    """An unlinked file that vanishes when it is closed."""
-    return tempfile.TemporaryFile()
+    """An unlinked file in the spill folder, which vanishes when it is closed."""
+    return tempfile.TemporaryFile(dir=_config._current.spill_dir or None)
 
 
 def spool(blocks: Iterable[bytes], scratch: IO[bytes], name: str) -> None:

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+
 from nd64._array import NDArray
 from nd64._core import widen
 

@@ -16,12 +16,3 @@ _BRIEF.maxstring = _BRIEF.maxother = 200
 def quote(value: object) -> str:
     """Show a value taken from a file: shortened, and with control characters escaped."""
     return _BRIEF.repr(value)
-
-
-def format_size(nbytes: int) -> str:
-    size = float(nbytes)
-    for unit in ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"):  # noqa: B007
-        if size < 1024:
-            break
-        size /= 1024
-    return f"{nbytes} B" if unit == "B" else f"{size:.1f} {unit}"

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
+from numpy.typing import DTypeLike
+
 from nd64._array import NDArray
 from nd64._progress import track
-from numpy.typing import DTypeLike
 
 from . import _npy
 from ._atomic import replacing

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+
 from nd64._array import NDArray
 
 from . import _npy

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, TypeAlias
 
+from nd64._config import format_size
+
 from . import _mxnet, _npy, _npz, _onnx_reader, _safetensors, _shards
 from ._contents import Contents
 from ._disk import scratch_file, spool
-from ._errors import FormatError, format_size
+from ._errors import FormatError
 from ._limits import MAX_EXPANDED_BYTES
 from ._sniff import HEAD_BYTES, describe_foreign, is_json_object
 from ._source import Source

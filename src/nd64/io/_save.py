@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import IO
 
 import numpy as np
+
 from nd64._progress import track
 
 from ._elements import ByteOrder

@@ -4,10 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+
 from nd64._array import NDArray
+from nd64._config import format_size
 from nd64._creation import zeros
 
-from ._errors import FormatError, format_size
+from ._errors import FormatError
 from ._limits import MAX_EXPANDED_BYTES
 from ._stored import Advance, Stored, checked_header
 from ._tensor import ArrayTensor, Block

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
+
 from nd64._array import NDArray
 from nd64._core import read_into, view_bytes
 from nd64._creation import empty

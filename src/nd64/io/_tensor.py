@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray as NumPyArray
+
 from nd64._array import NDArray
 from nd64._core import byteswap, touch
 from nd64._creation import asarray
-from numpy.typing import NDArray as NumPyArray
 
 from ._elements import ELEMENTS, ByteOrder, Element
 from ._errors import quote

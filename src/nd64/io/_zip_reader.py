@@ -7,8 +7,10 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from nd64._config import format_size
+
 from ._contents import check_count
-from ._errors import FormatError, format_size, quote
+from ._errors import FormatError, quote
 from ._limits import MAX_EXPANDED_BYTES
 from ._source import Source
 from ._zip_writer import DIRECTORY_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE
