@@ -48,10 +48,11 @@ def test_stored_members_are_aligned(tmp_path):
     assert {tensor.offset % 64 for tensor in nd.inspect(tmp_path / "x.npz").tensors} == {0}
 
 
-def test_a_deflated_member_of_many_blocks(tmp_path):
-    array = np.zeros(5 << 20, np.int32)
+@pytest.mark.parametrize("savez", [np.savez, np.savez_compressed])
+def test_a_member_of_many_blocks(tmp_path, savez):
+    array = np.zeros(5_000_001, np.int32)
     array[::1001] = np.arange(array[::1001].size)
-    np.savez_compressed(tmp_path / "x.npz", a=array)
+    savez(tmp_path / "x.npz", a=array)
     assert_same(nd.load(tmp_path / "x.npz"), {"a": array})
 
 

@@ -51,12 +51,10 @@ class Cast(Tensor):
 
 
 def _survived(values: Block, cast: Block) -> Block:
-    kept: Block
     if cast.dtype.kind in "fc":
         # Types without an infinity overflow to NaN.
-        kept = (np.isinf(cast) == np.isinf(values)) & (np.isnan(cast) == np.isnan(values))
-    else:
-        kept = cast == values
+        return np.asarray((np.isinf(cast) == np.isinf(values)) & (np.isnan(cast) == np.isnan(values)))
+    kept = np.asarray(cast == values)
     if cast.dtype.kind in "iu" and values.dtype.kind == "f":
         # Some processors clamp 2.0**63 to the largest integer, which then compares equal to it.
         kept[values.astype(np.float64) >= np.float64(np.iinfo(cast.dtype).max + 1)] = False

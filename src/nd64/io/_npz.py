@@ -8,9 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from nd64._array import NDArray
+from nd64._core import is_on_disk
 
 from . import _npy
 from ._contents import Contents, Entry
+from ._crc import crc32
 from ._elements import ByteOrder
 from ._errors import quote
 from ._output import Destination
@@ -41,18 +43,26 @@ class _StoredMember(Raw):
         self._member = member
 
     def blocks(self) -> Iterator[Block]:
-        member = self._member
-        crc = zlib.crc32(self.source.read(member.offset, self.offset - member.offset, "the header"))
+        crc = self._preamble_crc()
         for block in super().blocks():
             crc = zlib.crc32(block.view(np.uint8).data, crc)
             yield block
-        member.check_crc(crc)
+        self._member.check_crc(crc)
 
-    def read(self, advance: Advance = lambda nbytes: None) -> NDArray:
-        return Stored.read(self, advance)
+    def _read_flat(self, advance: Advance) -> NDArray:
+        flat = super()._read_flat(advance)
+        if self.swapped or is_on_disk(flat):
+            self.verify()
+        else:
+            self._member.check_crc(crc32(np.asarray(flat).view(np.uint8).data, self._preamble_crc()))
+        return flat
+
+    def _preamble_crc(self) -> int:
+        start = self._member.offset
+        return zlib.crc32(self.source.read(start, self.offset - start, "the header"))
 
     def random_access(self) -> ArrayTensor:
-        self.verify(lambda nbytes: None)
+        self.verify()
         return super().random_access()
 
 

@@ -21,7 +21,7 @@ from ._onnx_schema import (
 from ._protobuf import BYTES, FIXED32, FIXED64, VARINT, Field, decode_varints
 from ._source import Source
 from ._sparse import Coordinates
-from ._stored import Advance, Raw, Stored, Unsupported, checked_header
+from ._stored import Advance, Raw, Stored, Unsupported, checked_header, unwatched
 from ._tensor import Block, Header
 
 _ELEMENT_OF_TYPE = {number: ELEMENTS[name] for name, number in DTYPES.items()}
@@ -110,7 +110,7 @@ class _Checksummed(Raw):
         super().__init__(source, label, header, offset)
         self._checksum = checksum.lower()
 
-    def verify(self, advance: Advance) -> None:
+    def verify(self, advance: Advance = unwatched) -> None:
         own = hashlib.sha1(usedforsecurity=False)
         for data in self.encoded("little"):
             own.update(data)

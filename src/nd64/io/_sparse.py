@@ -11,7 +11,7 @@ from nd64._creation import zeros
 
 from ._errors import FormatError
 from ._limits import MAX_EXPANDED_BYTES
-from ._stored import Advance, Stored, checked_header
+from ._stored import Advance, Stored, checked_header, unwatched
 from ._tensor import ArrayTensor, Block
 
 
@@ -56,7 +56,7 @@ class _Sparse(Stored):
             raise self._damaged("a position is listed twice")
         return positions
 
-    def read(self, advance: Advance = lambda nbytes: None) -> NDArray:
+    def read(self, advance: Advance = unwatched) -> NDArray:
         positions = self._positions()
         dense = zeros(self.header.shape, dtype=self.header.element.carrier)
         if self._values.header.size:
@@ -68,9 +68,9 @@ class _Sparse(Stored):
     def blocks(self) -> Iterator[Block]:
         return ArrayTensor(self.header.element, self.read()).blocks()
 
-    def verify(self, advance: Advance) -> None:
+    def verify(self, advance: Advance = unwatched) -> None:
         self._positions()
-        self._values.verify(lambda nbytes: None)
+        self._values.verify()
         advance(self.header.nbytes)
 
 

@@ -21,6 +21,10 @@ Advance: TypeAlias = Callable[[int], object]
 _SLAB_BYTES = 256 << 20
 
 
+def unwatched(nbytes: int) -> None:
+    """Stands in for `Advance` where nobody follows the progress."""
+
+
 def checked_header(
     source: Source, label: str, element: Element, shape: Sequence[int], *, fortran: bool = False
 ) -> Header:
@@ -48,17 +52,20 @@ class Stored(Tensor):
         self.header = header
         self.byteorder = byteorder
 
-    def read(self, advance: Advance = lambda nbytes: None) -> NDArray:
+    def read(self, advance: Advance = unwatched) -> NDArray:
         """Read the values into a new native array of the element's carrier."""
+        return self.header.arrange(self._read_flat(advance))
+
+    def _read_flat(self, advance: Advance) -> NDArray:
         flat = empty((self.header.size,), dtype=self.header.element.carrier)
         start = 0
         for block in self.blocks():
             flat[start : start + block.size] = block
             start += block.size
             advance(block.nbytes)
-        return self.header.arrange(flat)
+        return flat
 
-    def verify(self, advance: Advance) -> None:
+    def verify(self, advance: Advance = unwatched) -> None:
         """Raise FormatError if reading would."""
         for block in self.blocks():
             advance(block.nbytes)
@@ -98,7 +105,7 @@ class Raw(Stored):
             self.source.read_into(block.data, offset)
             yield block.view(dtype)
 
-    def read(self, advance: Advance = lambda nbytes: None) -> NDArray:
+    def _read_flat(self, advance: Advance) -> NDArray:
         flat = empty((self.header.size,), dtype=self.header.element.carrier)
         step = _SLAB_BYTES // flat.itemsize
         with self.source.descriptor() as fd:
@@ -109,7 +116,7 @@ class Raw(Stored):
                 except EOFError:
                     raise self.source.shrunk() from None
                 advance(slab.nbytes)
-        return self.header.arrange(flat)
+        return flat
 
     def view(self, mode: MapMode) -> NDArray:
         """Map the values as the element's carrier, without swapping them."""
