@@ -1,12 +1,11 @@
 """Fuzz the file readers with atheris: `python tests/fuzz/fuzz_readers.py [libFuzzer options]`.
 
-Any input must load or raise FormatError, within the caps below. One that does not is saved in the current
-folder as crash-*, timeout-* or oom-*; fix its cause and keep it in tests/data/fuzz.
+Any input must load or raise FormatError, within the caps below. One that does not is saved in build/fuzz
+as crash-*, timeout-* or oom-*; fix its cause and make it a test. Each run goes on from the last one's inputs.
 """
 
 import shutil
 import sys
-import tempfile
 import warnings
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def read_everything(path):
 
 def fuzz(folder):
     seeds = folder / "seeds"
-    seeds.mkdir()
+    seeds.mkdir(parents=True, exist_ok=True)
     for number, sample in enumerate(sorted(DATA.rglob("*"))):
         if sample.is_file() and sample.stat().st_size <= MAX_INPUT_BYTES:
             shutil.copyfile(sample, seeds / str(number))
@@ -53,7 +52,9 @@ def fuzz(folder):
             file.truncate()
             read_everything(file.name)
 
-        atheris.Setup([sys.argv[0], *CAPS, *sys.argv[1:], str(seeds)], test_one_input)
+        atheris.Setup(
+            [sys.argv[0], *CAPS, f"-artifact_prefix={folder}/", *sys.argv[1:], str(seeds)], test_one_input
+        )
         atheris.Fuzz()
 
 
@@ -61,5 +62,4 @@ if __name__ == "__main__":
     warnings.simplefilter("error")
     # No mutation keeps a checksum right, so checksums would hide everything behind them.
     _zip_reader.Member.check_crc = lambda member, crc: None
-    with tempfile.TemporaryDirectory() as scratch:
-        fuzz(Path(scratch))
+    fuzz(Path(__file__).parents[2] / "build" / "fuzz")

@@ -11,7 +11,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from file_samples import CORPUS, DATA, manifest
+from file_samples import CORPUS, manifest
 
 import nd64 as nd
 from nd64.io import _open
@@ -74,11 +74,6 @@ def test_corrupted_header_bytes(copy):
         assert tracemalloc.get_traced_memory()[1] < 16 << 20
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.parametrize("case", sorted((DATA / "fuzz").iterdir()), ids=lambda case: case.name)
-def test_inputs_that_once_broke_a_reader(case):
-    assert not loads(case)
 
 
 @pytest.mark.parametrize(
