@@ -24,6 +24,8 @@ foreach isa, isa_args : isas
   )
 endforeach
 
+subdir('linalg')
+
 core = static_library(
   'core',
   files(
@@ -32,6 +34,7 @@ core = static_library(
     'product_plan.c', 'random.c', 'reduce.c', 'residency.c', 'scan.c', 'search.c', 'sort.c', 'split.c', 'storage.c',
     'stream.c', 'sweep.c', 'tally.c', 'tile.c', 'top_k.c', 'words.c',
   ),
+  linalg_sources,
   c_args: core_args,
   gnu_symbol_visibility: 'hidden',
   implicit_include_directories: false,

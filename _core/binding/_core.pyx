@@ -40,3 +40,4 @@ include "ordering.pxi"
 include "fills.pxi"
 include "files.pxi"
 include "runtime.pxi"
+include "lapack.pxi"  # after runtime.pxi, which opens the library

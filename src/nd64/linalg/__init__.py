@@ -1,6 +1,68 @@
-"""Linear algebra."""
+"""Linear algebra: the array API's extension, and a few functions of BLAS and NumPy.
+
+Functions work on the last two axes, and the axes before them are a stack. They compute in the input's own
+precision: float32 for the smaller floats, and float64 for integers. `LinAlgError` is NumPy's.
+"""
+
+from numpy.linalg import LinAlgError
 
 from nd64._products import gemm, matmul, syrk, tensordot, vecdot
 from nd64._views import diagonal, matrix_transpose
+from nd64.linalg._decompositions import (
+    EighResult,
+    EigResult,
+    QRResult,
+    SVDResult,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    qr,
+    svd,
+    svdvals,
+)
+from nd64.linalg._least_squares import LstsqResult, lstsq, matrix_rank, pinv
+from nd64.linalg._norms import matrix_norm, norm, vector_norm
+from nd64.linalg._systems import SlogdetResult, cholesky, det, inv, matrix_power, slogdet, solve, trmm, trsm
+from nd64.linalg._vectors import cross, outer, trace
 
-__all__ = ["diagonal", "gemm", "matmul", "matrix_transpose", "syrk", "tensordot", "vecdot"]
+__all__ = [
+    "EigResult",
+    "EighResult",
+    "LinAlgError",
+    "LstsqResult",
+    "QRResult",
+    "SVDResult",
+    "SlogdetResult",
+    "cholesky",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "gemm",
+    "inv",
+    "lstsq",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "norm",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "svd",
+    "svdvals",
+    "syrk",
+    "tensordot",
+    "trace",
+    "trmm",
+    "trsm",
+    "vecdot",
+    "vector_norm",
+]

@@ -1,0 +1,43 @@
+/* What the callers of LAPACK's drivers share. */
+#pragma once
+
+#include "fortran.h"
+#include "methods.h"
+
+/* A workspace being cut up. With no memory behind it, it only adds up the sizes. */
+typedef struct {
+    char *memory;
+    int64_t used;
+} nd_arena;
+
+static inline void *nd_carve(nd_arena *arena, int64_t count, int64_t itemsize) {
+    char *piece = arena->memory ? arena->memory + arena->used : NULL;
+    arena->used += nd_round_up(count * itemsize, 64);
+    return piece;
+}
+
+/* The arrays that a driver is given. `work` is last, and takes whatever the others leave. */
+typedef struct {
+    void *own; /* for the caller's use */
+    void *reals;
+    int64_t *integers;
+    void *work;
+    int64_t real_count, integer_count, work_count;
+} nd_workspace;
+
+/* The documented minimum of each array, in elements. */
+typedef struct {
+    int64_t own, reals, integers, work;
+} nd_workspace_sizes;
+
+typedef struct {
+    nd_workspace_sizes (*minimum)(const nd_problem *problem);
+    /* Returns LAPACK's `info`. A work_count of -1 asks for the best size instead. */
+    int64_t (*call)(const nd_problem *problem, const nd_workspace *workspace, int threads);
+} nd_driver;
+
+int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *problem);
+nd_status nd_run_driver(const nd_driver *driver, const nd_problem *problem);
+
+/* The iterative drivers print, or never finish, on NaN and infinity. */
+nd_status nd_require_finite(nd_matrix a, bool lower);

@@ -1,0 +1,71 @@
+/* Eigenvalues and eigenvectors. */
+#include "driver.h"
+#include "unblocked.h"
+
+static bool wants_vectors(const nd_problem *p) { return p->operands[2].rows > 0; }
+
+static nd_workspace_sizes heevd_minimum(const nd_problem *p) {
+    int64_t n = p->operands[0].rows;
+    bool is_complex = nd_is_complex(p->operands[0].dtype);
+    if (!wants_vectors(p)) return (nd_workspace_sizes){.reals = n, .integers = 1, .work = 2 * n + 1};
+    return (nd_workspace_sizes){.reals = is_complex ? 1 + 5 * n + 2 * n * n : 0,
+                                .integers = 3 + 5 * n,
+                                .work = is_complex ? 2 * n + n * n : 1 + 6 * n + 2 * n * n};
+}
+
+static int64_t call_heevd(const nd_problem *p, const nd_workspace *w, int threads) {
+    nd_matrix a = p->operands[0];
+    const char *job = wants_vectors(p) ? "V" : "N";
+    int64_t info;
+    if (nd_is_complex(a.dtype))
+        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
+                   w->work, &w->work_count, w->reals, &w->real_count, w->integers, &w->integer_count, &info);
+    else
+        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
+                   w->work, &w->work_count, w->integers, &w->integer_count, &info);
+    return info;
+}
+
+static const nd_driver heevd = {heevd_minimum, call_heevd};
+
+static int64_t eigh_bytes(const nd_problem *p) { return nd_driver_bytes(&heevd, p); }
+
+static nd_status run_eigh(const nd_problem *p) {
+    ND_TRY(nd_require_finite(p->operands[0], true));
+    return nd_run_driver(&heevd, p);
+}
+
+static nd_workspace_sizes geev_minimum(const nd_problem *p) {
+    int64_t n = p->operands[0].rows;
+    bool packs_vectors = wants_vectors(p) && !nd_is_complex(p->operands[0].dtype);
+    return (nd_workspace_sizes){.own = packs_vectors ? n * n : 0, .reals = 2 * n, .work = 4 * n};
+}
+
+static int64_t call_geev(const nd_problem *p, const nd_workspace *w, int threads) {
+    nd_matrix a = p->operands[0];
+    char *values = p->operands[1].data, *vectors = p->operands[2].data, *parts = w->reals;
+    const char *job = wants_vectors(p) ? "V" : "N";
+    int64_t n = a.rows, info;
+    if (nd_is_complex(a.dtype)) {
+        ND_FORTRAN(ND_GEEV, a.dtype, threads, "N", job, &n, a.data, &a.leading, values, NULL, &n, vectors, &n,
+                   w->work, &w->work_count, w->reals, &info);
+        return info;
+    }
+    bool query = w->work_count < 0;
+    ND_FORTRAN(ND_GEEV, a.dtype, threads, "N", job, &n, a.data, &a.leading, parts,
+               query ? parts : parts + n * nd_itemsize(a.dtype), NULL, &n, w->own, &n, w->work,
+               &w->work_count, &info);
+    if (info == 0 && !query) nd_unblocked[a.dtype]->unpack_eigenpairs(n, parts, w->own, values, vectors);
+    return info;
+}
+
+static const nd_driver geev = {geev_minimum, call_geev};
+
+static int64_t eig_bytes(const nd_problem *p) { return nd_driver_bytes(&geev, p); }
+
+static nd_status run_eig(const nd_problem *p) {
+    ND_TRY(nd_require_finite(p->operands[0], false));
+    return nd_run_driver(&geev, p);
+}
+
+const nd_method nd_eigh_method = {run_eigh, eigh_bytes}, nd_eig_method = {run_eig, eig_bytes};

@@ -1,0 +1,51 @@
+/* Calls into BLAS and LAPACK. Their Fortran interface takes everything by address, so one call serves all
+ * four dtypes. Nothing is checked here: a bad argument makes OpenBLAS print. */
+#pragma once
+
+#include "../blas.h"
+
+/* Each routine's name for real and for complex matrices, without the letter for the dtype. */
+#define ND_ROUTINES(X)                                                                                       \
+    X(GEMM, gemm, gemm)                                                                                      \
+    X(GEMV, gemv, gemv)                                                                                      \
+    X(HERK, syrk, herk)                                                                                      \
+    X(TRMM, trmm, trmm)                                                                                      \
+    X(TRSM, trsm, trsm)                                                                                      \
+    X(GEEV, geev, geev)                                                                                      \
+    X(GELSD, gelsd, gelsd)                                                                                   \
+    X(GEQRF, geqrf, geqrf)                                                                                   \
+    X(GESDD, gesdd, gesdd)                                                                                   \
+    X(GETRF, getrf, getrf)                                                                                   \
+    X(HEEVD, syevd, heevd)                                                                                   \
+    X(LASWP, laswp, laswp)                                                                                   \
+    X(UNGQR, orgqr, ungqr)
+
+#define ND_ROUTINE_CONSTANT(name, real, complex) ND_##name,
+typedef enum { ND_ROUTINES(ND_ROUTINE_CONSTANT) ND_ROUTINE_COUNT } nd_routine;
+
+/* Finds every routine. Call it once, after nd_blas_open. */
+nd_status nd_fortran_init(void);
+
+/* Enters the library on `threads` of its own threads, calls the routine and leaves. */
+#define ND_FORTRAN(routine, dtype, threads, ...)                                                             \
+    nd_fortran_call(routine, dtype, threads, (const void *[]){__VA_ARGS__},                                  \
+                    sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
+void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments,
+                     size_t count);
+
+#define ND_INTEGER(value) (&(int64_t){value})
+
+/* Room for one element of any of the four dtypes. */
+typedef union {
+    float singles[2];
+    double doubles[2];
+} nd_scalar;
+
+static inline nd_scalar nd_real_scalar(nd_dtype dtype, double value) {
+    return nd_component_size(dtype) == 4 ? (nd_scalar){.singles = {(float)value}}
+                                         : (nd_scalar){.doubles = {value}};
+}
+
+static inline double nd_real_part(nd_dtype dtype, nd_scalar scalar) {
+    return nd_component_size(dtype) == 4 ? scalar.singles[0] : scalar.doubles[0];
+}

@@ -1,0 +1,82 @@
+/* LU with partial pivoting, and what follows from it. Pivots count from 1, as in LAPACK. */
+#include "../pool.h"
+#include "fortran.h"
+#include "methods.h"
+#include "panels.h"
+#include "triangular.h"
+#include "unblocked.h"
+#include "update.h"
+
+#define LARGEST_UNBLOCKED 16
+#define EXCHANGED_COLUMNS 512
+
+static void exchange_rows(nd_matrix a, const int64_t *pivots, nd_range rows) {
+    ND_FORTRAN(ND_LASWP, a.dtype, 1, &a.cols, a.data, &a.leading, ND_INTEGER(rows.begin + 1), &rows.end,
+               pivots, ND_INTEGER(1));
+}
+
+/* A zero pivot is no failure here: it stays on the diagonal, where it makes the determinant zero. */
+static nd_status factor_panel(nd_matrix a, nd_range panel, void *context) {
+    int64_t *pivots = (int64_t *)context + panel.begin, info;
+    a = nd_submatrix(a, panel.begin, panel.begin, a.rows, panel.end - panel.begin);
+    ND_FORTRAN(ND_GETRF, a.dtype, 1, &a.rows, &a.cols, a.data, &a.leading, pivots, &info);
+    for (int64_t i = 0; i < a.cols; i++) pivots[i] += panel.begin;
+    return ND_OK;
+}
+
+static nd_status apply_panel(nd_matrix a, nd_range panel, nd_range columns, void *pivots) {
+    nd_matrix factor = nd_column_range(a, panel.begin, panel.end),
+              target = nd_column_range(a, columns.begin, columns.end);
+    nd_matrix top = nd_row_range(target, panel.begin, panel.end);
+    exchange_rows(target, pivots, panel);
+    ND_TRY(nd_solve_triangular(nd_row_range(factor, panel.begin, panel.end), ND_UNIT_LOWER, top, 1));
+    return nd_gemm(-1, nd_row_range(factor, panel.end, a.rows), top, 1,
+                   nd_row_range(target, panel.end, a.rows), 1);
+}
+
+/* A panel is read until the end, so only then can it take the exchanges of the panels after it. */
+static nd_status catch_up_panel(void *context, int64_t index) {
+    const nd_panel_method *m = context;
+    int64_t end = (index + 1) * m->width;
+    exchange_rows(nd_column_range(m->a, end - m->width, end), m->context, (nd_range){end, m->a.rows});
+    return ND_OK;
+}
+
+static nd_status run_lu(const nd_problem *p) {
+    nd_matrix a = p->operands[0];
+    int64_t *pivots = (int64_t *)p->operands[1].data;
+    if (a.rows <= LARGEST_UNBLOCKED) {
+        nd_unblocked[a.dtype]->lu(a, pivots);
+        return ND_OK;
+    }
+    nd_panel_method method = {a, nd_panel_width(a.rows), p->threads, pivots, factor_panel, apply_panel};
+    ND_TRY(nd_factor_panels(&method));
+    return nd_parallel(nd_ceil_div(a.cols, method.width) - 1, catch_up_panel, &method);
+}
+
+static nd_status permute_strip(void *context, int64_t index) {
+    const nd_problem *p = context;
+    nd_matrix b = p->operands[0];
+    nd_unblocked[b.dtype]->exchange_rows(
+        nd_submatrix(b, 0, index * EXCHANGED_COLUMNS, b.rows, EXCHANGED_COLUMNS),
+        (const int64_t *)p->operands[2].data);
+    return ND_OK;
+}
+
+static nd_status run_lu_solve(const nd_problem *p) {
+    nd_matrix b = p->operands[0], lu = p->operands[1];
+    ND_TRY(nd_require_regular(lu));
+    ND_TRY(nd_parallel(nd_ceil_div(b.cols, EXCHANGED_COLUMNS), permute_strip, (void *)p));
+    ND_TRY(nd_solve_triangular(lu, ND_UNIT_LOWER, b, p->threads));
+    return nd_solve_triangular(lu, ND_UPPER, b, p->threads);
+}
+
+static nd_status run_determinant(const nd_problem *p) {
+    const nd_matrix *operand = p->operands;
+    nd_unblocked[operand[0].dtype]->determinant(operand[1], (const int64_t *)operand[2].data, operand[0].data,
+                                                operand[3].data);
+    return ND_OK;
+}
+
+const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve},
+                nd_determinant_method = {run_determinant};

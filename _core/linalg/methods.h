@@ -1,0 +1,54 @@
+/* What can be done to one matrix, and running it over stacks of them. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "matrix.h"
+
+#define ND_MOST_OPERANDS 4
+
+typedef struct {
+    nd_matrix operands[ND_MOST_OPERANDS]; /* all zero where left out; a vector is a single column */
+    bool lower;
+    double cutoff;
+    int threads;
+    char *workspace;
+    int64_t workspace_bytes;
+} nd_problem;
+
+typedef struct {
+    /* A numerical failure is ND_VALUE_ERROR, with a message that continues "the matrix ...". */
+    nd_status (*run)(const nd_problem *problem);
+    /* Set for LAPACK's drivers. It looks only at shapes and dtypes. */
+    int64_t (*workspace_bytes)(const nd_problem *problem);
+} nd_method;
+
+/* Each method with its operands. The first is overwritten, and is not empty. Those marked * may lie in either
+ * order and the rest are column-major; those in brackets may be left out. */
+extern const nd_method nd_cholesky_method;    /* a*, of which the lower triangle is read */
+extern const nd_method nd_lu_method;          /* a, pivots */
+extern const nd_method nd_lu_solve_method;    /* b*, lu, pivots */
+extern const nd_method nd_determinant_method; /* value, lu, pivots, [logarithm, which makes value the sign] */
+extern const nd_method nd_trsm_method, nd_trmm_method; /* b*, a*; uses `lower` */
+extern const nd_method
+    nd_eigh_method; /* a, of which the lower triangle is read, values, [a again, for vectors] */
+extern const nd_method nd_eig_method; /* a, complex values, [dense complex vectors] */
+extern const nd_method nd_svd_method; /* a, values, [u, vh] */
+extern const nd_method nd_qr_method;  /* a with as many more columns as q needs, r */
+extern const nd_method
+    nd_lstsq_method; /* a, b with as many more rows as x needs, values, rank; uses `cutoff` */
+
+typedef struct {
+    const nd_method *method;
+    /* Stacks whose leading axes broadcast to those of the first. The others are written only if they match
+     * it. */
+    const nd_array *stacks[ND_MOST_OPERANDS];
+    bool lower;
+    double cutoff;
+} nd_stack_request;
+
+/* Whether each matrix of a stack can be an nd_matrix where it lies. */
+bool nd_is_matrix_stack(const nd_array *x);
+
+/* ND_MEMORY_ERROR if the workspace for one matrix does not fit under the memory limit. */
+nd_status nd_run_on_stacks(const nd_stack_request *request);

@@ -1,0 +1,117 @@
+/* QR, the singular value decomposition and least squares. */
+#include <math.h>
+
+#include "driver.h"
+#include "unblocked.h"
+
+#define GELSD_LEAF 25 /* the order at which LAPACK stops dividing, which its size formulas call SMLSIZ */
+
+static nd_workspace_sizes qr_minimum(const nd_problem *p) {
+    nd_matrix a = p->operands[0];
+    return (nd_workspace_sizes){.own = nd_min(a.rows, a.cols), .work = a.cols};
+}
+
+/* The query goes to geqrf alone, but for all of a, which also covers what ungqr would like. */
+static int64_t call_qr(const nd_problem *p, const nd_workspace *w, int threads) {
+    nd_matrix a = p->operands[0], r = p->operands[1];
+    bool query = w->work_count < 0;
+    int64_t reflectors = nd_min(a.rows, r.cols), info;
+    ND_FORTRAN(ND_GEQRF, a.dtype, threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own,
+               w->work, &w->work_count, &info);
+    if (query) return info;
+    nd_copy_matrix(r, nd_submatrix(a, 0, 0, r.rows, r.cols));
+    nd_clear_above_diagonal(nd_transpose(r));
+    ND_FORTRAN(ND_UNGQR, a.dtype, threads, &a.rows, &r.rows, &reflectors, a.data, &a.leading, w->own, w->work,
+               &w->work_count, &info);
+    return info;
+}
+
+static const nd_driver qr = {qr_minimum, call_qr};
+
+static int64_t qr_bytes(const nd_problem *p) { return nd_driver_bytes(&qr, p); }
+static nd_status run_qr(const nd_problem *p) { return nd_run_driver(&qr, p); }
+
+static char gesdd_job(const nd_problem *p) {
+    nd_matrix u = p->operands[2], vh = p->operands[3];
+    return u.rows == 0 ? 'N' : u.rows == u.cols && vh.rows == vh.cols ? 'A' : 'S';
+}
+
+static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
+    nd_matrix a = p->operands[0];
+    int64_t few = nd_min(a.rows, a.cols), many = nd_max(a.rows, a.cols);
+    bool vectors = gesdd_job(p) != 'N';
+    /* A matrix twice as long as it is wide is first reduced to a square, after which its length is
+     * immaterial. */
+    int64_t length = gesdd_job(p) == 'A' ? many : nd_min(many, 2 * few);
+    nd_workspace_sizes sizes = {.integers = 8 * few};
+    if (nd_is_complex(a.dtype)) {
+        sizes.reals = vectors ? few * nd_max(5 * few + 7, 2 * nd_min(many, 2 * few) + 2 * few + 1) : 7 * few;
+        sizes.work = (vectors ? few * few : 0) + 3 * few + length;
+    } else {
+        sizes.work = vectors ? 4 * few * few + 7 * few + length : 10 * few + length;
+    }
+    return sizes;
+}
+
+static int64_t call_gesdd(const nd_problem *p, const nd_workspace *w, int threads) {
+    nd_matrix a = p->operands[0], u = p->operands[2], vh = p->operands[3];
+    char job = gesdd_job(p), *values = p->operands[1].data;
+    int64_t u_leading = nd_max(u.leading, 1), vh_leading = nd_max(vh.leading, 1), info;
+    if (nd_is_complex(a.dtype))
+        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data,
+                   &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers, &info);
+    else
+        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data,
+                   &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->integers, &info);
+    return info;
+}
+
+static const nd_driver gesdd = {gesdd_minimum, call_gesdd};
+
+static int64_t svd_bytes(const nd_problem *p) { return nd_driver_bytes(&gesdd, p); }
+
+static nd_status run_svd(const nd_problem *p) {
+    ND_TRY(nd_require_finite(p->operands[0], false));
+    return nd_run_driver(&gesdd, p);
+}
+
+static nd_workspace_sizes gelsd_minimum(const nd_problem *p) {
+    nd_matrix a = p->operands[0];
+    int64_t few = nd_min(a.rows, a.cols), sides = p->operands[1].cols;
+    int64_t levels = nd_max(0, (int64_t)log2((double)few / (GELSD_LEAF + 1))) + 2;
+    int64_t tree = few * (12 + 2 * GELSD_LEAF + 8 * levels + sides) + (GELSD_LEAF + 1) * (GELSD_LEAF + 1);
+    nd_workspace_sizes sizes = {.integers = few * (3 * levels + 11), .work = tree + a.cols};
+    if (nd_is_complex(a.dtype)) {
+        sizes.reals = tree + a.cols + (3 * GELSD_LEAF + 2 + a.cols) * sides;
+        sizes.work = few * (2 + sides) + a.cols;
+    }
+    return sizes;
+}
+
+static int64_t call_gelsd(const nd_problem *p, const nd_workspace *w, int threads) {
+    nd_matrix a = p->operands[0], b = p->operands[1];
+    char *values = p->operands[2].data, *rank = p->operands[3].data;
+    nd_scalar cutoff = nd_real_scalar(a.dtype, p->cutoff);
+    int64_t info;
+    if (nd_is_complex(a.dtype))
+        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
+                   &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, &info);
+    else
+        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
+                   &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->integers, &info);
+    return info;
+}
+
+static const nd_driver gelsd = {gelsd_minimum, call_gelsd};
+
+static int64_t lstsq_bytes(const nd_problem *p) { return nd_driver_bytes(&gelsd, p); }
+
+static nd_status run_lstsq(const nd_problem *p) {
+    ND_TRY(nd_require_finite(p->operands[0], false));
+    if (nd_require_finite(p->operands[1], false) != ND_OK)
+        return nd_fail(ND_VALUE_ERROR, "has NaN or infinity on its right-hand side");
+    return nd_run_driver(&gelsd, p);
+}
+
+const nd_method nd_qr_method = {run_qr, qr_bytes}, nd_svd_method = {run_svd, svd_bytes},
+                nd_lstsq_method = {run_lstsq, lstsq_bytes};

@@ -1,0 +1,117 @@
+#include <math.h>
+
+#include "../pool.h"
+#include "../stream.h"
+#include "methods.h"
+
+#define TASK_WORK 2e5                 /* multiplications */
+#define SMALLEST_SHARED_WORK 4e6      /* below this, a matrix stays on one thread */
+#define SMALL_WORKSPACE (16 * ND_MIB) /* granted even at the memory limit, as other scratch is */
+
+typedef struct {
+    const nd_stack_request *request;
+    nd_problem first;
+    int operands;
+    int64_t count, per_task;
+} batch;
+
+static bool describe_columns(nd_matrix *a, int64_t down, int64_t across) {
+    int64_t item = nd_itemsize(a->dtype);
+    a->leading = a->cols > 1 && a->rows > 0 ? across / item : nd_max(a->rows, 1);
+    return a->rows == 0 || a->cols == 0 ||
+           ((a->rows == 1 || down == item) && (a->cols == 1 || across % item == 0) && a->leading >= a->rows);
+}
+
+static bool describe_matrix(nd_matrix *a, const nd_array *x) {
+    const int64_t *shape = x->shape + x->ndim - 2, *strides = x->strides + x->ndim - 2;
+    *a = nd_dense_matrix(x->data, shape[0], shape[1], x->dtype);
+    if (describe_columns(a, strides[0], strides[1])) return true;
+    nd_matrix flipped = nd_dense_matrix(x->data, shape[1], shape[0], x->dtype);
+    bool fits = describe_columns(&flipped, strides[1], strides[0]);
+    *a = nd_transpose(flipped);
+    return fits;
+}
+
+bool nd_is_matrix_stack(const nd_array *x) {
+    uint64_t addresses = (uintptr_t)x->data;
+    for (int axis = 0; axis < x->ndim - 2; axis++) addresses |= (uint64_t)x->strides[axis];
+    return addresses % (uint64_t)nd_component_size(x->dtype) == 0 && describe_matrix(&(nd_matrix){0}, x);
+}
+
+static char *locate(const nd_array *x, const nd_array *leader, int64_t index) {
+    char *data = x->data;
+    for (int axis = leader->ndim - 3; axis > 0; index /= leader->shape[axis--])
+        data += index % leader->shape[axis] * nd_broadcast_stride(x, leader->ndim, axis);
+    return data + index * nd_broadcast_stride(x, leader->ndim, 0);
+}
+
+static nd_status name_the_matrix(const batch *b, int64_t index) {
+    nd_error cause = *nd_last_error();
+    if (b->request->stacks[0]->ndim == 2) return nd_fail(ND_VALUE_ERROR, "the matrix %s", cause.message);
+    return nd_fail(ND_VALUE_ERROR, "matrix %" PRId64 " of the stack %s", index, cause.message);
+}
+
+static nd_status run_task(void *context, int64_t task) {
+    const batch *b = context;
+    const nd_array *const *stacks = b->request->stacks;
+    nd_problem problem = b->first;
+    nd_stream streams[ND_MOST_OPERANDS];
+    for (int i = 0; i < b->operands; i++) streams[i] = nd_stream_open(stacks[i]->storage);
+    nd_block workspace = {0};
+    if (problem.workspace_bytes) ND_TRY(nd_scratch_acquire(&workspace, problem.workspace_bytes));
+    problem.workspace = workspace.data;
+
+    nd_status status = ND_OK;
+    int64_t end = nd_min((task + 1) * b->per_task, b->count);
+    for (int64_t index = task * b->per_task; index < end && status == ND_OK; index++) {
+        for (int i = 0; i < b->operands; i++) {
+            problem.operands[i].data = locate(stacks[i], stacks[0], index);
+            if (nd_on_disk(stacks[i]->storage))
+                nd_stream_enter(&streams[i], nd_matrix_tile(problem.operands[i]));
+        }
+        status = b->request->method->run(&problem);
+        if (status == ND_VALUE_ERROR) name_the_matrix(b, index);
+    }
+    nd_block_release(&workspace);
+    return status;
+}
+
+/* How many workspaces may exist at once. */
+static nd_status count_workspaces(const nd_problem *p, int64_t *count) {
+    int64_t room = nd_max(0, nd_memory_limit() - nd_memory_in_use());
+    *count = p->workspace_bytes <= SMALL_WORKSPACE ? INT64_MAX : room / p->workspace_bytes;
+    if (*count > 0) return ND_OK;
+    return nd_fail(ND_MEMORY_ERROR,
+                   "a %" PRId64 " x %" PRId64 " matrix needs %s of workspace, but the memory limit leaves %s",
+                   p->operands[0].rows, p->operands[0].cols, nd_format_size(p->workspace_bytes).text,
+                   nd_format_size(room).text);
+}
+
+nd_status nd_run_on_stacks(const nd_stack_request *request) {
+    const nd_array *const *stacks = request->stacks;
+    if (nd_size(stacks[0]) == 0) return ND_OK;
+    batch b = {request, {.lower = request->lower, .cutoff = request->cutoff}};
+    double work = 0;
+    for (; b.operands < ND_MOST_OPERANDS && stacks[b.operands]; b.operands++) {
+        nd_matrix *a = &b.first.operands[b.operands];
+        if (!describe_matrix(a, stacks[b.operands]))
+            return nd_fail(ND_TYPE_ERROR, "an operand is not laid out for BLAS");
+        ND_TRY(b.operands == 0 ? nd_prepare_write(stacks[0]) : nd_prepare_read(stacks[b.operands]));
+        work = fmax(work, (double)a->rows * (double)a->cols * (double)nd_min(a->rows, a->cols));
+    }
+    b.count = nd_size(stacks[0]) / (b.first.operands[0].rows * b.first.operands[0].cols);
+
+    bool driver = request->method->workspace_bytes != NULL;
+    if (driver) b.first.workspace_bytes = request->method->workspace_bytes(&b.first);
+    int64_t at_once;
+    ND_TRY(count_workspaces(&b.first, &at_once));
+
+    /* Threads take whole matrices if those go round, and otherwise share each one. A driver shares badly. */
+    int threads = nd_pool_threads();
+    bool shared = at_once < nd_min(threads, b.count) ||
+                  (work >= SMALLEST_SHARED_WORK && b.count < (driver ? nd_max(2, threads / 2) : 4 * threads));
+    b.first.threads = shared ? threads : 1;
+    b.per_task = (int64_t)fmax(1, TASK_WORK / (work + 200) / (driver ? 16 : 1));
+    int64_t tasks = nd_ceil_div(b.count, b.per_task);
+    return nd_parallel_waves(tasks, shared ? 1 : tasks, run_task, &b);
+}

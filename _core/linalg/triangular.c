@@ -1,0 +1,95 @@
+/* The triangle is halved until it is small, which leaves nearly all the work to gemm. Columns of b are
+ * independent, so threads take strips of them; if there are too few, they share each gemm. */
+#include "triangular.h"
+
+#include "../pool.h"
+#include "fortran.h"
+#include "methods.h"
+#include "unblocked.h"
+#include "update.h"
+
+#define LEAF_ORDER 32
+#define LARGEST_UNBLOCKED_WORK 2048
+#define SMALLEST_STRIP_WORK 1000000
+#define NARROWEST_STRIP 48
+#define WIDEST_STRIP 1024
+
+typedef struct {
+    nd_matrix a, b;
+    nd_triangle triangle;
+    bool solve;
+    int threads; /* for each gemm */
+    int64_t strip;
+} task;
+
+static void apply_leaf(const task *t, nd_matrix a, nd_matrix b) {
+    if (t->solve && a.rows * a.rows * b.cols <= LARGEST_UNBLOCKED_WORK) {
+        nd_unblocked[b.dtype]->substitute(a, t->triangle, b);
+        return;
+    }
+    bool stored_lower = (t->triangle != ND_UPPER) != a.row_major, from_right = b.row_major;
+    if (from_right) a = nd_transpose(a), b = nd_transpose(b);
+    nd_scalar one = nd_real_scalar(b.dtype, 1);
+    ND_FORTRAN(t->solve ? ND_TRSM : ND_TRMM, b.dtype, 1, from_right ? "R" : "L", stored_lower ? "L" : "U",
+               nd_form_of(a), t->triangle == ND_UNIT_LOWER ? "U" : "N", &b.rows, &b.cols, &one, a.data,
+               &a.leading, b.data, &b.leading);
+}
+
+static nd_status apply_between(const task *t, nd_matrix b, int64_t begin, int64_t end) {
+    int64_t n = end - begin;
+    if (n <= LEAF_ORDER) {
+        apply_leaf(t, nd_submatrix(t->a, begin, begin, n, n), nd_row_range(b, begin, end));
+        return ND_OK;
+    }
+    /* The rows of one half, the source, feed into those of the other. */
+    int64_t middle = begin + nd_round_up(n / 2, LEAF_ORDER), halves[2][2] = {{begin, middle}, {middle, end}};
+    const int64_t *source = halves[t->triangle == ND_UPPER], *target = halves[t->triangle != ND_UPPER];
+    const int64_t *first = t->solve ? source : target, *last = t->solve ? target : source;
+    nd_matrix coupling = nd_column_range(nd_row_range(t->a, target[0], target[1]), source[0], source[1]);
+    ND_TRY(apply_between(t, b, first[0], first[1]));
+    ND_TRY(nd_gemm(t->solve ? -1 : 1, coupling, nd_row_range(b, source[0], source[1]), 1,
+                   nd_row_range(b, target[0], target[1]), t->threads));
+    return apply_between(t, b, last[0], last[1]);
+}
+
+static nd_status apply_to_strip(void *context, int64_t index) {
+    const task *t = context;
+    return apply_between(t, nd_submatrix(t->b, 0, index * t->strip, t->b.rows, t->strip), 0, t->b.rows);
+}
+
+static nd_status apply(nd_matrix a, nd_triangle triangle, nd_matrix b, bool solve, int threads) {
+    task t = {a, b, triangle, solve, threads, .strip = b.cols};
+    if (b.rows == 0 || b.cols == 0) return ND_OK;
+    int64_t worthwhile = SMALLEST_STRIP_WORK / (a.rows * a.rows);
+    if (b.cols < nd_max(NARROWEST_STRIP, worthwhile) * threads && b.cols <= WIDEST_STRIP)
+        return apply_to_strip(&t, 0);
+    int64_t strips = nd_round_up(nd_ceil_div(b.cols, nd_max(WIDEST_STRIP, worthwhile)), threads);
+    t.strip = nd_round_up(nd_ceil_div(b.cols, strips), 16);
+    t.threads = 1;
+    strips = nd_ceil_div(b.cols, t.strip);
+    return nd_parallel_waves(strips, threads > 1 ? strips : 1, apply_to_strip, &t);
+}
+
+nd_status nd_solve_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b, int threads) {
+    return apply(a, triangle, b, true, threads);
+}
+
+nd_status nd_multiply_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b, int threads) {
+    return apply(a, triangle, b, false, threads);
+}
+
+nd_status nd_require_regular(nd_matrix a) {
+    int64_t zero = nd_unblocked[a.dtype]->find_zero_pivot(a);
+    return zero < 0 ? ND_OK : nd_fail(ND_VALUE_ERROR, "is singular: pivot %" PRId64 " is zero", zero);
+}
+
+static nd_status run_trsm(const nd_problem *p) {
+    ND_TRY(nd_require_regular(p->operands[1]));
+    return nd_solve_triangular(p->operands[1], p->lower ? ND_LOWER : ND_UPPER, p->operands[0], p->threads);
+}
+
+static nd_status run_trmm(const nd_problem *p) {
+    return nd_multiply_triangular(p->operands[1], p->lower ? ND_LOWER : ND_UPPER, p->operands[0], p->threads);
+}
+
+const nd_method nd_trsm_method = {run_trsm}, nd_trmm_method = {run_trmm};

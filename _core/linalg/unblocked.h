@@ -1,0 +1,28 @@
+/* Plain loops over one matrix. On small ones they finish before OpenBLAS has taken its locks. */
+#pragma once
+
+#include "matrix.h"
+
+typedef struct {
+    /* The lower factor in place. Returns the order of the first leading minor that is not positive, or 0. */
+    int64_t (*cholesky)(nd_matrix a);
+    /* As LAPACK's getrf, for a column-major matrix: pivots count from 1. */
+    void (*lu)(nd_matrix a, int64_t *pivots);
+    /* Exchanges row i with row pivots[i] - 1, for each row in turn. */
+    void (*exchange_rows)(nd_matrix b, const int64_t *pivots);
+    /* b = inverse(a) @ b */
+    void (*substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b);
+    /* The position of the first zero on the diagonal, or -1. */
+    int64_t (*find_zero_pivot)(nd_matrix a);
+    /* The determinant; or, given a place for the logarithm of its magnitude, its sign. */
+    void (*determinant)(nd_matrix lu, const int64_t *pivots, void *value, void *logarithm);
+    /* Whether a column-major matrix, or just its lower triangle, is free of NaN and infinity. */
+    bool (*is_finite)(nd_matrix a, bool lower);
+    /* Writes the complex eigenvalues and, unless NULL, the dense vectors that a real geev has packed. */
+    void (*unpack_eigenpairs)(int64_t n, const void *parts, const void *packed, void *values, void *vectors);
+} nd_unblocked_loops;
+
+/* Indexed by dtype, for the two real and the two complex ones. */
+extern const nd_unblocked_loops *const nd_unblocked[ND_DTYPE_COUNT];
+
+void nd_clear_above_diagonal(nd_matrix a);

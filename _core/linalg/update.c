@@ -1,0 +1,72 @@
+#include "update.h"
+
+#include <math.h>
+
+#include "../pool.h"
+#include "fortran.h"
+
+/* A call of this many multiplications takes a third of a second in complex128 on an AVX2 core. */
+#define LARGEST_CALL ((int64_t)1 << 31)
+#define LARGEST_SIDE 2048
+#define SMALLEST_TASK 2e6
+
+typedef struct {
+    nd_matrix a, b, c;
+    double alpha, beta;
+    int64_t tile_rows, tile_cols, tiles_down;
+} tiled_product;
+
+static void call_blas(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix c) {
+    nd_scalar scale = nd_real_scalar(c.dtype, alpha), keep = nd_real_scalar(c.dtype, beta);
+    if (c.cols == 1 && !b.conjugated) { /* gemm would pack all of a for a single use */
+        nd_matrix stored = a.row_major ? nd_transpose(a) : a;
+        ND_FORTRAN(ND_GEMV, c.dtype, 1, nd_form_of(a), &stored.rows, &stored.cols, &scale, a.data, &a.leading,
+                   b.data, ND_INTEGER(nd_step_down(b)), &keep, c.data, ND_INTEGER(nd_step_down(c)));
+    } else if (c.row_major) {
+        call_blas(alpha, nd_transpose(b), nd_transpose(a), beta, nd_transpose(c));
+    } else {
+        ND_FORTRAN(ND_GEMM, c.dtype, 1, nd_form_of(a), nd_form_of(b), &c.rows, &c.cols, &a.cols, &scale,
+                   a.data, &a.leading, b.data, &b.leading, &keep, c.data, &c.leading);
+    }
+}
+
+static nd_status multiply_tile(void *context, int64_t index) {
+    const tiled_product *p = context;
+    int64_t row = index % p->tiles_down * p->tile_rows, col = index / p->tiles_down * p->tile_cols;
+    nd_matrix c = nd_submatrix(p->c, row, col, p->tile_rows, p->tile_cols);
+    int64_t depth = LARGEST_CALL / (nd_max(c.rows, 64) * nd_max(c.cols, 64));
+    for (int64_t at = 0; at < p->a.cols; at += depth) {
+        ND_TRY(nd_poll());
+        call_blas(p->alpha, nd_submatrix(p->a, row, at, c.rows, depth),
+                  nd_submatrix(p->b, at, col, depth, c.cols), at == 0 ? p->beta : 1, c);
+    }
+    return ND_OK;
+}
+
+nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix c, int threads) {
+    if (c.rows == 0 || c.cols == 0) return ND_OK;
+    double work = (double)c.rows * (double)nd_max(c.cols, 8) * (double)a.cols;
+    int64_t tasks = (int64_t)fmin(threads, work / SMALLEST_TASK);
+    int64_t down = nd_ceil_div(c.rows, LARGEST_SIDE), across = nd_ceil_div(c.cols, LARGEST_SIDE);
+    while (tasks > 1 && down * across % tasks != 0 && nd_max(c.rows / down, c.cols / across) >= 64)
+        ++*(c.rows / down >= c.cols / across ? &down : &across);
+
+    tiled_product p = {a,
+                       b,
+                       c,
+                       alpha,
+                       beta,
+                       .tile_rows = nd_round_up(nd_ceil_div(c.rows, down), 16),
+                       .tile_cols = nd_round_up(nd_ceil_div(c.cols, across), 16)};
+    p.tiles_down = nd_ceil_div(c.rows, p.tile_rows);
+    int64_t tiles = p.tiles_down * nd_ceil_div(c.cols, p.tile_cols);
+    return nd_parallel_waves(tiles, threads > 1 ? tiles : 1, multiply_tile, &p);
+}
+
+nd_status nd_subtract_gram(nd_matrix c, nd_matrix a) {
+    nd_scalar minus_one = nd_real_scalar(c.dtype, -1), one = nd_real_scalar(c.dtype, 1);
+    ND_FORTRAN(ND_HERK, c.dtype, 1, c.row_major ? "U" : "L", c.row_major ? "C" : "N", &c.cols, &a.cols,
+               &minus_one, a.data, &a.leading, &one, c.data, &c.leading);
+    return nd_gemm(-1, nd_row_range(a, c.cols, c.rows), nd_adjoint(nd_row_range(a, 0, c.cols)), 1,
+                   nd_row_range(c, c.cols, c.rows), 1);
+}

@@ -1,0 +1,17 @@
+/* The products from which the blocked algorithms are built. They reach BLAS in pieces of bounded size, on one
+ * thread each, and poll in between. */
+#pragma once
+
+#include "matrix.h"
+
+/* c = alpha * a @ b + beta * c, on up to `threads` of the pool. */
+nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix c, int threads);
+
+/* c -= a @ adjoint(a[:c.cols]), on and below the diagonal only. c is at least as tall as it is wide, and lies
+ * in the same order as a. */
+nd_status nd_subtract_gram(nd_matrix c, nd_matrix a);
+
+/* BLAS's letter for how a stored matrix is to be read. 'R', conjugation alone, is OpenBLAS's extension. */
+static inline const char *nd_form_of(nd_matrix a) {
+    return &"NTRC"[a.row_major + 2 * (a.conjugated && nd_is_complex(a.dtype))];
+}

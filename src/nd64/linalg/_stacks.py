@@ -1,0 +1,80 @@
+"""Checking stacks of matrices, and laying them out for LAPACK."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from numpy.linalg import LinAlgError
+
+from nd64 import _core
+from nd64._config import format_size
+from nd64._dtypes import float32, inexact_dtype
+from nd64._views import broadcast_shapes
+
+if TYPE_CHECKING:
+    from nd64._array import NDArray
+    from nd64._typing import ArrayLike, DType
+
+_SMALL_BYTES = 16 << 20  # granted even at the memory limit, as other scratch is
+
+
+def as_matrices(operation: str, x: ArrayLike) -> NDArray:
+    x = _core.asarray(x)
+    if x.ndim < 2:
+        raise LinAlgError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
+    return x
+
+
+def as_square_matrices(operation: str, x: ArrayLike) -> NDArray:
+    x = as_matrices(operation, x)
+    if x.shape[-1] != x.shape[-2]:
+        raise LinAlgError(f"{operation}: needs square matrices, not shape {x.shape}")
+    return x
+
+
+def common_batch(operation: str, a: NDArray, b: NDArray) -> tuple[int, ...]:
+    left, right = a.shape[:-2], b.shape[:-2]
+    try:
+        return left if left == right else broadcast_shapes(left, right)
+    except ValueError:
+        raise ValueError(f"{operation}: shapes {a.shape} and {b.shape} differ in the batch axes") from None
+
+
+def dtypes_for(operation: str, *operands: object) -> tuple[DType, DType]:
+    """The dtype of the result, and the one to compute it in."""
+    dtype = inexact_dtype(_core.result_dtype(operation, *operands))
+    return dtype, float32 if dtype.itemsize < 4 else dtype
+
+
+def require_memory(operation: str, x: NDArray, elements: int, dtype: DType) -> None:
+    """A stack may spill to disk, but the `elements` that one matrix needs must fit in memory."""
+    needed = elements * dtype.itemsize
+    if needed > _SMALL_BYTES and needed > (room := _core.memory_room()) and 0 not in x.shape[:-2]:
+        rows, cols = x.shape[-2:]
+        raise MemoryError(
+            f"{operation}: a {rows} x {cols} matrix of {dtype} needs {format_size(needed)} of memory,"
+            f" but the memory limit leaves {format_size(room)}"
+        )
+
+
+def empty_columns(operation: str, shape: tuple[int, ...], dtype: DType) -> NDArray:
+    """A new stack of column-major matrices."""
+    return _core.empty(operation, (*shape[:-2], shape[-1], shape[-2]), dtype).mT
+
+
+def copy_to_columns(operation: str, x: NDArray, dtype: DType) -> NDArray:
+    copy = empty_columns(operation, x.shape, dtype)
+    _core.assign(copy, x)
+    return copy
+
+
+def set_identity(x: NDArray) -> None:
+    _core.assign(x, False)
+    _core.assign(
+        _core.strided(x, (*x.shape[:-2], min(x.shape[-2:])), (*x.strides[:-2], sum(x.strides[-2:]))), True
+    )
+
+
+def narrowed(x: NDArray, dtype: DType) -> NDArray:
+    """A result in the dtype that the caller is owed, which differs only for the small floats."""
+    return _core.copy(x, dtype) if dtype.itemsize < 4 else x
