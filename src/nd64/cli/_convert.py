@@ -2,7 +2,7 @@
 
 import argparse
 
-from nd64._config import format_size
+from nd64._config import config, format_size
 from nd64.io._convert import convert
 from nd64.io._elements import ELEMENTS
 from nd64.io._formats import FORMATS
@@ -11,6 +11,9 @@ from nd64.io._open import open_contents
 
 from ._files import refuse_overwriting, report_written, select
 from ._terminal import count_of
+
+# Most tensors stream through one block. This bounds the rest: those that must be transposed or made dense.
+_MEMORY_LIMIT = 128 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_contents("convert", arguments.input) as contents:
+    settings = config()
+    limit = min(settings.memory_limit, _MEMORY_LIMIT) if settings.spill_dir else None
+    with config(memory_limit=limit), open_contents("convert", arguments.input) as contents:
         # Converting in place is safe only when everything is carried over, which an ONNX graph is not.
         if arguments.name or contents.format == "onnx":
             refuse_overwriting(arguments.input, arguments.output)
