@@ -76,13 +76,13 @@ def assert_same(actual, expected, *, eps=0, scale=None):
     np.testing.assert_array_less(abs(actual[finite] - expected[finite]), bound[finite])
 
 
-def run_python(source, *arguments, env=None, timeout=600, check=True):
-    """Runs a script in a new interpreter, with `nd`, `np`, `sys` and `peak_mib()` defined."""
+def run_python(source, *arguments, before="", env=None, timeout=600, check=True):
+    """Runs a script in a new interpreter, with `nd`, `np`, `sys` and `peak_mib()` defined after `before`."""
     prelude = (
         "import sys, numpy as np, nd64 as nd\n"
         "def peak_mib(): return int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024\n"
     )
-    command = [sys.executable, "-c", prelude + textwrap.dedent(source), *map(str, arguments)]
+    command = [sys.executable, "-c", before + prelude + textwrap.dedent(source), *map(str, arguments)]
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=timeout
     )

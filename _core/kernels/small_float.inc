@@ -56,7 +56,7 @@ INLINE float widen_exponent(uint32_t code) {
 }
 
 INLINE uint32_t narrow_to_exponent(float x) {
-    uint32_t code = (bits_f32(x) + 0x400000 - (x == 0x1p-127f)) >> 23;
+    uint32_t code = x < 0x1.8p-127f ? 0 : (bits_f32(x) + 0x400000) >> 23;
     return x > 0 && code < 255 ? code : 255;
 }
 

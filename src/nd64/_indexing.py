@@ -135,6 +135,8 @@ def _parse_key(x: NDArray, entries: list[Any]) -> _Selection:
                 raise IndexError(
                     f"a mask of shape {entry.shape} does not match shape {x.shape} from axis {axis}"
                 )
+            if entry.ndim == 0:  # checked even if the other indices are empty
+                _check_bounds(entry, axis, x.shape[axis])
             for index in nonzero(entry) if entry.dtype == bool_ else (entry,):
                 indices[len(basic)] = index
                 basic.append(slice(None))

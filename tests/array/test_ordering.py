@@ -1,0 +1,174 @@
+"""Sorting, searching, sets, quantiles and histograms."""
+
+import itertools
+
+import numpy as np
+import pytest
+from support import DTYPES, LAYOUTS, REALS, assert_same, sample
+
+import nd64 as nd
+
+
+def stable_order(x, axis=-1, descending=False):
+    if not descending:
+        return np.argsort(x, axis, kind="stable")
+    return x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
+
+
+def check_sorts(x, axis=-1):
+    for descending in (False, True):
+        order = stable_order(x, axis, descending)
+        assert_same(nd.argsort(x, axis=axis, descending=descending), order)
+        ordered = nd.sort(x, axis=axis, descending=descending)
+        assert (ordered.shape, ordered.tobytes()) == (x.shape, np.take_along_axis(x, order, axis).tobytes())
+        for k in {0, min(7, x.shape[axis]), x.shape[axis]} if x.size < 10_000 else {100}:
+            values, indices = nd.top_k(x, k, axis=axis, mode="largest" if descending else "smallest")
+            assert_same(indices, order.take(range(k), axis))
+            assert_same(values, np.asarray(ordered).take(range(k), axis))
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_sorts_match_numpy(dtype, rng):
+    for shape, axis in [
+        ((0,), 0),
+        ((1,), 0),
+        ((3, 0), 0),
+        ((300,), 0),
+        ((40, 50), 0),
+        ((3, 20, 9), 1),
+        ((5, 90), 1),
+    ]:
+        check_sorts(sample(rng, shape, dtype, rng.choice(LAYOUTS)), axis)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", [*REALS, "complex128"])
+@pytest.mark.parametrize("size", [50, 150_000])
+def test_zeros_and_nans_keep_their_order_and_bits(dtype, size, rng):
+    x = rng.choice([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1.5, -2.0], size).astype(dtype)
+    check_sorts(x)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("kind", ["normal", "int8", "equal", "clustered", "wide", "outlier"])
+def test_long_sorts(kind, threads, rng):
+    n = 200_000
+    x = {
+        "normal": lambda: rng.standard_normal(n).astype(np.float32),
+        "int8": lambda: rng.integers(-128, 128, n).astype(np.int8),
+        "equal": lambda: np.full(n, 3.0),
+        "clustered": lambda: rng.integers(-5, 5, n) * 2**60 + rng.integers(50, size=n),
+        "wide": lambda: rng.integers(2**64, size=n, dtype=np.uint64),
+        "outlier": lambda: np.r_[rng.integers(2**20, size=12 * n), 2**62],
+    }[kind]()
+    with nd.config(threads=threads):
+        check_sorts(x)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_searching_and_sets_match_numpy(dtype, rng):
+    for size, layout in zip((0, 1, 30, 700), rng.choice(LAYOUTS, 4), strict=True):
+        x, probes = sample(rng, (size,), dtype, layout), sample(rng, (20, 30), dtype, layout)
+        probes = np.r_[probes.ravel(), x[:30]].reshape(1, -1)
+        for side in ("left", "right"):
+            expected = np.searchsorted(np.sort(x), probes, side)
+            assert_same(nd.searchsorted(np.sort(x), probes, side=side), expected)
+            assert_same(nd.searchsorted(x, probes, side=side, sorter=np.argsort(x)), expected)
+        assert_same(nd.isin(probes, x), np.isin(probes, x))
+        values, first, inverse, counts = np.unique(x, True, True, True)
+        actual = [*nd.unique_all(x), *nd.unique_counts(x), *nd.unique_inverse(x), nd.unique_values(x)]
+        for ours, theirs in zip(
+            actual, [values, first, inverse, counts, values, counts, values, inverse, values], strict=True
+        ):
+            assert_same(ours, theirs)
+
+
+def test_isin_is_exact_for_large_integers():
+    x = np.array([2**63 - 1, 2**63 - 2, -1])
+    assert nd.isin(x, np.array([2**63 - 2, 2**64 - 1], np.uint64), invert=True).tolist() == [
+        True,
+        False,
+        True,
+    ]
+
+
+METHODS = [
+    "linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf", "averaged_inverted_cdf",
+    "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased", "normal_unbiased", "closest_observation",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_quantiles_match_numpy(method, rng):
+    for dtype, axis, q in itertools.product(
+        ["int16", "float64"], [None, 0, (0, 2)], [0.3, [0, 0.26, 0.5, 1], [[0.9]]]
+    ):
+        if method == "closest_observation" and np.__version__ < "2.1":
+            continue  # earlier releases break ties the wrong way
+        x, keepdims = sample(rng, (8, 4, 5), dtype, rng.choice(LAYOUTS)), bool(rng.integers(2))
+        expected = np.quantile(x, q, axis, method=method, keepdims=keepdims)
+        np.testing.assert_allclose(
+            nd.quantile(x, q, axis, method=method, keepdims=keepdims), expected, rtol=1e-13, atol=1e-13
+        )
+
+
+@pytest.mark.parametrize("kind", ["normal", "ties"])
+def test_quantiles_of_a_lane_too_long_to_sort(kind, rng):
+    x = (
+        rng.standard_normal((2100, 2101))
+        if kind == "normal"
+        else rng.integers(3, size=(2100, 2101)).astype(float)
+    )
+    q = [0, 1e-7, 0.333, 0.5, 1]
+    assert_same(nd.quantile(x.T, q), np.quantile(x, q), eps=4)
+    x[5, 5] = np.nan
+    assert nd.isnan(nd.median(x))
+
+
+def test_median_of_special_lanes():
+    x = np.array([[1, 2, np.nan], [1, np.inf, np.inf], [-1e308, 0, 1e308]], np.float64)
+    assert_same(nd.median(x, axis=1), np.array([np.nan, np.inf, 0]))
+    assert_same(nd.median(np.float32([1, 2])), np.float32(1.5))
+    assert nd.isnan(nd.median([]))
+
+
+@pytest.mark.usefixtures("every_machine")
+def test_histograms_match_numpy(rng):
+    for dtype, size, layout in zip(
+        ["uint8", "int64", *REALS], [600_000, 0, 600_000, 90], rng.choice(LAYOUTS, 4), strict=True
+    ):
+        x, weights = sample(rng, (size,), dtype, layout), rng.integers(9, size=size).astype(float)
+        for options in (
+            {},
+            {"bins": 7, "range": (-1, 50)},
+            {"bins": [-1, 0, 0, 0.1, 90]},
+            {"weights": weights},
+        ):
+            counts, edges = nd.histogram(x, **options)
+            assert_same(counts, np.histogram(x, np.asarray(edges), weights=options.get("weights"))[0])
+            np.testing.assert_allclose(edges, np.histogram(x, **options)[1], rtol=1e-5, atol=1e-5)
+        if dtype == "uint8":
+            assert_same(nd.bincount(x, minlength=300), np.bincount(x, minlength=300))
+            assert_same(nd.bincount(x, weights), np.bincount(x, weights))
+            assert_same(nd.histogram(x, density=True)[0], np.histogram(x, density=True)[0], eps=16)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nd.top_k([1, 2], 3), "k is 3"),
+        (lambda: nd.top_k([1, 2], 1, mode="best"), "mode"),
+        (lambda: nd.quantile([1], 1.5), r"\[0, 1\]"),
+        (lambda: nd.quantile([1], 0.5, method="best"), "method"),
+        (lambda: nd.bincount([-1]), "negative"),
+        (lambda: nd.histogram([np.nan]), "cannot make"),
+        (lambda: nd.histogram([1], [2, 1]), "ascending"),
+        (lambda: nd.searchsorted([[1]], 1), "vector"),
+        (lambda: nd.sort(1), "axis"),
+    ],
+)
+def test_bad_arguments(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,149 @@
+"""Threads, fork, Ctrl-C, failed allocations and exit never take the interpreter down."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import native_only, run_python
+
+import nd64 as nd
+
+WORK = """
+    import os, signal, threading, time
+
+    def work():
+        x = nd.ones((300, 700))
+        assert float((x + x).sum()) == 420_000 and (x @ x.T == 700).all()
+        assert int(nd.sort(nd.arange(150_000)[::-1])[-1]) == 149_999
+
+    def work_forever():
+        while True:
+            work()
+"""
+
+
+def test_many_python_threads_at_once():
+    def work(seed):
+        x = nd.full((200, 900), float(seed))
+        return [
+            float(r)
+            for r in (
+                (x * 2).mean(),
+                (x @ x.T)[7, 9],
+                nd.cumulative_sum(x.ravel())[-1],
+                nd.fft.rfft(x).real.max(),
+            )
+        ]
+
+    with nd.config(threads=3), ThreadPoolExecutor(16) as threads:
+        for seed, results in enumerate(threads.map(work, range(96))):
+            assert results == pytest.approx([2 * seed, 900 * seed**2, 180_000 * seed, 900 * seed], rel=1e-14)
+
+
+@native_only
+def test_fork_while_other_threads_compute():
+    source = """
+    for _ in range(2):
+        threading.Thread(target=work_forever, daemon=True).start()
+    for _ in range(40):
+        work()
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            work()
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+    """
+    run_python(WORK + source)
+
+
+def test_a_child_sees_its_own_writes_to_zeros():
+    run_python("""
+        import os
+        x = nd.zeros(2**24)
+        if (child := os.fork()) == 0:
+            x[5_000_000] = 3
+            os._exit(int(x.sum()))
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3 and x.sum() == 0
+    """)
+
+
+@pytest.mark.parametrize("delay", [0.01, 0.05, 0.2])
+def test_exit_with_work_running(delay):
+    source = f"""
+    threading.Thread(target=work_forever, daemon=True).start()
+    threading.Thread(target=lambda: nd.linalg.syrk(nd.broadcast_to(1.0, (900, 10**9))), daemon=True).start()
+    threading.Thread(target=lambda: [nd.random.default_rng().random(10**6) for _ in iter(int, 1)], daemon=True).start()
+    time.sleep({delay})
+    """
+    assert run_python(WORK + source).stderr == ""
+
+
+@native_only
+def test_ctrl_c_ends_work_that_would_take_hours():
+    """The child would outlive the timeout by far if any of these ignored the signal."""
+    source = """
+    import random
+    endless = nd.broadcast_to(nd.arange(4096.0), (2**32, 4096))
+    calls = [
+        endless.sum, endless.var, endless.argmax, endless.nonzero, lambda: endless.T @ endless,
+        lambda: nd.vecdot(endless.T, endless.T), lambda: nd.histogram(endless, range=(0, 1)),
+        lambda: nd.top_k(nd.broadcast_to(1.0, 2**50), 1),
+        lambda: nd.allclose(endless, endless), lambda: nd.median(endless),
+        lambda: [nd.sort(nd.random.default_rng().random(2**23)) for _ in iter(int, 1)],
+        lambda: [nd.cumulative_sum(nd.exp(endless[:2000]), axis=0) for _ in iter(int, 1)],
+    ]
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    random.seed(0)
+    for call in calls * 2:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, random.uniform(0.001, 0.15))
+            call()
+        except KeyboardInterrupt:
+            work()
+        else:
+            sys.exit("not interrupted")
+    """
+    run_python(WORK + source, timeout=120)
+
+
+@native_only
+def test_failed_allocations_are_memory_errors():
+    source = """
+    import resource
+    nd.config(spill_dir=False, threads=2)
+    work()
+    x = nd.random.default_rng(0).random((2000, 2000))
+    mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    failures = 0
+    for room in range(1, 100, 7):
+        nd._core.drop_cache()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (room << 20), -1))
+        for call in (lambda: x + x, lambda: nd.argsort(x.ravel()), lambda: x[x > 0], lambda: x.var(0), lambda: x[:9] @ x):
+            try:
+                call()
+            except MemoryError:
+                failures += 1
+        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+    work()
+    assert 0 < failures < 75, failures
+    """
+    run_python(WORK + source)
+
+
+@native_only
+def test_memory_is_flat_over_a_million_calls():
+    run_python("""
+        x, a, rank6 = nd.ones((2, 4)), np.ones(4), nd.ones((1,) * 6)
+
+        def ten_calls():
+            x + 1, x + a, x[0], x.sum(), x @ a, np.asarray(x), x.__dlpack__(), rank6[...], x[x > 0]
+            try:
+                x[9]
+            except IndexError:
+                pass
+
+        for rounds in (1000, 100_000):
+            before = peak_mib()
+            for _ in range(rounds):
+                ten_calls()
+        assert peak_mib() - before < 1, peak_mib() - before
+    """)
