@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "unblocked.h"
-
 /* OpenBLAS's threads lose time below the first size. Somewhere above the second they crash. */
 #define SMALLEST_THREADED_SIDE 512
 #define LARGEST_THREADED_SIDE 4096
@@ -44,12 +42,14 @@ nd_status nd_run_driver(const nd_driver *driver, const nd_problem *p) {
     nd_arena arena = {p->workspace};
     nd_workspace w = lay_out(&arena, driver->minimum(p), dtype);
     w.work_count = (p->workspace_bytes - arena.used) / nd_itemsize(dtype);
-    int64_t info = driver->call(p, &w, library_threads(p));
-    return info == 0 ? ND_OK
-                     : nd_fail(ND_VALUE_ERROR, "did not converge (LAPACK's code is %" PRId64 ")", info);
+    return nd_require_convergence(driver->call(p, &w, library_threads(p)));
 }
 
-nd_status nd_require_finite(nd_matrix a, bool lower) {
-    return nd_unblocked[a.dtype]->is_finite(a, lower) ? ND_OK
-                                                      : nd_fail(ND_VALUE_ERROR, "holds NaN or infinity");
+nd_status nd_require_finite(double largest) {
+    return isfinite(largest) ? ND_OK : nd_fail(ND_VALUE_ERROR, "holds NaN or infinity");
+}
+
+nd_status nd_require_convergence(int64_t info) {
+    return info == 0 ? ND_OK
+                     : nd_fail(ND_VALUE_ERROR, "did not converge (LAPACK's code is %" PRId64 ")", info);
 }

@@ -40,4 +40,5 @@ int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *problem);
 nd_status nd_run_driver(const nd_driver *driver, const nd_problem *problem);
 
 /* The iterative drivers print, or never finish, on NaN and infinity. */
-nd_status nd_require_finite(nd_matrix a, bool lower);
+nd_status nd_require_finite(double largest);
+nd_status nd_require_convergence(int64_t info);

@@ -1,6 +1,9 @@
 /* Eigenvalues and eigenvectors. */
 #include "driver.h"
+#include "symmetric.h"
 #include "unblocked.h"
+
+#define SMALLEST_ON_POOL 128
 
 static bool wants_vectors(const nd_problem *p) { return p->operands[2].rows > 0; }
 
@@ -28,11 +31,18 @@ static int64_t call_heevd(const nd_problem *p, const nd_workspace *w, int thread
 
 static const nd_driver heevd = {heevd_minimum, call_heevd};
 
-static int64_t eigh_bytes(const nd_problem *p) { return nd_driver_bytes(&heevd, p); }
+static bool runs_on_pool(const nd_problem *p) {
+    return !nd_is_complex(p->operands[0].dtype) && p->operands[0].rows >= SMALLEST_ON_POOL;
+}
+
+static int64_t eigh_bytes(const nd_problem *p) {
+    return runs_on_pool(p) ? nd_symmetric_eigen_bytes(p) : nd_driver_bytes(&heevd, p);
+}
 
 static nd_status run_eigh(const nd_problem *p) {
-    ND_TRY(nd_require_finite(p->operands[0], true));
-    return nd_run_driver(&heevd, p);
+    double largest = nd_unblocked[p->operands[0].dtype]->largest(p->operands[0], true);
+    ND_TRY(nd_require_finite(largest));
+    return runs_on_pool(p) ? nd_symmetric_eigen(p, largest) : nd_run_driver(&heevd, p);
 }
 
 static nd_workspace_sizes geev_minimum(const nd_problem *p) {
@@ -64,7 +74,7 @@ static const nd_driver geev = {geev_minimum, call_geev};
 static int64_t eig_bytes(const nd_problem *p) { return nd_driver_bytes(&geev, p); }
 
 static nd_status run_eig(const nd_problem *p) {
-    ND_TRY(nd_require_finite(p->operands[0], false));
+    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
     return nd_run_driver(&geev, p);
 }
 

@@ -11,9 +11,10 @@ static void *addresses[ND_ROUTINE_COUNT][ND_DTYPE_COUNT];
 nd_status nd_fortran_init(void) {
     for (nd_routine routine = 0; routine < ND_ROUTINE_COUNT; routine++) {
         for (nd_dtype dtype = ND_F32; dtype <= ND_C128; dtype++) {
+            const char *stem = names[routine][nd_is_complex(dtype)];
+            if (!*stem) continue;
             char name[16];
-            snprintf(name, sizeof name, "%c%s_", "sdcz"[dtype - ND_F32],
-                     names[routine][nd_is_complex(dtype)]);
+            snprintf(name, sizeof name, "%c%s_", "sdcz"[dtype - ND_F32], stem);
             if (!(addresses[routine][dtype] = nd_blas_symbol(name)))
                 return nd_fail(ND_VALUE_ERROR, "nd64's OpenBLAS has no %s", name);
         }

@@ -4,7 +4,8 @@
 
 #include "../blas.h"
 
-/* Each routine's name for real and for complex matrices, without the letter for the dtype. */
+/* Each routine's name for real and for complex matrices, without the letter for the dtype. Those with no
+ * complex name are used only on real ones. */
 #define ND_ROUTINES(X)                                                                                       \
     X(GEMM, gemm, gemm)                                                                                      \
     X(GEMV, gemv, gemv)                                                                                      \
@@ -17,7 +18,14 @@
     X(GESDD, gesdd, gesdd)                                                                                   \
     X(GETRF, getrf, getrf)                                                                                   \
     X(HEEVD, syevd, heevd)                                                                                   \
-    X(LASWP, laswp, laswp)                                                                                   \
+    X(LAED2, laed2, )                                                                                        \
+    X(LAED4, laed4, )                                                                                        \
+    X(LAMRG, lamrg, )                                                                                        \
+    X(LARFG, larfg, )                                                                                        \
+    X(LARFT, larft, )                                                                                        \
+    X(LASCL, lascl, )                                                                                        \
+    X(STEQR, steqr, )                                                                                        \
+    X(STERF, sterf, )                                                                                        \
     X(UNGQR, orgqr, ungqr)
 
 #define ND_ROUTINE_CONSTANT(name, real, complex) ND_##name,

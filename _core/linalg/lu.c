@@ -1,5 +1,4 @@
 /* LU with partial pivoting, and what follows from it. Pivots count from 1, as in LAPACK. */
-#include "../pool.h"
 #include "fortran.h"
 #include "methods.h"
 #include "panels.h"
@@ -11,8 +10,7 @@
 #define EXCHANGED_COLUMNS 512
 
 static void exchange_rows(nd_matrix a, const int64_t *pivots, nd_range rows) {
-    ND_FORTRAN(ND_LASWP, a.dtype, 1, &a.cols, a.data, &a.leading, ND_INTEGER(rows.begin + 1), &rows.end,
-               pivots, ND_INTEGER(1));
+    nd_unblocked[a.dtype]->exchange_rows(a, pivots, rows);
 }
 
 /* A zero pivot is no failure here: it stays on the diagonal, where it makes the determinant zero. */
@@ -51,22 +49,29 @@ static nd_status run_lu(const nd_problem *p) {
     }
     nd_panel_method method = {a, nd_panel_width(a.rows), p->threads, pivots, factor_panel, apply_panel};
     ND_TRY(nd_factor_panels(&method));
-    return nd_parallel(nd_ceil_div(a.cols, method.width) - 1, catch_up_panel, &method);
+    return nd_run_tasks(nd_ceil_div(a.cols, method.width) - 1, p->threads, catch_up_panel, &method);
 }
 
 static nd_status permute_strip(void *context, int64_t index) {
     const nd_problem *p = context;
     nd_matrix b = p->operands[0];
-    nd_unblocked[b.dtype]->exchange_rows(
-        nd_submatrix(b, 0, index * EXCHANGED_COLUMNS, b.rows, EXCHANGED_COLUMNS),
-        (const int64_t *)p->operands[2].data);
+    exchange_rows(nd_submatrix(b, 0, index * EXCHANGED_COLUMNS, b.rows, EXCHANGED_COLUMNS),
+                  (const int64_t *)p->operands[2].data, (nd_range){0, b.rows});
     return ND_OK;
 }
 
 static nd_status run_lu_solve(const nd_problem *p) {
     nd_matrix b = p->operands[0], lu = p->operands[1];
     ND_TRY(nd_require_regular(lu));
-    ND_TRY(nd_parallel(nd_ceil_div(b.cols, EXCHANGED_COLUMNS), permute_strip, (void *)p));
+    if (b.cols <=
+        ND_LARGEST_UNBLOCKED_SOLVE / (b.rows * b.rows)) { /* planning would take longer than solving */
+        const nd_unblocked_loops *loops = nd_unblocked[b.dtype];
+        loops->exchange_rows(b, (const int64_t *)p->operands[2].data, (nd_range){0, b.rows});
+        loops->substitute(lu, ND_UNIT_LOWER, b);
+        loops->substitute(lu, ND_UPPER, b);
+        return ND_OK;
+    }
+    ND_TRY(nd_run_tasks(nd_ceil_div(b.cols, EXCHANGED_COLUMNS), p->threads, permute_strip, (void *)p));
     ND_TRY(nd_solve_triangular(lu, ND_UNIT_LOWER, b, p->threads));
     return nd_solve_triangular(lu, ND_UPPER, b, p->threads);
 }

@@ -12,6 +12,10 @@ typedef struct {
     bool conjugated; /* stands for the conjugate of what is stored; never set on a matrix being written */
 } nd_matrix;
 
+typedef struct {
+    int64_t begin, end;
+} nd_range;
+
 static inline nd_matrix nd_dense_matrix(void *data, int64_t rows, int64_t cols, nd_dtype dtype) {
     return (nd_matrix){data, rows, cols, nd_max(rows, 1), dtype};
 }
@@ -22,6 +26,20 @@ static inline int64_t nd_step_across(nd_matrix a) { return a.row_major ? 1 : a.l
 
 static inline char *nd_element(nd_matrix a, int64_t row, int64_t col) {
     return a.data + (row * nd_step_down(a) + col * nd_step_across(a)) * nd_itemsize(a.dtype);
+}
+
+/* Single elements of a float32 or float64 matrix. */
+static inline double nd_real_at(nd_matrix a, int64_t row, int64_t col) {
+    const void *element = nd_element(a, row, col);
+    return a.dtype == ND_F32 ? *(const float *)element : *(const double *)element;
+}
+
+static inline void nd_set_real(nd_matrix a, int64_t row, int64_t col, double value) {
+    void *element = nd_element(a, row, col);
+    if (a.dtype == ND_F32)
+        *(float *)element = (float)value;
+    else
+        *(double *)element = value;
 }
 
 /* At most rows by cols, starting at (row, col). */

@@ -71,7 +71,7 @@ static const nd_driver gesdd = {gesdd_minimum, call_gesdd};
 static int64_t svd_bytes(const nd_problem *p) { return nd_driver_bytes(&gesdd, p); }
 
 static nd_status run_svd(const nd_problem *p) {
-    ND_TRY(nd_require_finite(p->operands[0], false));
+    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
     return nd_run_driver(&gesdd, p);
 }
 
@@ -107,8 +107,8 @@ static const nd_driver gelsd = {gelsd_minimum, call_gelsd};
 static int64_t lstsq_bytes(const nd_problem *p) { return nd_driver_bytes(&gelsd, p); }
 
 static nd_status run_lstsq(const nd_problem *p) {
-    ND_TRY(nd_require_finite(p->operands[0], false));
-    if (nd_require_finite(p->operands[1], false) != ND_OK)
+    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
+    if (nd_require_finite(nd_largest(p->operands[1])) != ND_OK)
         return nd_fail(ND_VALUE_ERROR, "has NaN or infinity on its right-hand side");
     return nd_run_driver(&gelsd, p);
 }

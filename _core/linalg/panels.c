@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "../memory.h"
-#include "../pool.h"
+#include "update.h"
 
 #define MOST_PANELS_PER_TASK 4
 #define YIELDS_BEFORE_SLEEP 200
@@ -77,7 +77,7 @@ nd_status nd_factor_panels(const nd_panel_method *m) {
     schedule s = {m, (step *)(scratch.data + stage_bytes), (_Atomic int64_t *)scratch.data};
     for (int64_t panel = 0; panel < panels; panel++) atomic_init(&s.stages[panel], panel == 0);
     int64_t count = list_steps(s.steps, panels, m->threads);
-    nd_status status = nd_parallel_waves(count, m->threads > 1 ? count : 1, take_step, &s);
+    nd_status status = nd_run_tasks(count, m->threads, take_step, &s);
     nd_block_release(&scratch);
     return status;
 }

@@ -5,10 +5,6 @@
 #include "matrix.h"
 
 typedef struct {
-    int64_t begin, end;
-} nd_range;
-
-typedef struct {
     nd_matrix a;
     int64_t width; /* of a panel */
     int threads;

@@ -2,14 +2,13 @@
  * independent, so threads take strips of them; if there are too few, they share each gemm. */
 #include "triangular.h"
 
-#include "../pool.h"
 #include "fortran.h"
 #include "methods.h"
+#include "simd.h"
 #include "unblocked.h"
 #include "update.h"
 
-#define LEAF_ORDER 32
-#define LARGEST_UNBLOCKED_WORK 2048
+#define FEWEST_VECTORIZED_SIDES 12
 #define SMALLEST_STRIP_WORK 1000000
 #define NARROWEST_STRIP 48
 #define WIDEST_STRIP 1024
@@ -23,8 +22,12 @@ typedef struct {
 } task;
 
 static void apply_leaf(const task *t, nd_matrix a, nd_matrix b) {
-    if (t->solve && a.rows * a.rows * b.cols <= LARGEST_UNBLOCKED_WORK) {
+    if (t->solve && a.rows * a.rows * b.cols <= ND_LARGEST_UNBLOCKED_SOLVE) {
         nd_unblocked[b.dtype]->substitute(a, t->triangle, b);
+        return;
+    }
+    if (t->solve && !nd_is_complex(b.dtype) && b.cols >= FEWEST_VECTORIZED_SIDES) {
+        nd_simd(b.dtype)->substitute(a, t->triangle, b);
         return;
     }
     bool stored_lower = (t->triangle != ND_UPPER) != a.row_major, from_right = b.row_major;
@@ -37,12 +40,13 @@ static void apply_leaf(const task *t, nd_matrix a, nd_matrix b) {
 
 static nd_status apply_between(const task *t, nd_matrix b, int64_t begin, int64_t end) {
     int64_t n = end - begin;
-    if (n <= LEAF_ORDER) {
+    if (n <= ND_LEAF_ORDER) {
         apply_leaf(t, nd_submatrix(t->a, begin, begin, n, n), nd_row_range(b, begin, end));
         return ND_OK;
     }
     /* The rows of one half, the source, feed into those of the other. */
-    int64_t middle = begin + nd_round_up(n / 2, LEAF_ORDER), halves[2][2] = {{begin, middle}, {middle, end}};
+    int64_t middle = begin + nd_round_up(n / 2, ND_LEAF_ORDER),
+            halves[2][2] = {{begin, middle}, {middle, end}};
     const int64_t *source = halves[t->triangle == ND_UPPER], *target = halves[t->triangle != ND_UPPER];
     const int64_t *first = t->solve ? source : target, *last = t->solve ? target : source;
     nd_matrix coupling = nd_column_range(nd_row_range(t->a, target[0], target[1]), source[0], source[1]);
@@ -63,11 +67,9 @@ static nd_status apply(nd_matrix a, nd_triangle triangle, nd_matrix b, bool solv
     int64_t worthwhile = SMALLEST_STRIP_WORK / (a.rows * a.rows);
     if (b.cols < nd_max(NARROWEST_STRIP, worthwhile) * threads && b.cols <= WIDEST_STRIP)
         return apply_to_strip(&t, 0);
-    int64_t strips = nd_round_up(nd_ceil_div(b.cols, nd_max(WIDEST_STRIP, worthwhile)), threads);
-    t.strip = nd_round_up(nd_ceil_div(b.cols, strips), 16);
+    t.strip = nd_strip_width(b.cols, nd_max(WIDEST_STRIP, worthwhile), threads);
     t.threads = 1;
-    strips = nd_ceil_div(b.cols, t.strip);
-    return nd_parallel_waves(strips, threads > 1 ? strips : 1, apply_to_strip, &t);
+    return nd_run_tasks(nd_ceil_div(b.cols, t.strip), threads, apply_to_strip, &t);
 }
 
 nd_status nd_solve_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b, int threads) {

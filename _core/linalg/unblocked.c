@@ -4,27 +4,32 @@
 #include <tgmath.h>
 
 #define AT(a, row, col) ((T *)(a).data)[(row)*nd_step_down(a) + (col)*nd_step_across(a)]
+#define READ(a, row, col) ((a).conjugated ? CONJUGATE(AT(a, row, col)) : AT(a, row, col))
 
 #define T float
 #define R float
+#define BITS int32_t
 #define IS_COMPLEX 0
 #define NAME(name) name##_f32
 #include "unblocked.inc"
 
 #define T double
 #define R double
+#define BITS int64_t
 #define IS_COMPLEX 0
 #define NAME(name) name##_f64
 #include "unblocked.inc"
 
 #define T float complex
 #define R float
+#define BITS int32_t
 #define IS_COMPLEX 1
 #define NAME(name) name##_c64
 #include "unblocked.inc"
 
 #define T double complex
 #define R double
+#define BITS int64_t
 #define IS_COMPLEX 1
 #define NAME(name) name##_c128
 #include "unblocked.inc"

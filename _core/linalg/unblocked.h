@@ -3,21 +3,24 @@
 
 #include "matrix.h"
 
+#define ND_LARGEST_UNBLOCKED_SOLVE 1024 /* the order squared, times the right-hand sides */
+
 typedef struct {
     /* The lower factor in place. Returns the order of the first leading minor that is not positive, or 0. */
     int64_t (*cholesky)(nd_matrix a);
     /* As LAPACK's getrf, for a column-major matrix: pivots count from 1. */
     void (*lu)(nd_matrix a, int64_t *pivots);
-    /* Exchanges row i with row pivots[i] - 1, for each row in turn. */
-    void (*exchange_rows)(nd_matrix b, const int64_t *pivots);
+    /* Exchanges row i with row pivots[i] - 1, for each of `rows` in turn. */
+    void (*exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range rows);
     /* b = inverse(a) @ b */
     void (*substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b);
     /* The position of the first zero on the diagonal, or -1. */
     int64_t (*find_zero_pivot)(nd_matrix a);
     /* The determinant; or, given a place for the logarithm of its magnitude, its sign. */
     void (*determinant)(nd_matrix lu, const int64_t *pivots, void *value, void *logarithm);
-    /* Whether a column-major matrix, or just its lower triangle, is free of NaN and infinity. */
-    bool (*is_finite)(nd_matrix a, bool lower);
+    /* The largest magnitude of a component in a column-major matrix, or in its lower triangle; NaN if there
+     * is one. */
+    double (*largest)(nd_matrix a, bool lower);
     /* Writes the complex eigenvalues and, unless NULL, the dense vectors that a real geev has packed. */
     void (*unpack_eigenpairs)(int64_t n, const void *parts, const void *packed, void *values, void *vectors);
 } nd_unblocked_loops;
@@ -26,3 +29,5 @@ typedef struct {
 extern const nd_unblocked_loops *const nd_unblocked[ND_DTYPE_COUNT];
 
 void nd_clear_above_diagonal(nd_matrix a);
+
+static inline double nd_largest(nd_matrix a) { return nd_unblocked[a.dtype]->largest(a, false); }

@@ -1,4 +1,5 @@
-/* The loops of unblocked.h for the element type T, whose components are R. */
+/* The loops of unblocked.h for the element type T, whose components are R, of the size of the integer BITS.
+ */
 
 #if IS_COMPLEX
 #define CONJUGATE(x) conj(x)
@@ -49,21 +50,30 @@ static void NAME(lu)(nd_matrix a, int64_t *pivots) {
     }
 }
 
-static void NAME(exchange_rows)(nd_matrix b, const int64_t *pivots) {
-    for (int64_t row = 0; row < b.rows; row++) NAME(exchange)(b, row, pivots[row] - 1);
+static void NAME(exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range rows) {
+    if (b.row_major) {
+        for (int64_t row = rows.begin; row < rows.end; row++) NAME(exchange)(b, row, pivots[row] - 1);
+        return;
+    }
+    for (int64_t col = 0; col < b.cols; col++) {
+        T *column = (T *)b.data + col * b.leading, *next = col + 1 < b.cols ? column + b.leading : column;
+        for (int64_t row = rows.begin; row < rows.end; row++) {
+            int64_t other = pivots[row] - 1;
+            __builtin_prefetch(next + other, 1); /* the hardware cannot foresee these */
+            T held = column[row];
+            column[row] = column[other];
+            column[other] = held;
+        }
+    }
 }
 
 static void NAME(substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b) {
     for (int64_t step = 0; step < a.rows; step++) {
-        int64_t k = triangle == ND_UPPER ? a.rows - 1 - step : step;
-        int64_t begin = triangle == ND_UPPER ? 0 : k + 1, end = triangle == ND_UPPER ? k : a.rows;
-        if (triangle != ND_UNIT_LOWER) {
-            T pivot = a.conjugated ? CONJUGATE(AT(a, k, k)) : AT(a, k, k);
-            for (int64_t col = 0; col < b.cols; col++) AT(b, k, col) /= pivot;
-        }
-        for (int64_t i = begin; i < end; i++) {
-            T factor = a.conjugated ? CONJUGATE(AT(a, i, k)) : AT(a, i, k);
-            for (int64_t col = 0; col < b.cols; col++) AT(b, i, col) -= factor * AT(b, k, col);
+        int64_t i = triangle == ND_UPPER ? a.rows - 1 - step : step, first = triangle == ND_UPPER ? i + 1 : 0;
+        for (int64_t col = 0; col < b.cols; col++) {
+            T rest = AT(b, i, col);
+            for (int64_t k = first; k < first + step; k++) rest -= READ(a, i, k) * AT(b, k, col);
+            AT(b, i, col) = triangle == ND_UNIT_LOWER ? rest : rest / READ(a, i, i);
         }
     }
 }
@@ -100,15 +110,21 @@ static void NAME(determinant)(nd_matrix lu, const int64_t *pivots, void *value, 
     *(T *)value = size == 0 ? 0 : (T)product;
 }
 
-static bool NAME(is_finite)(nd_matrix a, bool lower) {
+/* Magnitudes order as their bits do, with NaN on top, and a maximum of integers vectorises. */
+static double NAME(largest)(nd_matrix a, bool lower) {
     const int64_t parts = 1 + IS_COMPLEX;
-    int unusual = 0;
+    union {
+        R value;
+        BITS bits;
+    } best = {0}, next;
     for (int64_t col = 0; col < a.cols; col++) {
         const R *column = (const R *)nd_element(a, 0, col);
-        for (int64_t i = lower ? col * parts : 0; i < a.rows * parts; i++)
-            unusual |= column[i] - column[i] != 0;
+        for (int64_t i = lower ? col * parts : 0; i < a.rows * parts; i++) {
+            next.value = fabs(column[i]);
+            best.bits = next.bits > best.bits ? next.bits : best.bits;
+        }
     }
-    return !unusual;
+    return best.value;
 }
 
 #if !IS_COMPLEX
@@ -137,12 +153,13 @@ static const nd_unblocked_loops NAME(loops) = {
     .substitute = NAME(substitute),
     .find_zero_pivot = NAME(find_zero_pivot),
     .determinant = NAME(determinant),
-    .is_finite = NAME(is_finite),
+    .largest = NAME(largest),
 #if !IS_COMPLEX
     .unpack_eigenpairs = NAME(unpack_eigenpairs),
 #endif
 };
 
+#undef BITS
 #undef CONJUGATE
 #undef IS_COMPLEX
 #undef NAME

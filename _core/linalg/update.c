@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "../pool.h"
 #include "fortran.h"
 
 /* A call of this many multiplications takes a third of a second in complex128 on an AVX2 core. */
 #define LARGEST_CALL ((int64_t)1 << 31)
 #define LARGEST_SIDE 2048
+#define LONGEST_VECTOR 32768
 #define SMALLEST_TASK 2e6
 
 typedef struct {
@@ -35,6 +35,9 @@ static nd_status multiply_tile(void *context, int64_t index) {
     int64_t row = index % p->tiles_down * p->tile_rows, col = index / p->tiles_down * p->tile_cols;
     nd_matrix c = nd_submatrix(p->c, row, col, p->tile_rows, p->tile_cols);
     int64_t depth = LARGEST_CALL / (nd_max(c.rows, 64) * nd_max(c.cols, 64));
+    if (p->a.cols == 0 && p->beta == 0) /* an empty sum, which gemv would skip */
+        nd_tile_convert(nd_matrix_tile(c),
+                        (nd_tile){(char *)&(nd_scalar){.doubles = {0}}, c.rows, c.cols, 0, 0, c.dtype});
     for (int64_t at = 0; at < p->a.cols; at += depth) {
         ND_TRY(nd_poll());
         call_blas(p->alpha, nd_submatrix(p->a, row, at, c.rows, depth),
@@ -47,7 +50,8 @@ nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix
     if (c.rows == 0 || c.cols == 0) return ND_OK;
     double work = (double)c.rows * (double)nd_max(c.cols, 8) * (double)a.cols;
     int64_t tasks = (int64_t)fmin(threads, work / SMALLEST_TASK);
-    int64_t down = nd_ceil_div(c.rows, LARGEST_SIDE), across = nd_ceil_div(c.cols, LARGEST_SIDE);
+    int64_t tallest = c.cols == 1 ? LONGEST_VECTOR : LARGEST_SIDE;
+    int64_t down = nd_ceil_div(c.rows, tallest), across = nd_ceil_div(c.cols, LARGEST_SIDE);
     while (tasks > 1 && down * across % tasks != 0 && nd_max(c.rows / down, c.cols / across) >= 64)
         ++*(c.rows / down >= c.cols / across ? &down : &across);
 
@@ -59,8 +63,7 @@ nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix
                        .tile_rows = nd_round_up(nd_ceil_div(c.rows, down), 16),
                        .tile_cols = nd_round_up(nd_ceil_div(c.cols, across), 16)};
     p.tiles_down = nd_ceil_div(c.rows, p.tile_rows);
-    int64_t tiles = p.tiles_down * nd_ceil_div(c.cols, p.tile_cols);
-    return nd_parallel_waves(tiles, threads > 1 ? tiles : 1, multiply_tile, &p);
+    return nd_run_tasks(p.tiles_down * nd_ceil_div(c.cols, p.tile_cols), threads, multiply_tile, &p);
 }
 
 nd_status nd_subtract_gram(nd_matrix c, nd_matrix a) {

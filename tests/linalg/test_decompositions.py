@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from matrices import adjoint, assert_close, assert_small, definite, wide
-from support import FLOATS, LAYOUTS, assert_same, sample, values
+from support import FLOATS, LAYOUTS, REALS, assert_same, sample, values
 
 import nd64 as nd
 from nd64 import linalg
@@ -45,6 +45,54 @@ def check_eigh(a):
 @pytest.mark.parametrize("shape", SQUARES, ids=str)
 def test_eigh(rng, shape, dtype):
     check_eigh(definite(rng, shape, dtype))
+
+
+def with_spectrum(rng, spectrum):
+    q, _ = np.linalg.qr(values(rng, (len(spectrum),) * 2, "float64"))
+    return (q * spectrum) @ q.T
+
+
+def tridiagonal(diagonal, beside):
+    return np.diag(diagonal) + np.diag(beside, 1) + np.diag(beside, -1)
+
+
+# They deflate nothing, everything, and all that lies between.
+HARD_CASES = {
+    "random": lambda rng, n: values(rng, (n, n), "float64"),
+    "zero": lambda rng, n: np.zeros((n, n)),
+    "diagonal": lambda rng, n: np.diag(values(rng, n, "float64")),
+    "rank one": lambda rng, n: np.ones((n, n)),
+    "clustered": lambda rng, n: with_spectrum(rng, np.arange(n) % 3 + 1e-13 * np.arange(n)),
+    "graded": lambda rng, n: with_spectrum(rng, np.logspace(-18, 0, n)),
+    "laplacian": lambda rng, n: tridiagonal(np.full(n, 2.0), np.full(n - 1, -1.0)),
+    "wilkinson": lambda rng, n: tridiagonal(abs(np.arange(n) - n // 2), np.ones(n - 1)),
+    "weakly linked": lambda rng, n: tridiagonal(values(rng, n, "float64"), rng.choice([0, 1e-9, 1], n - 1)),
+    "one root": lambda rng, n: tridiagonal(np.ones(n), np.arange(n - 1) == n // 2 - 1),
+    "two roots": lambda rng, n: tridiagonal(np.arange(n) / n, np.arange(n - 1) == n // 2 - 1),
+}
+
+
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize("case", HARD_CASES)
+@pytest.mark.parametrize("n", [128, 195])
+def test_eigh_on_the_pool(rng, n, case, dtype):
+    a = HARD_CASES[case](rng, n)
+    check_eigh((a + a.T).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_threads_share_one_eigenproblem(rng, dtype, every_machine):
+    a = definite(rng, (341, 341), dtype)
+    roots, vectors = linalg.eigh(a)
+    assert_close((vectors * roots) @ vectors.T, a, dtype)
+    assert_close(vectors.T @ vectors, np.eye(len(a)), dtype)
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_eigh_at_extreme_scales(rng, dtype):
+    a, info = definite(rng, (130, 130), dtype), np.finfo(dtype)
+    for exponent in info.maxexp - 5, info.minexp + 30:
+        assert_same(linalg.eigh(np.ldexp(a, exponent))[0], np.ldexp(np.asarray(linalg.eigh(a)[0]), exponent))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -80,7 +80,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     a, b = _core.asarray(a), _core.asarray(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise LinAlgError(
-            f"lstsq: needs a matrix and a right-hand side with as many rows, not shapes {a.shape} and {b.shape}"
+            f"lstsq: needs a matrix and a right-hand side of as many rows, not {a.shape} and {b.shape}"
         )
     dtype, working = dtypes_for("lstsq", a, b)
     (m, n), columns = a.shape, b if b.ndim == 2 else b[:, None]

@@ -103,8 +103,9 @@ def _vector_norm(operation: str, x: NDArray, axis: Axes, keepdims: bool, order: 
 def vector_norm(
     x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2, out: Out = None
 ) -> NDArray:
-    """`sum(abs(x) ** ord) ** (1 / ord)` over the axes. The orders inf, -inf and 0 give the largest magnitude,
-    the smallest, and the count of non-zeros. Integers give float64.
+    """`sum(abs(x) ** ord) ** (1 / ord)` over the axes. Integers give float64.
+
+    The orders inf, -inf and 0 give the largest magnitude, the smallest, and the count of non-zeros.
     """
     return _vector_norm("vector_norm", _core.asarray(x), axis, keepdims, ord, out)
 
@@ -117,9 +118,7 @@ def _matrix_norm(operation: str, x: NDArray, order: float | str) -> NDArray:
     elif order in (1, -1, math.inf, -math.inf):
         sizes = _vector_norm(operation, x, -2 if order in (1, -1) else -1, False, 1, None)
     else:
-        raise ValueError(
-            f"{operation}: the order of a matrix norm is 'fro', 'nuc', or ±1, ±2 or ±inf, not {order!r}"
-        )
+        raise ValueError(f"{operation}: a matrix norm's order is 'fro', 'nuc', ±1, ±2 or ±inf, not {order!r}")
     kind = "sum" if isinstance(order, str) else "min" if order < 0 else "max" if sizes.shape[-1] else "sum"
     return _core.reduce(operation, kind, sizes, -1, False, sizes.dtype, _norm_dtype(x))
 
@@ -127,9 +126,10 @@ def _matrix_norm(operation: str, x: NDArray, order: float | str) -> NDArray:
 def matrix_norm(
     x: ArrayLike, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] = "fro", out: Out = None
 ) -> NDArray:
-    """The norm of each matrix: "fro", "nuc", or the largest column sum (1), singular value (2) or row sum (inf).
+    """The norm of each matrix, by default Frobenius's; "nuc" is the sum of the singular values.
 
-    A negative order takes the smallest instead.
+    The orders 1, 2 and inf give the largest column sum, singular value and row sum, and their negatives the
+    smallest.
     """
     norms = _matrix_norm("matrix_norm", as_matrices("matrix_norm", x), ord)
     return _core.deliver("matrix_norm", norms[..., None, None] if keepdims else norms, out)

@@ -1,0 +1,126 @@
+"""Libraries that are written for the array API, or for NumPy's protocols, give NumPy's results on NDArray."""
+
+import importlib.util
+import textwrap
+
+import numpy as np
+import pytest
+from support import assert_same, run_python
+
+import nd64 as nd
+
+COMPARE = """
+import warnings
+warnings.simplefilter("error")
+rng = np.random.default_rng(3)
+
+def compare(function, *arrays, rtol=1e-8):
+    expected, actual = function(*arrays), function(*map(nd.array, arrays))
+    if not isinstance(expected, tuple):
+        expected, actual = (expected,), (actual,)
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert isinstance(ours, nd.NDArray), type(ours)
+        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype), (ours, theirs)
+        np.testing.assert_allclose(np.asarray(ours), theirs, rtol=rtol, atol=rtol)
+"""
+
+
+def run_client(module, source):
+    """SciPy reads its switch as it is imported, so each client gets an interpreter of its own."""
+    if importlib.util.find_spec(module) is None:
+        pytest.skip(f"needs {module}")
+    run_python(COMPARE + textwrap.dedent(source), env={"SCIPY_ARRAY_API": "1"})
+
+
+def test_scikit_learn():
+    run_client(
+        "sklearn",
+        """
+        import sklearn
+        from sklearn.decomposition import PCA
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+        from sklearn.linear_model import Ridge
+        from sklearn.metrics import accuracy_score, r2_score
+        from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+        sklearn.set_config(array_api_dispatch=True)
+        labels = rng.integers(0, 3, 200)
+        x = rng.standard_normal((200, 6)) * np.arange(1, 7) + np.eye(6)[labels] * 9
+        y = x @ np.arange(6.0) + rng.standard_normal(200)
+
+        for solver in "full", "covariance_eigh":
+            compare(lambda x: PCA(3, svd_solver=solver).fit_transform(x), x)
+            compare(lambda x: PCA(3, svd_solver=solver).fit(x).components_, x.astype("float32"), rtol=1e-4)
+        randomized = PCA(3, svd_solver="randomized", power_iteration_normalizer="QR", random_state=0)
+        compare(randomized.fit_transform, x)
+        compare(lambda x, y: Ridge(solver="svd").fit(x, y).predict(x), x, y)
+        compare(lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict(x), x, labels)
+        compare(lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict_proba(x), x, labels)
+        compare(MinMaxScaler().fit_transform, x)
+        compare(StandardScaler().fit_transform, x)
+        assert np.isclose(r2_score(nd.asarray(y), nd.asarray(y + 1)), r2_score(y, y + 1))
+        assert accuracy_score(nd.asarray(labels), nd.zeros(200, dtype=nd.int64)) == np.mean(labels == 0)
+    """,
+    )
+
+
+def test_scipy():
+    run_client(
+        "scipy",
+        """
+        from scipy import cluster, fft, integrate, signal, special, stats
+
+        x = rng.standard_normal((40, 8))
+        compare(special.erf, x)
+        compare(lambda x: special.logsumexp(x, axis=1), x)
+        compare(lambda x: special.softmax(x, axis=0), x)
+        compare(fft.rfft, x)
+        compare(fft.fftn, x + 1j)
+        compare(stats.zscore, x)
+        compare(stats.skew, x)
+        compare(lambda x: stats.entropy(abs(x)), x)
+        compare(lambda a, b: tuple(stats.ttest_ind(a, b)), x, x[::-1] + 1)
+        compare(lambda a, b: tuple(stats.pearsonr(a, b)), x, x**3)
+        compare(cluster.vq.whiten, x)
+        compare(integrate.trapezoid, x)
+        compare(lambda x: signal.fftconvolve(x, x[:3, :3]), x)
+    """,
+    )
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda a: a.mean("time"),
+        pytest.param(
+            lambda a: a.std("place", skipna=False),
+            marks=pytest.mark.xfail(raises=TypeError, reason="std takes no ddof"),
+        ),
+        pytest.param(
+            lambda a: a.std("place"),
+            marks=pytest.mark.xfail(raises=TypeError, reason="nanstd takes no dtype"),
+        ),
+        lambda a: a.sum(),
+        lambda a: a.max("time"),
+        lambda a: a.cumsum("time"),
+        lambda a: (a - a.mean("time")).transpose("place", "time"),
+        lambda a: a.sel(place=["c", "a"]).isel(time=slice(1, None, 2)),
+        lambda a: a.where(a > 0, 0.0),
+        pytest.param(
+            lambda a: a.dot(a, dim="time"),
+            marks=pytest.mark.xfail(raises=AttributeError, reason="there is no einsum"),
+        ),
+        lambda a: np.exp(a),
+        lambda a: a.groupby("season").mean(),
+    ],
+)
+def test_xarray(rng, compute):
+    xarray = pytest.importorskip("xarray")
+    x = rng.standard_normal((6, 3))
+    x[2, 1] = np.nan
+    coordinates = {"place": list("abc"), "season": ("time", [0, 0, 1, 1, 0, 1])}
+    expected, actual = (
+        compute(xarray.DataArray(data, coordinates, ("time", "place"))) for data in (x, nd.array(x))
+    )
+    assert actual.dims == expected.dims
+    assert_same(actual.data, expected.data, eps=16, scale=4)
