@@ -6,10 +6,12 @@
 #include "pool.h"
 #include "stream.h"
 
-#define OPERANDS (1 + ND_MAX_INPUTS)   /* the output comes first */
-#define BUFFER_BYTES (32 * ND_KIB)     /* a transposed tile */
-#define LINEAR_TILE_BYTES (4 * ND_KIB) /* small, so that loads and stores to memory overlap */
-#define SHORT_ROW_BYTES 256            /* shorter rows are packed, to give the kernel one long loop */
+#define OPERANDS (1 + ND_MAX_INPUTS) /* the output comes first */
+#define BUFFER_BYTES (32 * ND_KIB)
+#define STAGED_TILE_BYTES (8 * ND_KIB) /* so that the buffers of all the operands stay in the L1 cache */
+#define STRIP_BYTES 1024
+#define SHORT_ROW_BYTES 256 /* shorter rows are packed, to give the kernel one long loop */
+#define UNCACHED_BYTES (2 * ND_MIB)
 #define SMALLEST_TASK_BYTES (128 * ND_KIB)
 #define LARGEST_TASK_BYTES (2 * ND_MIB)
 #define WRITE_THROUGH_BYTES                                                                                  \
@@ -20,10 +22,10 @@ typedef struct {
     const nd_array *arrays[OPERANDS];
     nd_plan grid; /* one step a tile */
     int row_axis; /* columns run along axis 0 */
-    int64_t rows, cols, tile_rows, tile_cols;
+    int64_t rows, cols, tile_rows, tile_cols, strip;
     int64_t row_strides[OPERANDS], col_strides[OPERANDS];
     int64_t tiles, tiles_per_task;
-    bool dense, write_through, keep_holes, on_disk;
+    bool dense, from_memory, write_through, keep_holes, on_disk;
 } map_job;
 
 typedef struct {
@@ -43,44 +45,65 @@ static nd_tile tile_at(const map_job *job, const int64_t *at, int operand) {
                      job->arrays[operand]->dtype};
 }
 
-static void apply(const nd_map_kernel *kernel, nd_tile out, const nd_tile *in) {
-    bool one_row = nd_is_dense(out);
-    for (int i = 0; i < kernel->inputs; i++) one_row &= nd_is_dense(in[i]);
-    int64_t rows = one_row ? 1 : out.rows, cols = one_row ? out.rows * out.cols : out.cols;
-    for (int64_t row = 0; row < rows; row++) {
-        const void *rows_in[ND_MAX_INPUTS];
-        for (int i = 0; i < kernel->inputs; i++) rows_in[i] = in[i].data + row * in[i].row_stride;
-        kernel->loop(out.data + row * out.row_stride, rows_in, cols, kernel->context);
+/* One row of a tile, as the kernel sees it. An input that is constant along the row does not advance. */
+typedef struct {
+    char *out;
+    const void *in[ND_MAX_INPUTS];
+    int64_t advance[ND_MAX_INPUTS];
+    int64_t n;
+} run;
+
+/* Short strips let the reading, the arithmetic and the writing of a long row overlap. This loop keeps to
+ * registers and its few arrays: behind streaming stores, anything else that goes through memory waits for
+ * them. */
+static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
+    const nd_map_kernel *kernel = job->kernel;
+    int64_t item = nd_itemsize(kernel->out_dtype), strip = job->strip;
+    for (int64_t done = 0; done < run.n; done += strip) {
+        int64_t n = nd_min(strip, run.n - done);
+        for (int i = 0; i < kernel->inputs && job->from_memory; i++)
+            nd_prefetch(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
+        if (kernel->loop) kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
+        if (strip_buffer)
+            nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
+        run.out += n * item;
+        for (int i = 0; i < kernel->inputs; i++) run.in[i] = (const char *)run.in[i] + n * run.advance[i];
     }
 }
 
-static void store(const map_job *job, map_task *task, nd_tile out, nd_tile result) {
-    if (!job->write_through || out.dtype != result.dtype || !nd_has_plain_rows(out)) {
-        nd_store(&task->out, out, result);
-    } else if (nd_is_dense(out) && nd_is_dense(result)) {
-        nd_kernels->write_through(out.data, result.data, out.rows * out.cols * nd_itemsize(out.dtype));
-    } else {
-        for (int64_t row = 0; row < out.rows; row++)
-            nd_kernels->write_through(out.data + row * out.row_stride, result.data + row * result.row_stride,
-                                      out.cols * nd_itemsize(out.dtype));
+/* `out` has plain rows. It is written through `strip_buffer`, past the caches, if there is one. */
+static void apply(const map_job *job, nd_tile out, const nd_tile *in, char *strip_buffer) {
+    int inputs = job->kernel->inputs;
+    bool one_row = nd_is_dense(out);
+    for (int i = 0; i < inputs; i++) one_row &= in[i].cols == out.cols && nd_is_dense(in[i]);
+    for (int64_t row = 0; row < (one_row ? 1 : out.rows); row++) {
+        run run = {out.data + row * out.row_stride, .n = one_row ? out.rows * out.cols : out.cols};
+        for (int i = 0; i < inputs; i++) {
+            run.in[i] = in[i].data + row * in[i].row_stride;
+            run.advance[i] = in[i].cols == out.cols ? nd_itemsize(in[i].dtype) : 0;
+        }
+        apply_in_strips(job, run, strip_buffer);
     }
 }
 
 static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
     const nd_map_kernel *kernel = job->kernel;
     nd_tile out = tile_at(job, at, 0), in[ND_MAX_INPUTS];
-    for (int i = 0; i < kernel->inputs; i++)
-        in[i] = nd_read(&task->in[i], tile_at(job, at, 1 + i), job->dense);
-    if (!kernel->loop) {
-        store(job, task, out, in[0]);
-    } else if (!job->write_through && out.dtype == kernel->out_dtype &&
-               (job->dense ? nd_is_dense(out) : nd_has_plain_rows(out)) &&
-               (!task->out.storage || nd_stream_enter(&task->out, out))) {
-        apply(kernel, out, in);
+    bool direct = out.dtype == kernel->out_dtype && (job->dense ? nd_is_dense(out) : nd_has_plain_rows(out));
+    bool computes = kernel->loop || (direct && job->write_through);
+    for (int i = 0; i < kernel->inputs; i++) {
+        nd_tile tile = tile_at(job, at, 1 + i);
+        if (computes && tile.col_stride == 0) tile.cols = nd_min(tile.cols, job->strip);
+        in[i] = nd_read(&task->in[i], tile, job->dense);
+    }
+    if (!computes) {
+        nd_store(&task->out, out, in[0]);
+    } else if (direct && (!task->out.storage || nd_stream_enter(&task->out, out))) {
+        apply(job, out, in, job->write_through ? task->buffers[0] : NULL);
     } else {
         nd_tile result = nd_dense_tile(task->buffers[0], out.rows, out.cols, kernel->out_dtype);
-        apply(kernel, result, in);
-        store(job, task, out, result);
+        apply(job, result, in, NULL);
+        nd_store(&task->out, out, result);
     }
 }
 
@@ -135,6 +158,15 @@ static int64_t widest_item(const map_job *job) {
     return widest;
 }
 
+static bool needs_staging(const map_job *job) {
+    for (int i = 0; i <= job->kernel->inputs; i++) {
+        nd_dtype dtype = i == 0 ? job->kernel->out_dtype : job->kernel->in_dtypes[i - 1];
+        int64_t stride = job->grid.strides[0][i];
+        if (stride != 0 && (job->arrays[i]->dtype != dtype || stride != nd_itemsize(dtype))) return true;
+    }
+    return job->cols * widest_item(job) < SHORT_ROW_BYTES;
+}
+
 static void choose_tile(map_job *job, int64_t item) {
     const nd_plan *plan = &job->grid;
     int crossing = crossing_axis(plan);
@@ -142,10 +174,12 @@ static void choose_tile(map_job *job, int64_t item) {
     if (plan->shape[0] * plan->shape[job->row_axis] < 64) job->row_axis = nd_plan_longest_axis(plan, 1);
     job->cols = plan->shape[0];
     job->rows = plan->shape[job->row_axis];
-    int64_t area = (crossing || job->keep_holes ? BUFFER_BYTES : LINEAR_TILE_BYTES) >> __builtin_ctzll(item);
+    bool small = !crossing && !job->keep_holes && needs_staging(job);
+    int64_t area = (small ? STAGED_TILE_BYTES : BUFFER_BYTES) >> __builtin_ctzll(item);
     job->tile_cols = nd_min(job->cols, crossing ? area / nd_min(job->rows, 64) : area);
     job->tile_rows = job->rows == 1 ? 1 : nd_min(job->rows, area / job->tile_cols);
     job->dense = job->tile_cols * item < SHORT_ROW_BYTES;
+    job->strip = (job->from_memory ? STRIP_BYTES : STAGED_TILE_BYTES) >> __builtin_ctzll(item);
 }
 
 /* Turns the plan over elements into one over tiles. Two extra operands count a tile's first column and row.
@@ -176,8 +210,8 @@ static int64_t tiles_per_task(const map_job *job, int64_t item) {
     return nd_max(1, nd_clamp(even_share, SMALLEST_TASK_BYTES / work, LARGEST_TASK_BYTES / work));
 }
 
-static nd_status run(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in,
-                     bool keep_holes) {
+static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in,
+                         bool keep_holes) {
     int64_t size = nd_size(out);
     if (size == 0) return ND_OK;
     map_job job; /* not zeroed: its plan is large, and small arrays would notice */
@@ -203,6 +237,7 @@ static nd_status run(const nd_map_kernel *kernel, const nd_array *out, const nd_
     nd_plan_merge(&job.grid);
     nd_plan_pad(&job.grid, 2);
     int64_t item = widest_item(&job);
+    job.from_memory = size >= UNCACHED_BYTES / item;
     choose_tile(&job, item);
     lay_grid(&job);
     job.tiles_per_task = job.tiles == 1 ? 1 : tiles_per_task(&job, item);
@@ -210,12 +245,12 @@ static nd_status run(const nd_map_kernel *kernel, const nd_array *out, const nd_
 }
 
 nd_status nd_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in) {
-    return run(kernel, out, in, false);
+    return run_map(kernel, out, in, false);
 }
 
 static nd_status copy(const nd_array *out, const nd_array *x, bool keep_holes) {
     nd_map_kernel kernel = {.inputs = 1, .cost = 1, .out_dtype = out->dtype, .in_dtypes = {out->dtype}};
-    return run(&kernel, out, &x, keep_holes);
+    return run_map(&kernel, out, &x, keep_holes);
 }
 
 nd_status nd_copy(const nd_array *out, const nd_array *x) { return copy(out, x, false); }

@@ -65,7 +65,7 @@ static nd_status mark_on_disk(nd_storage *storage, const char *name) {
 static nd_status map_descriptor(nd_storage *storage, nd_map_mode mode, const char *name) {
     storage->copy_on_write = mode == ND_MAP_COPY;
     char *data = mmap(NULL, (size_t)storage->size, mode == ND_MAP_READ ? PROT_READ : PROT_READ | PROT_WRITE,
-                      mode == ND_MAP_COPY ? MAP_PRIVATE | MAP_NORESERVE : MAP_SHARED, storage->fd, 0);
+                      (mode == ND_MAP_COPY ? MAP_PRIVATE : MAP_SHARED) | MAP_NORESERVE, storage->fd, 0);
     if (data == MAP_FAILED)
         return nd_fail_os(errno, "cannot map %s of %s", nd_format_size(storage->size).text, name);
     storage->data = data;

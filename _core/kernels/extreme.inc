@@ -35,7 +35,12 @@ INLINE void OP(result)(E *out, const E *best, const nd_finish *how) {
 INLINE void OP(begin)(E *best) { FILL(best, (E)NAN); }
 
 INLINE void OP(step)(E *best, const E *x, int64_t position) {
-    bool wins = IS_NAN(best) | (NUMBER_BEATS(x, best) & (PARTS == 1 || !IS_NAN(x)));
+    if (PARTS == 1) { /* two plain choices vectorise where one compound condition does not */
+        E rival = *x == *x ? *x : *best;
+        *best = BEATS(*best, rival) ? *best : rival;
+        return;
+    }
+    bool wins = IS_NAN(best) | (NUMBER_BEATS(x, best) & !IS_NAN(x));
     TAKE_IF(wins, best, x);
 }
 
@@ -63,9 +68,48 @@ INLINE void OP(consider)(WIDE *best, const WIDE *x, WIDE position) {
     best[PARTS] = wins ? position : best[PARTS];
 }
 
+#if PARTS == 2
 INLINE void OP(step)(WIDE *best, const E *x, int64_t position) {
-    OP(consider)(best, (WIDE[]){VALUE(x[0]), VALUE(x[PARTS - 1])}, (WIDE)position);
+    OP(consider)(best, (WIDE[]){x[0], x[1]}, (WIDE)position);
 }
+#else
+/* Within a tile positions only grow, so a strict comparison of narrow values settles all but one candidate a
+ * lane. */
+#define HAS_OWN_FOLD
+INLINE void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t first, int64_t cols, int64_t position,
+                           int64_t step) {
+    E best[STRIP_BYTES / sizeof(E)], rows[STRIP_BYTES / sizeof(E)];
+    int64_t ahead = rows_ahead(x.row_stride, nd_min(x.rows, 16));
+    for (int64_t j = 0; j < cols; j++) best[j] = WORST, rows[j] = 0;
+    for (int row = 0; row < x.rows; row++) {
+        const E *values = (const E *)(x.data + row * x.row_stride) + first;
+        nd_prefetch((const char *)values, ahead, STRIP_BYTES);
+        for (int64_t j = 0; j < cols; j++) {
+            E value = VALUE(values[j]), old = best[j], old_row = rows[j], this_row = (E)row;
+            bool wins = !HOLDS_AGAINST(old, value) & (old == old);
+            best[j] = wins ? value : old;
+            rows[j] = wins ? this_row : old_row;
+        }
+    }
+    WIDE *values = (WIDE *)lanes.data + first, *positions = (WIDE *)(lanes.data + lanes.pitch) + first;
+    INDEPENDENT
+    for (int64_t j = 0; j < cols; j++) {
+        WIDE state[] = {values[j], positions[j]};
+        OP(consider)(state, &(WIDE){best[j]}, (WIDE)position + (WIDE)rows[j] * (WIDE)step);
+        values[j] = state[0];
+        positions[j] = state[1];
+    }
+}
+
+static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
+    const int64_t strip = STRIP_BYTES / sizeof(E), most_rows = INT8_MAX + 1; /* any E holds a row's number */
+    for (int64_t row = 0; row < tile->rows; row += most_rows) {
+        nd_tile x = nd_subtile(*tile, row, 0, most_rows, tile->cols);
+        for (int64_t j = 0; j < x.cols; j += strip)
+            OP(fold_strip)(lanes, x, j, nd_min(strip, x.cols - j), position + row * step, step);
+    }
+}
+#endif
 
 INLINE void OP(combine)(WIDE *best, const WIDE *other, int64_t shift) {
     OP(consider)(best, other, other[PARTS] + (WIDE)shift);
@@ -86,4 +130,5 @@ INLINE void OP(result)(int64_t *out, const WIDE *best, const nd_finish *how) { *
 #undef TAKE_IF
 #undef DIRECTION
 #undef BEATS
+#undef HOLDS_AGAINST
 #undef WORST

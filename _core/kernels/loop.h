@@ -80,5 +80,16 @@ INLINE float from_bits_f32(uint32_t bits) { float x; memcpy(&x, &bits, sizeof x)
 INLINE double from_bits_f64(uint64_t bits) { double x; memcpy(&x, &bits, sizeof x); return x; }
 /* clang-format on */
 
+/* The offset from a row to the one to prefetch, which is at least `rows` further on. */
+INLINE int64_t rows_ahead(int64_t stride, int64_t rows) {
+    int64_t length = nd_abs(stride) | 1;
+    return length * rows >= ND_PREFETCH_DISTANCE
+               ? rows * stride
+               : stride * (ND_PREFETCH_DISTANCE >> (63 - __builtin_clzll((uint64_t)length)));
+}
+
+/* The stretch of a row that is worked on between prefetches. */
+#define STRIP_BYTES 256
+
 /* Names a part of the reducer being defined, such as step_sum_f32. */
 #define OP(part) JOIN(part, NAME(REDUCTION))

@@ -12,5 +12,11 @@ INLINE T NAME(smaller)(T a, T b) { return (a < b) | (a != a) ? a : b; }
 UNARY(positive, T, a)
 BINARY(maximum, T, NAME(larger)(a, b))
 BINARY(minimum, T, NAME(smaller)(a, b))
-TERNARY(clip, T, NAME(smaller)(NAME(larger)(a, b), c))
+/* A NaN in any operand fails every comparison, so it is chosen afterwards. */
+INLINE T NAME(clipped)(T x, T low, T high) {
+    x = x < low ? low : x;
+    x = x > high ? high : x;
+    return (low != low) | (high != high) ? (T)((double)low + (double)high) : x;
+}
+TERNARY(clip, T, NAME(clipped)(a, b, c))
 TERNARY(where, uint8_t, a ? b : c)

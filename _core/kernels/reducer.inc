@@ -34,27 +34,41 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
     for (int64_t j = 0; j < n; j++) OP(save)(state, lanes, j, 0);
 }
 
-INLINE void OP(fold_rows)(nd_lanes lanes, nd_tile x, int64_t first, int rows, int64_t position,
-                          int64_t step) {
+#ifndef HAS_OWN_FOLD
+/* Taking several rows at once keeps the state in registers between them. */
+INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first,
+                           int64_t cols, int64_t position, int64_t step) {
     INDEPENDENT
-    for (int64_t j = 0; j < x.cols; j++) {
+    for (int64_t j = first; j < first + cols; j++) {
         A state[FIELDS];
         OP(load)(state, lanes, j);
         UNROLLED
         for (int row = 0; row < rows; row++)
             OP(step)
-            (state, (const E *)(x.data + (first + row) * x.row_stride) + j * PARTS,
-             position + (first + row) * step);
+            (state, (const E *)(x.data + (first_row + row) * x.row_stride) + j * PARTS,
+             position + (first_row + row) * step);
         OP(save)(state, lanes, j, PARAMETERS);
     }
 }
 
 static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
+    const int64_t item = sizeof(E) * PARTS, strip = STRIP_BYTES / item;
     nd_tile x = *tile;
-    int64_t row = 0;
-    for (; row + 4 <= x.rows; row += 4) OP(fold_rows)(lanes, x, row, 4, position, step);
-    for (; row < x.rows; row++) OP(fold_rows)(lanes, x, row, 1, position, step);
+    int64_t row = 0, ahead = rows_ahead(x.row_stride, 4);
+    for (; row + 4 <= x.rows; row += 4) {
+        for (int64_t j = 0; j < x.cols; j += strip) {
+            UNROLLED
+            for (int r = 0; r < 4; r++)
+                nd_prefetch(x.data, (row + r) * x.row_stride + j * item + ahead, STRIP_BYTES);
+            if (j + strip <= x.cols)
+                OP(fold_block)(lanes, x, row, 4, j, strip, position, step);
+            else
+                OP(fold_block)(lanes, x, row, 4, j, x.cols - j, position, step);
+        }
+    }
+    for (; row < x.rows; row++) OP(fold_block)(lanes, x, row, 1, 0, x.cols, position, step);
 }
+#endif
 
 static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
     INDEPENDENT
@@ -129,3 +143,4 @@ static const nd_reducer OP(reducer) = {
 #undef PARAMETERS
 #undef ORDERED
 #undef SCANS
+#undef HAS_OWN_FOLD
