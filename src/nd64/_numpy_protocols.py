@@ -1,4 +1,4 @@
-"""NumPy's functions called on our arrays: ours run where we have them, and NumPy's on zero-copy views otherwise."""
+"""NumPy's functions called on our arrays: ours run if they can, and otherwise NumPy's, on views."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from nd64 import _core
 from nd64._array import NDArray
+from nd64._creation import asarray
 from nd64._numpy_functions import FUNCTIONS
 from nd64._products import matmul, vecdot
 
@@ -28,7 +29,7 @@ _OPERATIONS = {
     if isinstance(getattr(np, name, None), np.ufunc)
 }
 _PRODUCTS: dict[str, Callable[..., NDArray]] = {"matmul": matmul, "vecdot": vecdot}
-_METHODS = {
+_METHODS: dict[tuple[np.ufunc, str], str] = {
     (np.add, "reduce"): "sum",
     (np.multiply, "reduce"): "prod",
     (np.maximum, "reduce"): "max",
@@ -38,6 +39,8 @@ _METHODS = {
     (np.add, "accumulate"): "cumsum",
     (np.multiply, "accumulate"): "cumprod",
 }
+_PLAIN_TYPES = {NDArray, np.ndarray, np.memmap}
+_OMITTED = getattr(np, "_NoValue", object())  # the default of `keepdims` and others, which wrappers pass on
 
 
 def _can_hold(dtype: Any) -> bool:
@@ -80,17 +83,26 @@ def _run_in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: d
     return _map_nested(from_numpy, function(*args, **kwargs))
 
 
-def _takes(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    """Whether our version has every parameter that the caller used, and can hold every array."""
-    code = function.__code__
-    names = code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount]
-    if len(args) > code.co_argcount or len(args) < code.co_posonlyargcount or not set(kwargs) <= set(names):
-        return False
-    values = [*args, *kwargs.values()]
-    values += [item for value in values if isinstance(value, list | tuple) for item in value]
-    dtypes = [value.dtype for value in values if isinstance(value, np.ndarray | np.generic)]
-    dtypes += [value for value in values if isinstance(value, np.dtype | type)]
-    return all(map(_can_hold, dtypes))
+def _attempt(ours: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call our version, or return NotImplemented if it lacks one of the parameters or dtypes.
+
+    Ours refuse those before they write anything. If the call is simply wrong, NumPy will say so in its turn.
+    """
+    try:
+        return ours(*args, **kwargs)
+    except TypeError:
+        return NotImplemented
+
+
+def _in_dtype(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any) -> list[NDArray] | None:
+    """The inputs as a ufunc's `dtype=` converts them, if its loop for that dtype takes it as well."""
+    dtype = _core.dtype(dtype)
+    if dtype.kind == "b" or f"{dtype.char * ufunc.nin}->{dtype.char}" not in ufunc.types:
+        return None
+    arrays = [_core.asarray(operand) for operand in inputs]
+    if not all(np.can_cast(x.dtype, dtype, "same_kind") for x in arrays):
+        return None
+    return [asarray(operand, dtype=dtype) for operand in inputs]
 
 
 def _run_ufunc(
@@ -98,16 +110,15 @@ def _run_ufunc(
 ) -> Any:
     if not all(map(_core.is_operand, inputs)) or not (out is None or _core.is_operand(out)):
         return NotImplemented
-    if method == "__call__" and not options:
-        if ufunc in _OPERATIONS:
-            return _core.apply(_OPERATIONS[ufunc], out, *inputs)
-        if ufunc.__name__ in _PRODUCTS:
-            return _PRODUCTS[ufunc.__name__](*inputs, out=out)
+    if method == "__call__" and options.keys() <= {"dtype"}:
+        operands = _in_dtype(ufunc, inputs, options["dtype"]) if options else inputs
+        if operands and ufunc in _OPERATIONS:
+            return _core.apply(_OPERATIONS[ufunc], out, *operands)
+        if operands and ufunc.__name__ in _PRODUCTS:
+            return _PRODUCTS[ufunc.__name__](*operands, out=out)
     if (ufunc, method) in _METHODS:
-        ours, x = getattr(NDArray, _METHODS[ufunc, method]), _core.asarray(inputs[0])
-        options = {"axis": 0 if x.ndim else None, "out": out} | options
-        if _takes(ours, (x,), options):
-            return ours(x, **options)
+        x = _core.asarray(inputs[0])
+        return getattr(x, _METHODS[ufunc, method])(**{"axis": 0 if x.ndim else None, "out": out} | options)
     return NotImplemented
 
 
@@ -118,10 +129,10 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
         if hasattr(type(operand), "__array_ufunc__") and not isinstance(operand, NDArray | np.ndarray):
             return NotImplemented
     out = outputs[0] if outputs else None
-    options = {
-        name: value for name, value in kwargs.items() if name != "out" and (name, value) != ("dtype", None)
-    }
-    result = _run_ufunc(ufunc, method, inputs, options, out)
+    options = {name: value for name, value in kwargs.items() if name != "out"}
+    if options.get("dtype") is None:
+        options.pop("dtype", None)
+    result = _attempt(_run_ufunc, ufunc, method, inputs, options, out)
     if result is NotImplemented:
         return _run_in_numpy(getattr(ufunc, method), inputs, kwargs)
     return result if out is None else out
@@ -133,15 +144,12 @@ def call_function(
     """`NDArray.__array_function__`."""
     if not all(issubclass(cls, NDArray | np.ndarray) for cls in types):
         return NotImplemented
-    ours = FUNCTIONS.get(function)
-    if (
-        ours is not None
-        and args
-        and _takes(ours, args, kwargs)
-        and set(types) <= {NDArray, np.ndarray, np.memmap}
-    ):
-        is_method = ours.__qualname__.startswith("NumPyMethods.")
-        result = ours(_core.asarray(args[0]) if is_method else args[0], *args[1:], **kwargs)
+    if function is np.empty_like and isinstance(kwargs.get("dtype"), list):
+        # Dask asks for records in argmax. Given NumPy's it goes on with those; refused, it keeps our chunks.
+        raise TypeError("empty_like: an NDArray cannot hold a structured dtype")
+    if function in FUNCTIONS and set(types) <= _PLAIN_TYPES:
+        given = {name: value for name, value in kwargs.items() if value is not _OMITTED}
+        result = _attempt(FUNCTIONS[function], *args, **given)
         if result is not NotImplemented:
             return result if kwargs.get("out") is None else kwargs["out"]
     return _run_in_numpy(function, args, kwargs)

@@ -1,0 +1,235 @@
+"""NumPy's functions and ufuncs, called on our arrays."""
+
+import numpy as np
+import pytest
+from support import assert_same, needs_numpy_2, values
+
+import nd64 as nd
+from nd64 import _numpy_protocols
+from nd64._numpy_functions import FUNCTIONS
+
+# x is (4, 6), v is (6,), n is v's size in small integers, s is positive definite, and h is x with a NaN.
+REDUCTIONS = ["all", "any", "amax", "amin", "max", "mean", "median", "min", "prod", "std", "sum", "var"]
+NAN_REDUCTIONS = ["nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar"]
+ROUTED = [
+    *(f"np.{name}(x{rest})" for name in REDUCTIONS for rest in ("", ", 0", ", axis=(0, 1), keepdims=True")),
+    *(f"np.{name}(h{rest})" for name in NAN_REDUCTIONS for rest in ("", ", 1", ", axis=0, keepdims=True")),
+    *(f"np.{name}(x{rest})" for name in ("argmax", "argmin", "cumprod", "cumsum") for rest in ("", ", 1")),
+    *(f"np.{name}(x{rest})" for name in ("argsort", "flip", "sort") for rest in ("", ", 0", ", None")),
+    *(f"np.{name}(x)" for name in ("copy", "imag", "matrix_transpose", "ndim", "ravel", "real", "shape")),
+    *(f"np.{name}(x, 1)" for name in ("around", "diagonal", "expand_dims", "round", "trace", "tril", "triu")),
+    *(f"np.linalg.{name}(s)" for name in ("cholesky", "det", "eigvalsh", "inv", "slogdet", "svdvals")),
+    *(f"np.linalg.{name}(x)" for name in ("matrix_norm", "norm", "qr", "vector_norm")),
+    "np.allclose(x, x + 1e-9), np.allclose(h, h)",
+    "np.bincount(n, v, minlength=9)",
+    "np.broadcast_to(v, (2, 6))",
+    "np.clip(x, 0, 1), np.clip(x, None, v)",
+    "np.concatenate([x, np.ones((1, 6))]), np.concatenate((x, v), axis=None)",
+    "np.count_nonzero(x > 0, axis=1)",
+    "np.cumulative_prod(v), np.cumulative_sum(x, axis=1, include_initial=True)",
+    "np.diff(x, 2, prepend=0.5)",
+    "np.dot(x, v), np.outer(x, v), np.tensordot(x, x, (0, 0))",
+    "np.empty_like(x, shape=(0, 2)), np.full_like(x, 3, dtype='int8')",
+    "np.histogram(x, 5)",
+    "np.isin(n, [1, 2], invert=True)",
+    "abs(np.linalg.eigh(s)[1])",
+    "np.linalg.matrix_power(s, 2), np.linalg.solve(s, x), np.linalg.qr(x, 'r')",
+    "np.linalg.norm(x, 1, 0, True)",
+    "np.linalg.svd(x, compute_uv=False), abs(np.linalg.svd(x, False)[2])",
+    "np.moveaxis(x, 0, 1), np.swapaxes(x, 0, 1), np.transpose(x, (1, 0)), np.squeeze(x[:1])",
+    "np.nonzero(x > 0), np.where(x > 0), np.where(x > 0, x, 0)",
+    "np.ones_like(n, shape=3), np.zeros_like(x, np.float32)",
+    "np.percentile(x, [10, 60], 0), np.quantile(x, 0.3, method='lower')",
+    "np.repeat(x, n, 1), np.tile(v, (2, 2)), np.roll(x, 2, 1)",
+    "np.reshape(x, (3, -1)), np.reshape(x, -1, order='F')",
+    "np.searchsorted(np.sort(v), x, 'right')",
+    "np.stack([x, x], axis=1), np.take(x, n), np.take(x, [0, -1], 1)",
+    "np.std(x, 0, None, None, 1), np.nanvar(h, ddof=1), np.sum(n, dtype='int8')",
+    "np.sum(a=x, keepdims=np._NoValue), np.linalg.eigvalsh(np.triu(s), 'U')",
+    "np.add.reduce(x), np.multiply.accumulate(x, 1), np.maximum.reduce(x, axis=None)",
+    "np.matmul(x, v), np.ones(6) + v, np.float64(2) * v, np.ones(4) @ x",
+    "np.divide(n, 2, dtype='float64'), np.add(n, 1, dtype='int64'), np.exp(x, dtype=None)",
+]
+LEFT_TO_NUMPY = [
+    "np.add(x, x, where=np.ones(6, bool), out=np.empty((4, 6)))",
+    "np.add.outer(v, v), np.subtract.reduce(v), np.add.reduceat(v, [0, 2])",
+    "np.array_split(x, 3)",
+    "np.cbrt(x), np.modf(x)",
+    "np.clip(n.astype('int8'), 0, np.full(6, 300))",
+    "np.concatenate([x, x], dtype='float32')",
+    "np.einsum('ij,j', x, v)",
+    "np.histogram(x, 'auto')",
+    "np.less(x, 0, dtype=bool)",
+    "np.max(x, 0, initial=1), np.sum(x, 0, where=x > 0)",
+    "np.transpose(a=x)",
+    "np.ones_like(x, order='F')",
+    "np.ravel(x.T, 'K')",
+    "np.take(v, [9], mode='clip')",
+    "np.take(v, [True, False])",
+    "np.tril(v)",
+]
+WITH_OTHER_DTYPES = [
+    "np.concatenate([n, np.array(['a'])])",
+    "np.sum(x, 0, dtype=object)",
+    "np.where(v > 0, 'yes', 'no')",
+    "np.where(v > 0, v, None)",
+    "np.zeros_like(x, dtype='U2')",
+    "np.add(n, np.datetime64('2000-01-01'))",
+    "np.add(v, np.ones(6, object))",
+]
+
+
+@pytest.fixture
+def evaluate(rng):
+    """Evaluates an expression on our arrays, or with `np.asarray` on NumPy's."""
+    x = values(rng, (4, 6), "float64")
+    arrays = {"x": x, "v": x[1], "n": rng.integers(0, 4, 6), "s": x @ x.T + np.eye(4), "h": x.copy()}
+    arrays["h"][1, 2] = np.nan
+
+    def run(expression, convert=nd.asarray):
+        return eval(expression, {"np": np} | {name: convert(array) for name, array in arrays.items()})
+
+    return run
+
+
+@pytest.fixture
+def fallbacks(monkeypatch):
+    """The functions that were left to NumPy."""
+    called, fall_back = [], _numpy_protocols._run_in_numpy
+
+    def spy(function, args, kwargs):
+        called.append(function)
+        return fall_back(function, args, kwargs)
+
+    monkeypatch.setattr(_numpy_protocols, "_run_in_numpy", spy)
+    return called
+
+
+def assert_same_results(actual, expected):
+    if isinstance(expected, tuple | list):
+        for one, wanted in zip(actual, expected, strict=True):
+            assert_same_results(one, wanted)
+    elif isinstance(actual, nd.NDArray) or isinstance(expected, np.ndarray):
+        assert_same(nd.asarray(actual), expected, eps=64, scale=abs(expected) + 1)
+    else:
+        assert actual == expected
+
+
+@pytest.mark.parametrize("expression", ROUTED)
+def test_routed_functions_run_ours_and_give_numpys_result(evaluate, fallbacks, expression):
+    try:
+        expected = evaluate(expression, np.asarray)
+    except AttributeError as missing:
+        pytest.skip(str(missing))
+    assert_same_results(evaluate(expression), expected)
+    assert not fallbacks
+
+
+def test_every_routed_function_is_tested():
+    tested = " ".join(ROUTED)
+    assert [function.__name__ for function in FUNCTIONS if f".{function.__name__}(" not in tested] == []
+
+
+@needs_numpy_2
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "float32", "complex128"])
+@pytest.mark.parametrize("ufunc", _numpy_protocols._OPERATIONS, ids=lambda ufunc: ufunc.__name__)
+def test_ufuncs_agree_with_numpy(rng, fallbacks, ufunc, dtype):
+    inputs = [values(rng, 9, dtype) for _ in range(ufunc.nin)]
+    if np.dtype(dtype).kind in "iu":
+        inputs = [a % 5 + 1 for a in inputs]
+    with np.errstate(all="ignore"):
+        try:
+            expected = ufunc(*inputs)
+        except TypeError:
+            with pytest.raises(TypeError):
+                ufunc(*map(nd.asarray, inputs))
+            return
+        assert_same(ufunc(*map(nd.asarray, inputs)), expected, eps=8, scale=abs(expected) + 1)
+    assert dtype != "float32" or not fallbacks
+
+
+def test_numpys_mean_gains_our_accuracy():
+    ones = nd.broadcast_to(nd.ones(2, dtype="float32"), (2**24 + 2**20, 2))
+    assert_same(np.mean(ones, axis=0), np.ones(2, "float32"))
+
+
+@pytest.mark.parametrize("expression", LEFT_TO_NUMPY)
+def test_the_rest_is_left_to_numpy(evaluate, fallbacks, expression):
+    assert_same_results(evaluate(expression), evaluate(expression, np.asarray))
+    assert fallbacks
+
+
+@pytest.mark.parametrize("expression", WITH_OTHER_DTYPES)
+def test_results_that_we_cannot_hold_stay_numpys(evaluate, expression):
+    actual, expected = evaluate(expression), evaluate(expression, np.asarray)
+    assert (type(actual), actual.dtype) == (np.ndarray, expected.dtype)
+    assert actual.tolist() == expected.tolist()
+
+
+def test_numpy_works_on_our_memory():
+    x = nd.zeros((3, 3))
+    np.fill_diagonal(x, 1)
+    np.add.at(x, ([0, 0], [2, 2]), 1)
+    view = np.rot90(x)
+    assert isinstance(view, nd.NDArray)
+    view[-1, -1] = 7
+    assert x.tolist() == [[1, 0, 2], [0, 1, 0], [7, 0, 1]]
+
+
+@pytest.mark.parametrize("library", [nd, np])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, out: np.exp(x[0], out),
+        lambda x, out: np.cbrt(x[0], out=out),
+        lambda x, out: np.add.reduce(x, out=out),
+        lambda x, out: np.mean(x, axis=0, out=out),
+        lambda x, out: np.sum(x, axis=0, initial=1, out=out),
+        lambda x, out: np.concatenate([x[0, :2], x[1, 2:]], out=out),
+    ],
+)
+def test_out_is_filled_and_returned(rng, library, call):
+    a, out = values(rng, (3, 4), "float64"), library.zeros(4)
+    assert call(nd.asarray(a), out) is out
+    assert_same(nd.asarray(out), call(a, None), eps=8, scale=4)
+
+
+def test_a_numpy_array_is_updated_in_place():
+    a = original = np.ones(3)
+    a += nd.arange(3)
+    assert a is original
+    assert a.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("expression", "error"),
+    [
+        ("np.add(n, 0.5, out=n)", TypeError),
+        ("np.add(x, x, dtype='int8')", TypeError),
+        ("np.add(x, s)", ValueError),
+        ("np.sum(x, axis=2)", ValueError),
+        ("np.where(x > 0, x)", ValueError),
+        ("np.linalg.inv(s * 0)", np.linalg.LinAlgError),
+    ],
+)
+def test_mistakes_raise_what_numpy_raises(evaluate, expression, error):
+    for convert in (np.asarray, nd.asarray):
+        with pytest.raises(error):
+            evaluate(expression, convert)
+
+
+def test_other_array_types_get_their_turn():
+    class Other:
+        def __array_ufunc__(self, *args, **kwargs):
+            return "other"
+
+        def __array_function__(self, *args):
+            return "other"
+
+    x = nd.ones(3)
+    assert np.add(x, Other()) == np.exp(x, out=Other()) == np.concatenate([x, Other()]) == "other"
+
+
+def test_masks_are_kept():
+    x, masked = nd.ones(2), np.ma.array([1.0, 2.0], mask=[False, True])
+    assert (x + masked).tolist() == np.add(x, masked).tolist() == [2, None]
