@@ -26,12 +26,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="the tensor's name or position, if the file holds several")
     parser.add_argument("--transpose", action="store_true", help="compute X.T @ X, the columns' Gram matrix")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on the Dask cluster at this address")
 
 
 def run(arguments: argparse.Namespace) -> int:
     output, transpose = arguments.output, arguments.transpose
     if output is not None:
         refuse_overwriting(arguments.file, output)
+    if arguments.scheduler is not None:
+        from . import _gram_on_cluster
+
+        return _gram_on_cluster.run(arguments)
     matrix = _as_blas_type(_load_matrix(arguments.file, arguments.name))
     if output is None:
         print(syrk(matrix, transpose))
