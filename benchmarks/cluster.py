@@ -17,7 +17,7 @@ import time
 import dask
 import dask.array as da
 import numpy as np
-from distributed import Client
+from distributed import Client, wait
 
 import nd64 as nd
 import nd64.dask
@@ -75,7 +75,7 @@ def bytes_between_workers(client, x):
         return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
 
     before = sent()
-    x.compute()
+    wait(x.persist())
     return sent() - before
 
 

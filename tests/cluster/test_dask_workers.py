@@ -61,14 +61,14 @@ def tall_file(tmp_path_factory):
     """8 GiB of small whole numbers that differ along the file, and their exact Gram matrix."""
     path = tmp_path_factory.mktemp("tall") / "x.npy"
     block = np.random.default_rng(0).integers(0, 4, (2**17, 64)).astype("float32")
-    count, gram = 257, np.zeros((64, 64))
+    count, period, gram = 257, 5, np.zeros((64, 64))
     x = nd.create(path, (count * len(block), 64), "float32")
     assert x.size > 2**31
-    for index, part in enumerate(x.reshape(count, *block.shape)):
-        block[:, 0] = index % 5
-        part[...] = block
-        gram += block.T.astype("float64") @ block
-    del x, part
+    for phase in range(period):
+        block[:, 0] = phase
+        x.reshape(count, *block.shape)[phase::period] = block
+        gram += len(range(phase, count, period)) * (block.T.astype("float64") @ block)
+    del x
     yield path, gram.astype("float32")
     path.unlink()
 
