@@ -85,10 +85,11 @@ def test_svd(client, a):
     assert_computes((u * s) @ vh, a, eps=128, scale=1)
 
 
-def test_percentile(client, a):
-    extremes = da.percentile(nd64.dask.from_array(a[:, 0], 25), [0, 100]).compute()
-    assert isinstance(extremes, nd.NDArray)
-    assert extremes.tolist() == [a[:, 0].min(), a[:, 0].max()]
+def test_percentile_is_the_estimate_that_numpy_chunks_give(client, a):
+    ours, numpys = (
+        da.percentile(cut(a[:, 0], 25), [10, 50]) for cut in (nd64.dask.from_array, da.from_array)
+    )
+    assert_same(ours.compute(), numpys.compute())
 
 
 def test_operators_leave_dask_arrays_lazy(client, a):
