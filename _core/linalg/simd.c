@@ -1,26 +1,18 @@
 #include "simd.h"
 
-#include <string.h>
 #include <tgmath.h>
 
-#if defined(__AVX512F__)
-#define VECTOR_BYTES 64
-#elif defined(__AVX2__)
-#define VECTOR_BYTES 32
-#else
-#define VECTOR_BYTES 16
-#endif
+#include "../kernels/loop.h"
 
 #define LANES (VECTOR_BYTES / (int64_t)sizeof(T))
 #define WIDTH (VECTOR_BYTES == 64 ? 8 : 4) /* the columns of a symmetric product that the registers hold */
-#define UNROLLED _Pragma("GCC unroll 8")
 
 #define T float
-#define NAME(name) name##_f32
+#define TAG f32
 #include "simd.inc"
 
 #define T double
-#define NAME(name) name##_f64
+#define TAG f64
 #include "simd.inc"
 
 #define LOOPS(type)                                                                                          \

@@ -3,7 +3,7 @@
 #define V NAME(vector)
 typedef T V __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
 
-static inline T NAME(sum_lanes)(V v) {
+INLINE T NAME(sum_lanes)(V v) {
     UNROLLED
     for (int half = LANES / 2; half > 0; half /= 2) {
         UNROLLED
@@ -125,6 +125,6 @@ static void NAME(secular_vector)(int64_t n, void *gaps, const void *weights, con
     for (int64_t i = 0; i < n; i++) ((T *)vector)[i] = entries[order[i] - 1] * scale;
 }
 
-#undef NAME
 #undef T
+#undef TAG
 #undef V

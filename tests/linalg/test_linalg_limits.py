@@ -63,8 +63,10 @@ def test_a_workspace_past_32_bits_is_sized_in_full(dtype, gib):
     assert float(re.search(r"needs (\S+) GiB of workspace", str(caught.value))[1]) == gib
 
 
-@pytest.mark.parametrize(("dtype", "n"), [("float32", 2895), ("complex64", 2897)])
-@pytest.mark.large
+@native_only
+@pytest.mark.parametrize(
+    ("dtype", "n"), [("float32", 2895), pytest.param("complex64", 2897, marks=pytest.mark.large)]
+)
 def test_a_workspace_that_float32_cannot_count(dtype, n):
     assert_same(linalg.eigh(nd.eye(n, dtype=dtype)).eigenvalues, np.ones(n, "float32"))
 
