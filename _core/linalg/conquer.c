@@ -152,6 +152,16 @@ static void tear(const tree *tree) {
     }
 }
 
+/* Deflation's rotations can leave values that differ only by rounding out of order. */
+static void finish_sorting(nd_matrix values, int64_t *order) {
+    for (int64_t i = 1; i < values.rows; i++) {
+        int64_t moved = order[i], at = i;
+        for (; at > 0 && nd_real_at(values, order[at - 1] - 1, 0) > nd_real_at(values, moved - 1, 0); at--)
+            order[at] = order[at - 1];
+        order[at] = moved;
+    }
+}
+
 nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare,
                                 int threads) {
     int64_t n = vectors.rows, integer_bytes = 4 * n * (int64_t)sizeof(int64_t);
@@ -172,6 +182,7 @@ nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *or
         tree.threads = few ? threads : 1;
         status = nd_run_tasks(tree.parts, few ? 1 : threads, join_halves, &tree);
     }
+    if (status == ND_OK) finish_sorting(t.diagonal, order);
     nd_block_release(&scratch);
     return status;
 }

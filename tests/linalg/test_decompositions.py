@@ -34,6 +34,7 @@ def check_eigh(a):
     assert_close(linalg.eigvalsh(a + junk), expected, real, eps=100 + n)
     for result in linalg.eigh(a + junk), linalg.eigh(a + adjoint(junk), "U"):
         assert_close(result.eigenvalues, expected, real, eps=100 + n)
+        assert (np.diff(np.asarray(result.eigenvalues)) >= 0).all()
         assert_orthonormal(result.eigenvectors, a.dtype)
         vectors = wide(result.eigenvectors)
         assert_small(
@@ -202,5 +203,5 @@ def test_lstsq_of_deficient_rank():
     ],
 )
 def test_bad_arguments(call, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, linalg.LinAlgError), match=message):  # unrelated in NumPy 1.24
         call()

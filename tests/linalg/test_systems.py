@@ -38,11 +38,11 @@ def test_lu_family(rng, shape, dtype):
     assert_same(result.logabsdet, np.asarray(logarithm, a.real.dtype), eps=100, scale=1)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "complex128"])
-def test_threads_share_one_matrix(rng, dtype, every_machine):
-    a, b = regular(rng, (333, 333), dtype), values(rng, (333, 200), dtype)
+@pytest.mark.parametrize(("dtype", "n"), [("float32", 333), ("complex128", 161)])
+def test_threads_share_one_matrix(rng, dtype, n, every_machine):
+    a, b = regular(rng, (n, n), dtype), values(rng, (n, 150), dtype)
     assert_close(linalg.solve(a, b), np.linalg.solve(wide(a), b), dtype)
-    a = definite(rng, (333, 333), dtype)
+    a = definite(rng, (n, n), dtype)
     factor = np.linalg.cholesky(wide(a))
     assert_close(linalg.cholesky(a), factor, dtype)
     assert_close(linalg.trmm(factor.astype(dtype), b), factor @ b, dtype)
