@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-/* OpenBLAS's threads lose time below the first size. Somewhere above the second they crash. */
-#define SMALLEST_THREADED_SIDE 512
-#define LARGEST_THREADED_SIDE 4096
+#define SMALLEST_THREADED_SIDE 512 /* OpenBLAS's threads have little to share below it */
 
 static nd_workspace lay_out(nd_arena *arena, nd_workspace_sizes sizes, nd_dtype dtype) {
     nd_workspace w = {.real_count = sizes.reals, .integer_count = sizes.integers};
@@ -30,10 +28,10 @@ int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *p) {
     return arena.used;
 }
 
-static int library_threads(const nd_problem *p) {
+static int library_threads(const nd_driver *driver, const nd_problem *p) {
     nd_matrix a = p->operands[0];
     for (int i = 0; i < ND_MOST_OPERANDS; i++)
-        if (nd_max(p->operands[i].rows, p->operands[i].cols) > LARGEST_THREADED_SIDE) return 1;
+        if (nd_max(p->operands[i].rows, p->operands[i].cols) > driver->largest_threaded_side) return 1;
     return nd_min(a.rows, a.cols) >= SMALLEST_THREADED_SIDE ? p->threads : 1;
 }
 
@@ -42,7 +40,7 @@ nd_status nd_run_driver(const nd_driver *driver, const nd_problem *p) {
     nd_arena arena = {p->workspace};
     nd_workspace w = lay_out(&arena, driver->minimum(p), dtype);
     w.work_count = (p->workspace_bytes - arena.used) / nd_itemsize(dtype);
-    return nd_require_convergence(driver->call(p, &w, library_threads(p)));
+    return nd_require_convergence(driver->call(p, &w, library_threads(driver, p)));
 }
 
 nd_status nd_require_finite(double largest) {

@@ -34,6 +34,9 @@ typedef struct {
     nd_workspace_sizes (*minimum)(const nd_problem *problem);
     /* Returns LAPACK's `info`. A work_count of -1 asks for the best size instead. */
     int64_t (*call)(const nd_problem *problem, const nd_workspace *workspace, int threads);
+    /* The longest side that has been run on OpenBLAS's threads, which crash on matrices that are large
+     * enough. */
+    int64_t largest_threaded_side;
 } nd_driver;
 
 int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *problem);

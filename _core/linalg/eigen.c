@@ -29,7 +29,7 @@ static int64_t call_heevd(const nd_problem *p, const nd_workspace *w, int thread
     return info;
 }
 
-static const nd_driver heevd = {heevd_minimum, call_heevd};
+static const nd_driver heevd = {heevd_minimum, call_heevd, .largest_threaded_side = 2048};
 
 static bool runs_on_pool(const nd_problem *p) {
     return !nd_is_complex(p->operands[0].dtype) && p->operands[0].rows >= SMALLEST_ON_POOL;
@@ -69,7 +69,7 @@ static int64_t call_geev(const nd_problem *p, const nd_workspace *w, int threads
     return info;
 }
 
-static const nd_driver geev = {geev_minimum, call_geev};
+static const nd_driver geev = {geev_minimum, call_geev, .largest_threaded_side = 2048};
 
 static int64_t eig_bytes(const nd_problem *p) { return nd_driver_bytes(&geev, p); }
 

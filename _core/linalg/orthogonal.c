@@ -26,7 +26,7 @@ static int64_t call_qr(const nd_problem *p, const nd_workspace *w, int threads) 
     return info;
 }
 
-static const nd_driver qr = {qr_minimum, call_qr};
+static const nd_driver qr = {qr_minimum, call_qr, .largest_threaded_side = 4096};
 
 static int64_t qr_bytes(const nd_problem *p) { return nd_driver_bytes(&qr, p); }
 static nd_status run_qr(const nd_problem *p) { return nd_run_driver(&qr, p); }
@@ -66,7 +66,7 @@ static int64_t call_gesdd(const nd_problem *p, const nd_workspace *w, int thread
     return info;
 }
 
-static const nd_driver gesdd = {gesdd_minimum, call_gesdd};
+static const nd_driver gesdd = {gesdd_minimum, call_gesdd, .largest_threaded_side = 4096};
 
 static int64_t svd_bytes(const nd_problem *p) { return nd_driver_bytes(&gesdd, p); }
 
@@ -102,7 +102,7 @@ static int64_t call_gelsd(const nd_problem *p, const nd_workspace *w, int thread
     return info;
 }
 
-static const nd_driver gelsd = {gelsd_minimum, call_gelsd};
+static const nd_driver gelsd = {gelsd_minimum, call_gelsd, .largest_threaded_side = 4096};
 
 static int64_t lstsq_bytes(const nd_problem *p) { return nd_driver_bytes(&gelsd, p); }
 
