@@ -20,8 +20,8 @@ subdir('_core')
 
 # Listed one by one, since a checkout also holds caches and, after an editable install, binaries.
 python_sources = run_command(
-  'find', meson.current_source_dir() / 'src/nd64', '(', '-name', '*.py', '-o', '-name', '*.pyi', '-o', '-name', 'py.typed', ')',
-  '-printf', 'nd64/%P\\n',
+  'find', meson.current_source_dir() / 'src', '(', '-name', '*.py', '-o', '-name', '*.pyi', '-o', '-name', 'py.typed', ')',
+  '-printf', '%P\\n',
   check: true,
 ).stdout().split()
 foreach source : python_sources

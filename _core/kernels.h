@@ -50,6 +50,8 @@ typedef struct {
     int64_t count, a_step, b_step, c_step;
 } nd_block_product;
 
+#define ND_GRAM_RUN 128 /* the vectors that a Gram kernel adds in a row before it sets them aside */
+
 typedef void nd_product_fn(const nd_block_product *product);
 
 typedef struct {
@@ -60,6 +62,9 @@ typedef struct {
     const nd_reducer *reduce[ND_REDUCTION_COUNT][ND_DTYPE_COUNT];
     nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
     nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
+
+    /* For one product in which a is the transpose of a dense b of two columns up to a vector's worth. */
+    nd_product_fn *gram_product[ND_DTYPE_COUNT];
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
      * returns whether it met a value that decoding will not restore. Both may work in place. */

@@ -13,8 +13,6 @@ endif
 
 # The templates serve signed, unsigned and float types alike, so some comparisons are constant in some of them.
 template_args = cc.get_supported_arguments('-Wno-type-limits', '-Wno-tautological-compare')
-# These two passes turn a clamp into several nested selections, which costs exp and log a sixth of their speed.
-template_args += cc.get_supported_arguments('-fno-thread-jumps', '-fno-tree-pre')
 kernel_tables = []
 foreach isa, isa_args : isas
   kernel_tables += static_library(

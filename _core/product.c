@@ -76,6 +76,7 @@ static void read_slice(const nd_product_plan *plan, workspace *space, nd_tile a,
     switch (plan->engine) {
     case ND_ENGINE_BLAS: block->b = read_as_stored(plan, &space->b, b); break;
     case ND_ENGINE_ROWS: block->b = read_rows(plan, &space->b, b); break;
+    case ND_ENGINE_GRAM: block->b = nd_read(&space->b, b, true); break;
     case ND_ENGINE_DOTS: block->b = read_columns(plan, &space->b, b); break;
     }
     if (nd_same_tile(a, nd_transposed(b)))
@@ -129,7 +130,8 @@ static nd_status multiply_piece(const product_job *job, workspace *space, const 
 static bool multiply_in_one_call(const product_job *job, workspace *space, const piece *first,
                                  int64_t count) {
     const nd_product_plan *plan = &job->plan;
-    if (plan->engine == ND_ENGINE_BLAS || !plan->in_place || first->a.cols > plan->slice) return false;
+    bool takes_batches = plan->engine == ND_ENGINE_ROWS || plan->engine == ND_ENGINE_DOTS;
+    if (!takes_batches || !plan->in_place || first->a.cols > plan->slice) return false;
     if (space->a.stream.storage || space->b.stream.storage) return false;
     if (!nd_batch_is_aligned(plan, ND_PRODUCT_A) || !nd_batch_is_aligned(plan, ND_PRODUCT_B)) return false;
     nd_block_product block = block_for(job, first->out, job->product->accumulate, first->on_diagonal);

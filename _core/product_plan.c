@@ -7,8 +7,9 @@
 #include "storage.h"
 
 #define MOST_ROUNDINGS 248 /* additions within a slice plus slices within a chunk */
-#define LONG_SLICE 208 /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound   \
-                        */
+#define LONG_SLICE                                                                                           \
+    208 /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound                  \
+         */
 #define NARROW_TASK_ELEMENTS (128 * 1024)
 #define SMALLEST_BLAS_TASK 4e6 /* multiplications */
 
@@ -104,16 +105,24 @@ static void choose_engine(nd_product_plan *plan, bool conjugate_a) {
         transpose &= !conjugate_a;
     } else if (!narrow) {
         plan->engine = ND_ENGINE_BLAS;
-    } else if (k >= 2 * lanes(plan) && (along_k ? few < lanes(plan) || (few <= 16 && k >= 256) : many <= 4)) {
+    } else if (!along_k && m >= 2 && m <= lanes(plan) && k >= 1024 && nd_is_inexact(plan->dtype) &&
+               is_gram(plan)) {
+        plan->engine = ND_ENGINE_GRAM;
+    } else if (k >= 2 * lanes(plan) &&
+               (along_k ? few < lanes(plan) || (k >= 256 && few <= 16) || (k >= 1024 && many <= 64)
+                        : many <= 4)) {
         plan->engine = ND_ENGINE_DOTS;
     } else {
         plan->engine = ND_ENGINE_ROWS;
         if (many > 64 && few <= 32) transpose = (m > n) == (!along_k || 4 * few <= lanes(plan));
     }
     if (transpose) transpose_product(plan);
-    plan->kernel = plan->engine == ND_ENGINE_BLAS   ? nd_blas_product
-                   : plan->engine == ND_ENGINE_ROWS ? nd_kernels->row_product[plan->dtype]
-                                                    : nd_kernels->dot_product[plan->dtype];
+    switch (plan->engine) {
+    case ND_ENGINE_BLAS: plan->kernel = nd_blas_product; break;
+    case ND_ENGINE_ROWS: plan->kernel = nd_kernels->row_product[plan->dtype]; break;
+    case ND_ENGINE_DOTS: plan->kernel = nd_kernels->dot_product[plan->dtype]; break;
+    case ND_ENGINE_GRAM: plan->kernel = nd_kernels->gram_product[plan->dtype]; break;
+    }
 }
 
 static void set_tiles(nd_product_plan *plan, int64_t rows, int64_t cols) {
@@ -164,10 +173,15 @@ static void cut_for_blas(nd_product_plan *plan) {
 static void cut_for_narrow(nd_product_plan *plan) {
     nd_tile out = plan->matrices[ND_PRODUCT_OUT];
     int64_t m = out.rows, n = out.cols, k = plan->matrices[ND_PRODUCT_A].cols, additions;
-    if (plan->engine == ND_ENGINE_DOTS) {
+    if (plan->engine == ND_ENGINE_GRAM) {
+        additions = ND_GRAM_RUN + 32 + 8; /* within a run, of the runs, and across lanes */
+        plan->slice = ND_GRAM_RUN * 32 * (lanes(plan) / n);
+        set_tiles(plan, m, n);
+    } else if (plan->engine == ND_ENGINE_DOTS) {
         additions = 136; /* 128 in a lane, and the rest across lanes */
         plan->slice = 128 * lanes(plan);
-        int64_t side = nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4, 16, 1024);
+        int64_t side = nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4,
+                                nd_min(m, n) > 2 ? 256 : 64, 1024);
         set_tiles(plan, side, side);
     } else {
         bool flat = m <= 32 && n > 256; /* the rows of b are long, so take few at a time */
@@ -190,8 +204,9 @@ void nd_plan_product(nd_product_plan *plan, const nd_product *product) {
     choose_engine(plan, product->conjugate_a);
     nd_tile out = plan->matrices[ND_PRODUCT_OUT];
     /* Our own kernels give a symmetric result anyway, so they skip a triangle only where that pays. */
-    bool pays = plan->engine == ND_ENGINE_BLAS ||
-                (out.rows > 4 && out.rows <= 64 && plan->matrices[ND_PRODUCT_A].cols >= 256);
+    bool pays =
+        plan->engine == ND_ENGINE_BLAS || (plan->engine != ND_ENGINE_GRAM && out.rows > 4 && out.rows <= 64 &&
+                                           plan->matrices[ND_PRODUCT_A].cols >= 256);
     plan->symmetric = pays && out.rows > 1 && !product->accumulate && !product->conjugate_a && is_gram(plan);
     plan->in_place = out.dtype == plan->dtype && nd_has_plain_rows(out) &&
                      !nd_on_disk(product->out->storage) && nd_batch_is_aligned(plan, ND_PRODUCT_OUT) &&

@@ -5,7 +5,7 @@
 #include "plan.h"
 #include "product.h"
 
-typedef enum { ND_ENGINE_BLAS, ND_ENGINE_ROWS, ND_ENGINE_DOTS } nd_engine;
+typedef enum { ND_ENGINE_BLAS, ND_ENGINE_ROWS, ND_ENGINE_DOTS, ND_ENGINE_GRAM } nd_engine;
 
 enum { ND_PRODUCT_OUT, ND_PRODUCT_A, ND_PRODUCT_B };
 

@@ -88,7 +88,9 @@ INLINE U NAME(bits_of)(U key) { return key ^ (SIGN | ((key >> (BITS - 1)) - 1));
 #define PARTS 1
 #include "float_reductions.inc"
 #include "cast.inc"
+#define WITH_GRAM_PRODUCT
 #include "narrow_product.inc"
+#undef WITH_GRAM_PRODUCT
 
 #undef M
 #include "end.inc"

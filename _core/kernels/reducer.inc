@@ -43,10 +43,9 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
         A state[FIELDS];
         OP(load)(state, lanes, j);
         UNROLLED
-        for (int row = 0; row < rows; row++)
-            OP(step)
-            (state, (const E *)(x.data + (first_row + row) * x.row_stride) + j * PARTS,
-             position + (first_row + row) * step);
+        for (int row = 0; row < rows; row++) OP(step)
+        (state, (const E *)(x.data + (first_row + row) * x.row_stride) + j * PARTS,
+         position + (first_row + row) * step);
         OP(save)(state, lanes, j, PARAMETERS);
     }
 }

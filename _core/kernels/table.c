@@ -1,6 +1,7 @@
 /* Instantiates every template and exports the one table. Compiled once per instruction set, which ND_ISA
  * names. */
 #include "complex_math.h"
+#include "lookahead.h"
 #include "loop.h"
 
 #include "boolean.inc"
@@ -219,6 +220,7 @@ const nd_kernel_table JOIN(nd_kernels, ND_ISA) = {
     },
     .row_product = {[ND_U32] = row_product_u32, [ND_U64] = row_product_u64, REALS(row_product)},
     .dot_product = {[ND_U32] = dot_product_u32, [ND_U64] = dot_product_u64, FLOATS(dot_product)},
+    .gram_product = {REALS(gram_product)},
     .encode_keys = {WORDS(encode_keys)},
     .decode_keys = {WORDS(decode_keys)},
     .widen_bounds = {widen_bounds_u32, widen_bounds_u64},

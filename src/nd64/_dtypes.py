@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -113,13 +114,7 @@ def finfo(type: DTypeLike | ArrayLike, /) -> FloatInfo:
     dtype = real_dtype(_dtype_of(type))
     if not is_inexact(dtype):
         raise ValueError(f"finfo: {dtype} is not a floating-point dtype")
-    info: Any
-    if issubclass(dtype.type, np.floating):
-        info = np.finfo(dtype)
-    else:
-        import ml_dtypes
-
-        info = ml_dtypes.finfo(dtype)
+    info = (np if issubclass(dtype.type, np.floating) else importlib.import_module("ml_dtypes")).finfo(dtype)
     return FloatInfo(
         info.bits, float(info.eps), float(info.max), float(info.min), float(info.smallest_normal), dtype
     )

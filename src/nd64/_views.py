@@ -146,7 +146,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> NDArray:
     )
 
 
-def reinterpret(x: NDArray, dtype: DTypeLike) -> NDArray:
+def reinterpret(x: _core.Array, dtype: DTypeLike) -> NDArray:
     """A view of the same bytes as another dtype. If the item size differs, the last axis must be contiguous."""
     dtype = _core.dtype(dtype)
     if dtype.itemsize == x.itemsize:

@@ -192,7 +192,7 @@ def test_tokens_follow_values():
 
 
 def test_neither_nd64_nor_its_entry_point_imports_dask():
-    run_python("import nd64._dask_sizeof; assert 'dask' not in sys.modules")
+    run_python("import _nd64_dask_sizeof; assert 'dask' not in sys.modules")
 
 
 def test_missing_dask_is_explained():

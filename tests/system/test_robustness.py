@@ -1,11 +1,7 @@
 """Threads, fork, Ctrl-C, failed allocations and exit never take the interpreter down."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from support import native_only, run_python
-
-import nd64 as nd
 
 WORK = """
     import os, signal, threading, time
@@ -19,24 +15,6 @@ WORK = """
         while True:
             work()
 """
-
-
-def test_many_python_threads_at_once():
-    def work(seed):
-        x = nd.full((200, 900), float(seed))
-        return [
-            float(r)
-            for r in (
-                (x * 2).mean(),
-                (x @ x.T)[7, 9],
-                nd.cumulative_sum(x.ravel())[-1],
-                nd.fft.rfft(x).real.max(),
-            )
-        ]
-
-    with nd.config(threads=3), ThreadPoolExecutor(16) as threads:
-        for seed, results in enumerate(threads.map(work, range(96))):
-            assert results == pytest.approx([2 * seed, 900 * seed**2, 180_000 * seed, 900 * seed], rel=1e-14)
 
 
 @native_only

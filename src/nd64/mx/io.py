@@ -168,6 +168,7 @@ class NDArrayIter:
         return self
 
     def __next__(self) -> DataBatch:
+        """The next batch; StopIteration at the end of a pass."""
         start, carried = self._position, self._carried
         if start >= self.num_data:
             raise StopIteration

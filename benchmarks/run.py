@@ -1,0 +1,82 @@
+"""Times nd64 beside NumPy and PyTorch on the same inputs, and writes JSON, a table and a chart."""
+
+import argparse
+import importlib.util
+import json
+import platform
+import re
+from pathlib import Path
+from types import ModuleType
+
+import limits
+import numpy as np
+import report
+import threadpoolctl
+import timing
+from cases import all_cases
+
+import nd64 as nd
+from nd64 import _core
+
+
+def libraries_on(threads: int) -> list[ModuleType]:
+    libraries: list[ModuleType] = [nd, np]
+    if importlib.util.find_spec("torch"):
+        import torch
+
+        torch.set_num_threads(threads)
+        libraries.append(torch)
+    nd.config(threads=threads)
+    threadpoolctl.threadpool_limits(threads)
+    return libraries
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="smaller inputs and one round")
+    parser.add_argument("--filter", default="", help="a regular expression for 'group/name'")
+    parser.add_argument("--threads", type=int, default=nd.config().threads, help="for every library")
+    parser.add_argument("--rounds", type=int, help="how often the libraries take turns (default: 3)")
+    parser.add_argument(
+        "--output", type=Path, default=Path("build/bench"), help="the outputs' path, less the suffix"
+    )
+    parser.add_argument(
+        "--compare", nargs=2, type=Path, metavar="JSON", help="compare two earlier runs instead"
+    )
+    options = parser.parse_args()
+    if options.compare:
+        print(
+            *report.comparison(*(json.loads(path.read_text())["results"] for path in options.compare)),
+            sep="\n",
+        )
+        return
+    cases = [
+        case for case in all_cases(options.quick) if re.search(options.filter, f"{case.group}/{case.name}")
+    ]
+    if not cases:
+        parser.error(f"no case matches {options.filter!r}")
+
+    libraries = libraries_on(options.threads)
+    machine = limits.measure(options.threads)
+    heading = (
+        f"{platform.machine()}, {_core.isa()}, {options.threads} threads; "
+        f"{', '.join(f'{library.__name__} {library.__version__}' for library in libraries)}. Limits: reading "
+        f"{machine.read / 1e9:.0f} GB/s, streaming {machine.stream / 1e9:.0f} GB/s, {machine.flops / 1e9:.0f} GFLOP/s.\n"
+    )
+    print(heading, report.HEADER, sep="\n")
+    results = []
+    for case in cases:
+        results.append(timing.run(case, libraries, machine, options.rounds or (1 if options.quick else 3)))
+        print(report.row(results[-1]), flush=True)
+    print("", *report.summary(results), sep="\n")
+
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    record = {"setup": heading.strip(), "limits": machine._asdict(), "results": results}
+    options.output.with_suffix(".json").write_text(json.dumps(record, indent=1))
+    table = [heading, *report.summary(results), "", report.HEADER, *map(report.row, results), ""]
+    options.output.with_suffix(".md").write_text("\n".join(table))
+    report.chart(results, options.output.with_suffix(".png"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Checks and times one case in each library."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from cases import Case
+from limits import Limits
+
+import nd64 as nd
+from nd64 import _core
+
+SETTLE_SECONDS = 0.12  # OpenBLAS's and OpenMP's threads spin for about 0.1 s after their work
+BURST_SECONDS = 0.05
+
+
+def _view(library: ModuleType, x: Any) -> Any:
+    return library.from_numpy(x) if library.__name__ == "torch" else library.asarray(x)
+
+
+def _error(result: Any, reference: Any) -> float:
+    """The largest difference, relative to the largest value, over at most about a million places."""
+    result, reference = np.asarray(result), np.asarray(reference)
+    if result.shape != reference.shape:
+        raise AssertionError(f"shape {result.shape} should be {reference.shape}")
+    places = np.arange(0, result.size, result.size // 2**20 | 1)
+    result, reference = (x.flat[places].astype(float) for x in (result, reference))
+    return float(abs(result - reference).max() / abs(reference).max())
+
+
+def _seconds(call: Callable[[], Any], repeats: int = 1) -> float:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return (time.perf_counter() - start) / repeats
+
+
+def _best_of_burst(call: Callable[[], Any]) -> float:
+    best = _seconds(call)
+    if best > 0.3:
+        return best
+    started, repeats = time.perf_counter(), max(1, int(1e-3 / _seconds(call)))
+    while True:
+        best = min(best, _seconds(call, repeats))
+        if time.perf_counter() - started > BURST_SECONDS:
+            return best
+
+
+def _least_seconds(case: Case, inputs: list[Any], written: int, limits: Limits) -> float:
+    read = sum(x.nbytes for x in inputs)
+    moving = (read + written) / (limits.stream if written > read / 20 else limits.read)
+    return max(moving * case.memory_bound, case.flops / limits.flops)
+
+
+def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) -> dict[str, Any]:
+    inputs = case.inputs()
+    if case.reference:
+        reference = case.reference(np, *inputs)
+    else:
+        reference = case.call(np, *(x.astype(float) if x.dtype.kind == "f" else x for x in inputs))
+    calls = {
+        library.__name__: partial(
+            case.spellings.get(library.__name__, case.call), library, *(_view(library, x) for x in inputs)
+        )
+        for library in libraries
+    }
+    errors = {name: _error(call(), reference) for name, call in calls.items()}
+    if not errors["nd64"] <= case.tolerance:
+        raise AssertionError(f"{case.name}: nd64 is wrong by {errors['nd64']:.1e}")
+    del reference
+
+    seconds = dict.fromkeys(calls, np.inf)
+    for _ in range(rounds):
+        for name, call in calls.items():
+            time.sleep(SETTLE_SECONDS)
+            seconds[name] = min(seconds[name], _best_of_burst(call))
+    written = nd.asarray(calls["nd64"]()).nbytes
+    time.sleep(SETTLE_SECONDS)
+    _core.drop_cache()
+    return {
+        "group": case.group,
+        "name": case.name,
+        "seconds": seconds,
+        "first_call_seconds": _seconds(calls["nd64"]),
+        "errors": errors,
+        "speedup": min(time for name, time in seconds.items() if name != "nd64") / seconds["nd64"],
+        "share_of_limit": _least_seconds(case, inputs, written, limits) / seconds["nd64"] or None,
+    }
