@@ -39,8 +39,7 @@ static void produce_keys(void *context, nd_stream *stream, int64_t first, int64_
     }
     const uint64_t *words = enter_words(range->words, first, n);
     int64_t offsets[ND_WORD_BLOCK], values[ND_WORD_BLOCK];
-    for (int64_t i = 0; i < n; i++)
-        offsets[i] = (int64_t)(words[i] & position_mask(range)) * lane->values.col_stride;
+    for (int64_t i = 0; i < n; i++) offsets[i] = (int64_t)(words[i] & position_mask(range)) * lane->values.col_stride;
     nd_gather_items(stream, values, lane->values.data, offsets, n, lane->values.dtype);
     nd_lane gathered = {nd_dense_tile(values, 1, n, lane->values.dtype), .key_dtype = lane->key_dtype,
                         .descending = lane->descending};
@@ -54,8 +53,7 @@ static void produce_words(void *context, nd_stream *stream, int64_t first, int64
     produce_keys(context, stream, first, n, words);
     const uint64_t *previous = range->reordered ? (const uint64_t *)range->words.data + first : NULL;
     for (int64_t i = 0; i < n; i++)
-        words[i] =
-            (words[i] - lowest) >> dropped << bits | (previous ? previous[i] & mask : (uint64_t)(first + i));
+        words[i] = (words[i] - lowest) >> dropped << bits | (previous ? previous[i] & mask : (uint64_t)(first + i));
 }
 
 static nd_status order_range(nd_lane *lane, nd_words words, int position_bits, bool reordered);
@@ -67,8 +65,7 @@ static int64_t run_end(const range *range, int64_t at, int64_t limit) {
     uint64_t last = words[at] | position_mask(range);
     for (int64_t end = at + 1; end < at + 16; end++)
         if (end == limit || words[end] > last) return end;
-    return last == UINT64_MAX ? limit
-                              : at + nd_first_at_least(nd_word_range(range->words, at, limit - at), last + 1);
+    return last == UINT64_MAX ? limit : at + nd_first_at_least(nd_word_range(range->words, at, limit - at), last + 1);
 }
 
 static nd_status order_runs(void *context, int64_t part) {
@@ -86,8 +83,7 @@ static nd_status order_runs(void *context, int64_t part) {
             continue;
         }
         int64_t next = run_end(range, at, end);
-        ND_TRY(
-            order_range(range->lane, nd_word_range(range->words, at, next - at), range->position_bits, true));
+        ND_TRY(order_range(range->lane, nd_word_range(range->words, at, next - at), range->position_bits, true));
         at = next;
     }
     return ND_OK;
@@ -103,8 +99,7 @@ static nd_status order_range(nd_lane *lane, nd_words words, int position_bits, b
     range.lowest_key = 0;
     if (8 * nd_itemsize(lane->key_dtype) + position_bits > 64) {
         nd_word_bounds keys;
-        ND_TRY(
-            nd_bound_words(&(nd_word_source){produce_keys, &range, lane->storage}, words.n, ND_U64, &keys));
+        ND_TRY(nd_bound_words(&(nd_word_source){produce_keys, &range, lane->storage}, words.n, ND_U64, &keys));
         if (keys.low == keys.high && reordered) return ND_OK;
         range.lowest_key = keys.low;
         range.dropped_bits = (int)nd_max(0, position_bits - __builtin_clzll((keys.high - keys.low) | 1));

@@ -38,10 +38,10 @@ typedef struct {
 } nd_size_text;
 nd_size_text nd_format_size(int64_t bytes);
 
-#define ND_TRY(call)                                                                                         \
-    do {                                                                                                     \
-        nd_status status_ = (call);                                                                          \
-        if (status_ != ND_OK) return status_;                                                                \
+#define ND_TRY(call)                                                                                                   \
+    do {                                                                                                               \
+        nd_status status_ = (call);                                                                                    \
+        if (status_ != ND_OK) return status_;                                                                          \
     } while (0)
 
 static inline int64_t nd_min(int64_t a, int64_t b) { return a < b ? a : b; }

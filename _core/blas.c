@@ -12,11 +12,10 @@ enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's
 #define MOST_CALLERS 96 /* the library has 128 work buffers, and warns or exits beyond them */
 
 /* CBLAS takes real scalars by value and complex ones by address. */
-#define GEMM(Scalar)                                                                                         \
-    void (*)(int, int, int, int64_t, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, \
-             Scalar, void *, int64_t)
-#define SYRK(Scalar)                                                                                         \
-    void (*)(int, int, int, int64_t, int64_t, Scalar, const void *, int64_t, Scalar, void *, int64_t)
+#define GEMM(Scalar)                                                                                                   \
+    void (*)(int, int, int, int64_t, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, Scalar,   \
+             void *, int64_t)
+#define SYRK(Scalar) void (*)(int, int, int, int64_t, int64_t, Scalar, const void *, int64_t, Scalar, void *, int64_t)
 
 static void *library, *gemm[ND_DTYPE_COUNT], *syrk[ND_DTYPE_COUNT];
 static void (*set_threads)(int);
@@ -62,8 +61,8 @@ void *nd_blas_symbol(const char *name) {
 /* The library reads its settings as it loads: no workers, and no spinning by those started later. NumPy's
  * copy reads the same variables, so they are put back. */
 static void *load_quietly(const char *path) {
-    static const char *const names[] = {"OPENBLAS_NUM_THREADS", "OPENBLAS_THREAD_TIMEOUT"}, *const values[] =
-                                                                                                {"1", "18"};
+    static const char *const names[] = {"OPENBLAS_NUM_THREADS", "OPENBLAS_THREAD_TIMEOUT"}, *const values[] = {"1",
+                                                                                                               "18"};
     char *saved[2];
     for (int i = 0; i < 2; i++) {
         const char *value = getenv(names[i]);
@@ -82,8 +81,7 @@ static void *load_quietly(const char *path) {
 }
 
 nd_status nd_blas_open(const char *path) {
-    if (!(library = load_quietly(path)))
-        return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
+    if (!(library = load_quietly(path))) return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
     set_threads = (void (*)(int))nd_blas_symbol("openblas_set_num_threads");
     describe = (const char *(*)(void))nd_blas_symbol("openblas_get_config");
     bool complete = set_threads && describe;
@@ -94,8 +92,7 @@ nd_status nd_blas_open(const char *path) {
         syrk[dtype] = nd_blas_symbol(syrk_name);
         complete = complete && gemm[dtype] && syrk[dtype];
     }
-    if (!complete)
-        return nd_fail(ND_VALUE_ERROR, "%s is not the ILP64 OpenBLAS that nd64 was built with", path);
+    if (!complete) return nd_fail(ND_VALUE_ERROR, "%s is not the ILP64 OpenBLAS that nd64 was built with", path);
     create_locks();
     pthread_atfork(exclude_callers, admit_callers, create_locks);
     return ND_OK;
@@ -111,9 +108,7 @@ static int64_t leading_dimension(nd_tile tile) {
     return tile.row_stride % item == 0 && tile.row_stride >= tile.cols * item ? tile.row_stride / item : 0;
 }
 
-bool nd_blas_accepts(nd_tile tile) {
-    return leading_dimension(tile) || leading_dimension(nd_transposed(tile));
-}
+bool nd_blas_accepts(nd_tile tile) { return leading_dimension(tile) || leading_dimension(nd_transposed(tile)); }
 
 typedef struct {
     int form;
@@ -122,8 +117,7 @@ typedef struct {
 
 static operand describe_operand(nd_tile tile) {
     int64_t leading = leading_dimension(tile);
-    return leading ? (operand){AS_IS, leading}
-                   : (operand){TRANSPOSED, leading_dimension(nd_transposed(tile))};
+    return leading ? (operand){AS_IS, leading} : (operand){TRANSPOSED, leading_dimension(nd_transposed(tile))};
 }
 
 void nd_blas_product(const nd_block_product *p) {
@@ -133,10 +127,10 @@ void nd_blas_product(const nd_block_product *p) {
     double alpha[] = {p->alpha[0], p->alpha[1]}, beta[] = {p->accumulate, 0};
     float single_alpha[] = {(float)alpha[0], (float)alpha[1]}, single_beta[] = {p->accumulate, 0};
 
-#define CALL(Scalar, alpha, beta)                                                                            \
-    (p->lower ? ((SYRK(Scalar))syrk[dtype])(ROW_MAJOR, LOWER, a.form, n, k, alpha, p->a.data, a.leading,     \
-                                            beta, p->c.data, ldc)                                            \
-              : ((GEMM(Scalar))gemm[dtype])(ROW_MAJOR, a.form, b.form, m, n, k, alpha, p->a.data, a.leading, \
+#define CALL(Scalar, alpha, beta)                                                                                      \
+    (p->lower ? ((SYRK(Scalar))syrk[dtype])(ROW_MAJOR, LOWER, a.form, n, k, alpha, p->a.data, a.leading, beta,         \
+                                            p->c.data, ldc)                                                            \
+              : ((GEMM(Scalar))gemm[dtype])(ROW_MAJOR, a.form, b.form, m, n, k, alpha, p->a.data, a.leading,           \
                                             p->b.data, b.leading, beta, p->c.data, ldc))
     nd_blas_enter(1);
     switch (dtype) {

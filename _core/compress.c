@@ -64,12 +64,10 @@ static nd_status compress_chunk(void *context, int64_t chunk) {
         int64_t count = nd_kernels->compress[nd_size_class(dtype)](kept, from, keep, n);
         if (count > starts[chunk + 1] - at) break;
         if (count > 0)
-            nd_store(&out, nd_columns(nd_row_tile(job->out), at, count),
-                     nd_dense_tile(kept, 1, count, dtype));
+            nd_store(&out, nd_columns(nd_row_tile(job->out), at, count), nd_dense_tile(kept, 1, count, dtype));
         at += count;
     }
-    return at == starts[chunk + 1] ? ND_OK
-                                   : nd_fail(ND_VALUE_ERROR, "the mask changed while it was being read");
+    return at == starts[chunk + 1] ? ND_OK : nd_fail(ND_VALUE_ERROR, "the mask changed while it was being read");
 }
 
 nd_status nd_compress(const nd_mask *mask, const nd_array *out, const nd_array *x) {

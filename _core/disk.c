@@ -44,8 +44,8 @@ static int64_t usable_space(int fd) {
 }
 
 static nd_status no_room(int cause, int fd, int64_t bytes, const char *name) {
-    return nd_fail_os(cause, "cannot reserve %s for %s, with %s of disk to spare", nd_format_size(bytes).text,
-                      name, nd_format_size(usable_space(fd)).text);
+    return nd_fail_os(cause, "cannot reserve %s for %s, with %s of disk to spare", nd_format_size(bytes).text, name,
+                      nd_format_size(usable_space(fd)).text);
 }
 
 nd_status nd_disk_check_room(int fd, int64_t bytes, const char *name) {
@@ -67,8 +67,7 @@ static int64_t bytes_in_holes(int fd, int64_t offset, int64_t end) {
 
 nd_status nd_disk_reserve(int fd, int64_t offset, int64_t size, const char *name) {
     int64_t usable = usable_space(fd);
-    if (size > usable && bytes_in_holes(fd, offset, offset + size) > usable)
-        return no_room(ENOSPC, fd, size, name);
+    if (size > usable && bytes_in_holes(fd, offset, offset + size) > usable) return no_room(ENOSPC, fd, size, name);
     while (fallocate(fd, FALLOC_FL_KEEP_SIZE, offset, size) != 0) {
         if (errno == EOPNOTSUPP) break; /* the check above is all that this file system allows */
         if (errno != EINTR) return no_room(errno, fd, size, name);

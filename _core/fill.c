@@ -64,10 +64,8 @@ typedef struct {
 static nd_status read_exactly(int fd, char *to, int64_t size, int64_t offset) {
     for (int64_t done = 0; done < size;) {
         ssize_t got = pread(fd, to + done, (size_t)(size - done), offset + done);
-        if (got == 0)
-            return nd_fail(ND_EOF_ERROR, "the file ends before byte %lld", (long long)(offset + size));
-        if (got < 0 && errno != EINTR)
-            return nd_fail_os(errno, "cannot read at byte %lld", (long long)(offset + done));
+        if (got == 0) return nd_fail(ND_EOF_ERROR, "the file ends before byte %lld", (long long)(offset + size));
+        if (got < 0 && errno != EINTR) return nd_fail_os(errno, "cannot read at byte %lld", (long long)(offset + done));
         done += nd_max(got, 0);
     }
     return ND_OK;
@@ -82,8 +80,7 @@ static nd_status read_part(void *context, int64_t index) {
         nd_stream_enter(&stream, bytes);
         ND_TRY(read_exactly(job->fd, bytes.data, bytes.cols, job->offset + at));
         if (job->swap)
-            nd_swap_components(bytes.data, (const void *[]){bytes.data}, bytes.cols / nd_itemsize(dtype),
-                               &dtype);
+            nd_swap_components(bytes.data, (const void *[]){bytes.data}, bytes.cols / nd_itemsize(dtype), &dtype);
     }
     return ND_OK;
 }

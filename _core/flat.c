@@ -29,8 +29,7 @@ const void *nd_flat_read(const nd_flat *flat, nd_reader *reader, int64_t first, 
     for (int64_t done = 0; done < n; done += tile.rows * tile.cols) {
         tile = next_tile(flat, first + done, n - done);
         nd_load(&reader->stream,
-                nd_dense_tile(reader->buffer + done * nd_itemsize(reader->dtype), tile.rows, tile.cols,
-                              reader->dtype),
+                nd_dense_tile(reader->buffer + done * nd_itemsize(reader->dtype), tile.rows, tile.cols, reader->dtype),
                 tile);
     }
     return reader->buffer;

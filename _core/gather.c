@@ -28,9 +28,8 @@ typedef struct {
     int64_t offsets[BLOCK];
 } gather_task;
 
-static inline __attribute__((always_inline)) void move_sized(char *list, int64_t step, char *base,
-                                                             const int64_t *offsets, int64_t n, size_t size,
-                                                             bool scatter) {
+static inline __attribute__((always_inline)) void
+move_sized(char *list, int64_t step, char *base, const int64_t *offsets, int64_t n, size_t size, bool scatter) {
     for (int64_t i = 0; i < n; i++) {
         if (i + LOOKAHEAD < n) __builtin_prefetch(base + offsets[i + LOOKAHEAD]);
         if (scatter)
@@ -40,8 +39,8 @@ static inline __attribute__((always_inline)) void move_sized(char *list, int64_t
     }
 }
 
-static inline __attribute__((always_inline)) void
-move(char *list, int64_t step, char *base, const int64_t *offsets, int64_t n, int64_t size, bool scatter) {
+static inline __attribute__((always_inline)) void move(char *list, int64_t step, char *base, const int64_t *offsets,
+                                                       int64_t n, int64_t size, bool scatter) {
     switch (size) {
     case 1: move_sized(list, step, base, offsets, n, 1, scatter); break;
     case 2: move_sized(list, step, base, offsets, n, 2, scatter); break;
@@ -93,8 +92,7 @@ static nd_status move_row(const gather_job *job, gather_task *task, nd_tile list
         nd_load(&task->indexed, listed, indexed);
         return ND_OK;
     }
-    if (nd_on_disk(storage) && storage->may_have_holes)
-        ND_TRY(nd_storage_reserve(storage, nd_tile_span(indexed)));
+    if (nd_on_disk(storage) && storage->may_have_holes) ND_TRY(nd_storage_reserve(storage, nd_tile_span(indexed)));
     nd_stream_enter(&task->listed, listed);
     nd_store(&task->indexed, indexed, listed);
     return ND_OK;
@@ -103,10 +101,8 @@ static nd_status move_row(const gather_job *job, gather_task *task, nd_tile list
 static nd_status move_block(const gather_job *job, gather_task *task, nd_tile listed, nd_tile row) {
     int64_t item = nd_itemsize(row.dtype), bytes = row.cols * item;
     bool contiguous = row.cols == 1 || (row.col_stride == item && listed.col_stride == item);
-    bool worth_streaming =
-        nd_on_disk(task->indexed.storage) || (task->indexed.storage && bytes >= 4 * ND_KIB);
-    if (contiguous && listed.dtype == row.dtype && !worth_streaming &&
-        nd_stream_enter(&task->listed, listed)) {
+    bool worth_streaming = nd_on_disk(task->indexed.storage) || (task->indexed.storage && bytes >= 4 * ND_KIB);
+    if (contiguous && listed.dtype == row.dtype && !worth_streaming && nd_stream_enter(&task->listed, listed)) {
         if (job->action == GATHER)
             move(listed.data, listed.row_stride, row.data, task->offsets, listed.rows, bytes, false);
         else
@@ -127,18 +123,16 @@ static nd_status run_step(const gather_job *job, gather_task *task, int64_t step
     int64_t col = step % job->pieces * job->piece, row = step / job->pieces % job->blocks * job->block;
     int64_t starts[ND_MAX_OPERANDS], rows = nd_min(job->block, plan->shape[1] - row),
                                      cols = nd_min(job->piece, plan->shape[0] - col);
-    nd_plan_offsets(plan, (step / job->pieces / job->blocks * plan->shape[1] + row) * plan->shape[0] + col,
-                    starts);
+    nd_plan_offsets(plan, (step / job->pieces / job->blocks * plan->shape[1] + row) * plan->shape[0] + col, starts);
     for (int64_t i = 0; i < rows; i++) task->offsets[i] = i * plan->strides[1][ORIGIN];
     for (int which = 0; which < job->selection->count; which++)
         ND_TRY(add_offsets(job, task, which, starts[FIRST_INDEX + which], rows));
     if (job->action == CHECK) return ND_OK;
     const nd_array *origin = job->selection->origin;
-    return move_block(
-        job, task,
-        (nd_tile){job->listed->data + starts[LISTED], rows, cols, plan->strides[1][LISTED],
-                  plan->strides[0][LISTED], job->listed->dtype},
-        (nd_tile){origin->data + starts[ORIGIN], 1, cols, 0, plan->strides[0][ORIGIN], origin->dtype});
+    return move_block(job, task,
+                      (nd_tile){job->listed->data + starts[LISTED], rows, cols, plan->strides[1][LISTED],
+                                plan->strides[0][LISTED], job->listed->dtype},
+                      (nd_tile){origin->data + starts[ORIGIN], 1, cols, 0, plan->strides[0][ORIGIN], origin->dtype});
 }
 
 static nd_status run_task(void *context, int64_t index) {
@@ -153,8 +147,7 @@ static nd_status run_task(void *context, int64_t index) {
     return ND_OK;
 }
 
-static nd_status plan_job(gather_job *job, const nd_selection *selection, const nd_array *listed,
-                          action action) {
+static nd_status plan_job(gather_job *job, const nd_selection *selection, const nd_array *listed, action action) {
     const nd_array *arrays[ND_MAX_OPERANDS] = {listed, selection->origin};
     for (int i = 0; i < selection->count; i++) {
         arrays[FIRST_INDEX + i] = selection->indices[i].array;

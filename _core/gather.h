@@ -14,8 +14,7 @@ typedef struct {
 /* Element p of the selection is at origin[p] + the sum of index[p] * the stride of its axis. */
 typedef struct {
     const nd_array *indexed;
-    const nd_array
-        *origin; /* a view of `indexed` that broadcasts to the selection and stays at 0 on indexed axes */
+    const nd_array *origin; /* a view of `indexed` that broadcasts to the selection and stays at 0 on indexed axes */
     nd_index indices[ND_MAX_INDICES];
     int count;
 } nd_selection;
@@ -28,5 +27,4 @@ nd_status nd_gather(const nd_array *out, const nd_selection *from);
 nd_status nd_scatter(const nd_selection *to, const nd_array *values);
 
 /* out[i] = the item of `dtype` at base + offsets[i]. */
-void nd_gather_items(nd_stream *stream, void *out, const char *base, const int64_t *offsets, int64_t n,
-                     nd_dtype dtype);
+void nd_gather_items(nd_stream *stream, void *out, const char *base, const int64_t *offsets, int64_t n, nd_dtype dtype);

@@ -12,8 +12,7 @@ void nd_lane_keys(void *context, nd_stream *stream, int64_t first, int64_t n, vo
     nd_reader reader = {.stream = *stream, .dtype = lane->key_dtype, .buffer = keys};
     const char *values = nd_read(&reader, nd_columns(lane->values, first, n), true).data;
     *stream = reader.stream;
-    if (nd_kernels->encode_keys[lane->key_dtype](keys, values, n, lane->descending) && !lane->lossy)
-        lane->lossy = true;
+    if (nd_kernels->encode_keys[lane->key_dtype](keys, values, n, lane->descending) && !lane->lossy) lane->lossy = true;
 }
 
 void nd_lane_wide_keys(void *context, nd_stream *stream, int64_t first, int64_t n, void *keys) {
@@ -46,8 +45,8 @@ static nd_status run_task(void *context, int64_t index) {
                         job->descending,
                         job->alone,
                         false};
-        ND_TRY(job->work(&lane, (nd_words){out->data + offsets[0], out->shape[last],
-                                           nd_word_dtype(out->dtype), out->storage}));
+        ND_TRY(job->work(
+            &lane, (nd_words){out->data + offsets[0], out->shape[last], nd_word_dtype(out->dtype), out->storage}));
     }
     return ND_OK;
 }

@@ -12,9 +12,7 @@ typedef struct {
     atomic_bool lossy; /* it holds -0.0 or an unusual NaN, which keys do not preserve */
 } nd_lane;
 
-static inline nd_dtype nd_word_dtype(nd_dtype key_dtype) {
-    return nd_itemsize(key_dtype) == 4 ? ND_U32 : ND_U64;
-}
+static inline nd_dtype nd_word_dtype(nd_dtype key_dtype) { return nd_itemsize(key_dtype) == 4 ? ND_U32 : ND_U64; }
 
 /* An nd_word_source's `produce`, with an nd_lane as its context. */
 void nd_lane_keys(void *lane, nd_stream *stream, int64_t first, int64_t n, void *keys);

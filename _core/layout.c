@@ -26,8 +26,7 @@ static int axes_by_stride(const nd_array *x, int *order) {
     for (int axis = x->ndim - 1; axis >= 0; axis--) {
         if (x->shape[axis] <= 1) continue;
         int at = count++;
-        for (; at > 0 && nd_abs(x->strides[order[at - 1]]) > nd_abs(x->strides[axis]); at--)
-            order[at] = order[at - 1];
+        for (; at > 0 && nd_abs(x->strides[order[at - 1]]) > nd_abs(x->strides[axis]); at--) order[at] = order[at - 1];
         order[at] = axis;
     }
     return count;
@@ -138,7 +137,6 @@ bool nd_same_elements(const nd_array *out, const nd_array *input) {
     if (nd_storage_distance(out->storage, out->data, input->storage, input->data) != 0) return false;
     if (nd_itemsize(out->dtype) != nd_itemsize(input->dtype)) return false;
     for (int axis = 0; axis < out->ndim; axis++)
-        if (out->shape[axis] > 1 && nd_broadcast_stride(input, out->ndim, axis) != out->strides[axis])
-            return false;
+        if (out->shape[axis] > 1 && nd_broadcast_stride(input, out->ndim, axis) != out->strides[axis]) return false;
     return true;
 }

@@ -14,8 +14,7 @@
 #define UNCACHED_BYTES (2 * ND_MIB)
 #define SMALLEST_TASK_BYTES (128 * ND_KIB)
 #define LARGEST_TASK_BYTES (2 * ND_MIB)
-#define WRITE_THROUGH_BYTES                                                                                  \
-    (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
+#define WRITE_THROUGH_BYTES (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
 
 typedef struct {
     const nd_map_kernel *kernel; /* with no loop, a copy */
@@ -64,8 +63,7 @@ static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
         for (int i = 0; i < kernel->inputs && job->from_memory; i++)
             nd_prefetch(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
         if (kernel->loop) kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
-        if (strip_buffer)
-            nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
+        if (strip_buffer) nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
         run.out += n * item;
         for (int i = 0; i < kernel->inputs; i++) run.in[i] = (const char *)run.in[i] + n * run.advance[i];
     }
@@ -123,8 +121,7 @@ static nd_status run_task(void *context, int64_t index) {
     map_task task;
     task.out = nd_stream_open(job->arrays[0]->storage);
     for (int i = 0; i < job->kernel->inputs; i++)
-        task.in[i] =
-            nd_reader_open(job->arrays[1 + i]->storage, job->kernel->in_dtypes[i], task.buffers[1 + i]);
+        task.in[i] = nd_reader_open(job->arrays[1 + i]->storage, job->kernel->in_dtypes[i], task.buffers[1 + i]);
     int64_t first = index * job->tiles_per_task, end = nd_min(first + job->tiles_per_task, job->tiles);
     for (int64_t tile = first; tile < end; tile++) {
         int64_t at[ND_MAX_OPERANDS];
@@ -144,8 +141,7 @@ static int crossing_axis(const nd_plan *plan) {
     for (int i = 0; i < plan->operands; i++) {
         int finest = 0;
         for (int axis = 1; axis < plan->ndim; axis++)
-            if (nd_stride_rank(plan->strides[axis][i]) < nd_stride_rank(plan->strides[finest][i]))
-                finest = axis;
+            if (nd_stride_rank(plan->strides[axis][i]) < nd_stride_rank(plan->strides[finest][i])) finest = axis;
         if (finest > 0 && plan->strides[0][i] != 0) return finest;
     }
     return 0;
@@ -153,8 +149,7 @@ static int crossing_axis(const nd_plan *plan) {
 
 static int64_t widest_item(const map_job *job) {
     int64_t widest = nd_itemsize(job->kernel->out_dtype);
-    for (int i = 0; i < job->kernel->inputs; i++)
-        widest = nd_max(widest, nd_itemsize(job->kernel->in_dtypes[i]));
+    for (int i = 0; i < job->kernel->inputs; i++) widest = nd_max(widest, nd_itemsize(job->kernel->in_dtypes[i]));
     return widest;
 }
 
@@ -210,8 +205,7 @@ static int64_t tiles_per_task(const map_job *job, int64_t item) {
     return nd_max(1, nd_clamp(even_share, SMALLEST_TASK_BYTES / work, LARGEST_TASK_BYTES / work));
 }
 
-static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in,
-                         bool keep_holes) {
+static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in, bool keep_holes) {
     int64_t size = nd_size(out);
     if (size == 0) return ND_OK;
     map_job job; /* not zeroed: its plan is large, and small arrays would notice */
@@ -229,8 +223,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     }
     if (!keep_holes) ND_TRY(nd_prepare_write(out));
     job.on_disk = nd_on_disk(job.arrays[leader]->storage);
-    job.write_through =
-        size * nd_itemsize(out->dtype) >= WRITE_THROUGH_BYTES && !in_place && !nd_on_disk(out->storage);
+    job.write_through = size * nd_itemsize(out->dtype) >= WRITE_THROUGH_BYTES && !in_place && !nd_on_disk(out->storage);
 
     nd_plan_broadcast(&job.grid, job.arrays, 1 + kernel->inputs);
     nd_plan_sort(&job.grid, leader);
@@ -255,14 +248,11 @@ static nd_status copy(const nd_array *out, const nd_array *x, bool keep_holes) {
 
 nd_status nd_copy(const nd_array *out, const nd_array *x) { return copy(out, x, false); }
 
-nd_status nd_copy_sparse(const nd_array *out, const nd_array *x) {
-    return copy(out, x, nd_on_disk(out->storage));
-}
+nd_status nd_copy_sparse(const nd_array *out, const nd_array *x) { return copy(out, x, nd_on_disk(out->storage)); }
 
 void nd_swap_components(void *out, const void *const *in, int64_t n, const void *context) {
     nd_dtype dtype = *(const nd_dtype *)context;
-    nd_kernels->swap_bytes[nd_size_class(dtype) - nd_is_complex(dtype)](out, in, n << nd_is_complex(dtype),
-                                                                        NULL);
+    nd_kernels->swap_bytes[nd_size_class(dtype) - nd_is_complex(dtype)](out, in, n << nd_is_complex(dtype), NULL);
 }
 
 nd_status nd_swap_bytes(const nd_array *out, const nd_array *x) {

@@ -45,8 +45,7 @@ static bool take_from_cache(nd_block *block, int64_t size) {
     int best = -1;
     for (int slot = 0; slot < cache_count; slot++) {
         int64_t spare = cache[slot].size - size;
-        if (spare >= 0 && spare <= size / 4 && (best < 0 || cache[slot].size <= cache[best].size))
-            best = slot;
+        if (spare >= 0 && spare <= size / 4 && (best < 0 || cache[slot].size <= cache[best].size)) best = slot;
     }
     if (best >= 0) *block = remove_from_cache(best);
     return best >= 0;

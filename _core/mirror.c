@@ -18,12 +18,10 @@ static void mirror_in_place(nd_tile square) {
     int64_t half = square.rows / 2, rest = square.rows - half;
     if (square.rows <= 8) {
         for (int64_t i = 0; i + 1 < square.rows; i++)
-            nd_tile_convert(nd_subtile(square, i, i + 1, 1, 8),
-                            nd_transposed(nd_subtile(square, i + 1, i, 8, 1)));
+            nd_tile_convert(nd_subtile(square, i, i + 1, 1, 8), nd_transposed(nd_subtile(square, i + 1, i, 8, 1)));
         return;
     }
-    nd_tile_convert(nd_subtile(square, 0, half, half, rest),
-                    nd_transposed(nd_subtile(square, half, 0, rest, half)));
+    nd_tile_convert(nd_subtile(square, 0, half, half, rest), nd_transposed(nd_subtile(square, half, 0, rest, half)));
     mirror_in_place(nd_subtile(square, 0, 0, half, half));
     mirror_in_place(nd_subtile(square, half, half, rest, rest));
 }

@@ -35,8 +35,7 @@ static inline void nd_plan_offsets(const nd_plan *plan, int64_t index, int64_t *
     for (int i = 0; i < plan->operands; i++) offsets[i] = 0;
     for (int axis = 0; index > 0; axis++) {
         int64_t extent = plan->shape[axis], outer = index < extent ? 0 : index / extent;
-        for (int i = 0; i < plan->operands; i++)
-            offsets[i] += (index - outer * extent) * plan->strides[axis][i];
+        for (int i = 0; i < plan->operands; i++) offsets[i] += (index - outer * extent) * plan->strides[axis][i];
         index = outer;
     }
 }

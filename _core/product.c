@@ -51,8 +51,7 @@ static piece piece_of(const nd_product_plan *plan, int64_t item, int64_t tile) {
     const nd_tile *whole = plan->matrices;
     piece piece = {nd_subtile(whole[ND_PRODUCT_OUT], at.row, at.col, plan->tile_rows, plan->tile_cols),
                    nd_subtile(whole[ND_PRODUCT_A], at.row, 0, plan->tile_rows, INT64_MAX),
-                   nd_columns(whole[ND_PRODUCT_B], at.col, plan->tile_cols),
-                   plan->symmetric && at.row == at.col};
+                   nd_columns(whole[ND_PRODUCT_B], at.col, plan->tile_cols), plan->symmetric && at.row == at.col};
     piece.out.data += offsets[ND_PRODUCT_OUT];
     piece.a.data += offsets[ND_PRODUCT_A];
     piece.b.data += offsets[ND_PRODUCT_B];
@@ -71,8 +70,7 @@ static nd_tile read_as_stored(const nd_product_plan *plan, nd_reader *reader, nd
     return nd_is_column_major(tile) ? read_columns(plan, reader, tile) : read_rows(plan, reader, tile);
 }
 
-static void read_slice(const nd_product_plan *plan, workspace *space, nd_tile a, nd_tile b,
-                       nd_block_product *block) {
+static void read_slice(const nd_product_plan *plan, workspace *space, nd_tile a, nd_tile b, nd_block_product *block) {
     switch (plan->engine) {
     case ND_ENGINE_BLAS: block->b = read_as_stored(plan, &space->b, b); break;
     case ND_ENGINE_ROWS: block->b = read_rows(plan, &space->b, b); break;
@@ -82,8 +80,7 @@ static void read_slice(const nd_product_plan *plan, workspace *space, nd_tile a,
     if (nd_same_tile(a, nd_transposed(b)))
         block->a = nd_transposed(block->b);
     else
-        block->a = plan->engine == ND_ENGINE_DOTS ? read_rows(plan, &space->a, a)
-                                                  : read_as_stored(plan, &space->a, a);
+        block->a = plan->engine == ND_ENGINE_DOTS ? read_rows(plan, &space->a, a) : read_as_stored(plan, &space->a, a);
 }
 
 static nd_block_product block_for(const product_job *job, nd_tile c, bool accumulate, bool lower) {
@@ -96,15 +93,14 @@ static nd_block_product block_for(const product_job *job, nd_tile c, bool accumu
                               .count = 1};
 }
 
-static nd_status multiply_chunk(const product_job *job, workspace *space, const piece *piece, int64_t chunk,
-                                nd_tile c, bool accumulate) {
+static nd_status multiply_chunk(const product_job *job, workspace *space, const piece *piece, int64_t chunk, nd_tile c,
+                                bool accumulate) {
     const nd_product_plan *plan = &job->plan;
     nd_block_product block = block_for(job, c, accumulate, piece->on_diagonal);
     int64_t first = chunk * plan->chunk, end = nd_min(first + plan->chunk, piece->a.cols);
     for (int64_t k = first; k < end; k += plan->slice) {
         int64_t depth = nd_min(plan->slice, end - k);
-        read_slice(plan, space, nd_columns(piece->a, k, depth), nd_subtile(piece->b, k, 0, depth, c.cols),
-                   &block);
+        read_slice(plan, space, nd_columns(piece->a, k, depth), nd_subtile(piece->b, k, 0, depth, c.cols), &block);
         plan->kernel(&block);
         block.accumulate = true;
         if (c.rows * c.cols >= 4096) ND_TRY(nd_poll());
@@ -127,8 +123,7 @@ static nd_status multiply_piece(const product_job *job, workspace *space, const 
 }
 
 /* Small matrices that need no staging go to the kernel in one call. False if these are not such. */
-static bool multiply_in_one_call(const product_job *job, workspace *space, const piece *first,
-                                 int64_t count) {
+static bool multiply_in_one_call(const product_job *job, workspace *space, const piece *first, int64_t count) {
     const nd_product_plan *plan = &job->plan;
     bool takes_batches = plan->engine == ND_ENGINE_ROWS || plan->engine == ND_ENGINE_DOTS;
     if (!takes_batches || !plan->in_place || first->a.cols > plan->slice) return false;
@@ -155,8 +150,7 @@ static nd_status multiply_run(void *context, int64_t index) {
     const product_job *job = context;
     const nd_product_plan *plan = &job->plan;
     int64_t tile = index % plan->tiles, run = index / plan->tiles, line = plan->batch.shape[0];
-    int64_t along = run % runs_per_line(plan) * plan->items_per_task,
-            first = run / runs_per_line(plan) * line + along;
+    int64_t along = run % runs_per_line(plan) * plan->items_per_task, first = run / runs_per_line(plan) * line + along;
     int64_t count = nd_min(plan->items_per_task, line - along);
 
     workspace space;
@@ -174,8 +168,7 @@ static nd_status multiply_run(void *context, int64_t index) {
 }
 
 static nd_lanes cell_lanes(const product_job *job, int64_t cell, int64_t first_lane) {
-    return (nd_lanes){job->cells + cell * job->sum->fields * job->cell_pitch +
-                          first_lane * job->sum->field_size,
+    return (nd_lanes){job->cells + cell * job->sum->fields * job->cell_pitch + first_lane * job->sum->field_size,
                       job->cell_pitch};
 }
 
@@ -205,15 +198,13 @@ static nd_status finish_tile(void *context, int64_t group, int64_t first_cell) {
     const product_job *job = context;
     nd_tile out = piece_of(&job->plan, group / job->plan.tiles, group % job->plan.tiles).out;
     for (int64_t slot = 1; slot < job->slots; slot++)
-        job->sum->merge(cell_lanes(job, first_cell, 0), cell_lanes(job, first_cell + slot, 0),
-                        out.rows * out.cols, 0);
+        job->sum->merge(cell_lanes(job, first_cell, 0), cell_lanes(job, first_cell + slot, 0), out.rows * out.cols, 0);
     nd_stream stream = nd_stream_open(job->plan.storages[ND_PRODUCT_OUT]);
     _Alignas(64) char results[FINISH_STEP * 16];
     for (int64_t row = 0; row < out.rows; row++) {
         for (int64_t col = 0; col < out.cols; col += FINISH_STEP) {
             nd_tile to = nd_subtile(out, row, col, 1, FINISH_STEP);
-            job->sum->finish(results, cell_lanes(job, first_cell, row * out.cols + col), to.cols,
-                             &(nd_finish){0});
+            job->sum->finish(results, cell_lanes(job, first_cell, row * out.cols + col), to.cols, &(nd_finish){0});
             nd_store(&stream, to, nd_dense_tile(results, 1, to.cols, job->sum->result));
         }
     }
@@ -226,12 +217,11 @@ static nd_status multiply_in_chunks(product_job *job, int64_t chunks) {
     job->cell_pitch = nd_round_up(plan->tile_rows * plan->tile_cols * job->sum->field_size, 64);
     int64_t cell_bytes = job->sum->fields * job->cell_pitch, threads = nd_pool_threads();
     /* Small cells are many whatever the threads, which keeps dot products reproducible. */
-    int64_t cells =
-        plan->engine == ND_ENGINE_BLAS
-            ? threads * nd_clamp(nd_min(CELL_BUDGET, nd_memory_limit() / 8) / cell_bytes / threads, 1, 16)
-            : nd_clamp(CELL_BUDGET / 8 / cell_bytes, 16, 256);
-    nd_split split = {nd_plan_size(&plan->batch) * plan->tiles, chunks, .context = job,
-                      .accumulate = accumulate_chunk, .finish = finish_tile};
+    int64_t cells = plan->engine == ND_ENGINE_BLAS
+                        ? threads * nd_clamp(nd_min(CELL_BUDGET, nd_memory_limit() / 8) / cell_bytes / threads, 1, 16)
+                        : nd_clamp(CELL_BUDGET / 8 / cell_bytes, 16, 256);
+    nd_split split = {nd_plan_size(&plan->batch) * plan->tiles, chunks, .context = job, .accumulate = accumulate_chunk,
+                      .finish = finish_tile};
     split.band = nd_min(split.groups, cells);
     job->slots = split.slots = nd_min(cells / split.band, chunks);
 

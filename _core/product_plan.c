@@ -7,16 +7,15 @@
 #include "storage.h"
 
 #define MOST_ROUNDINGS 248 /* additions within a slice plus slices within a chunk */
-#define LONG_SLICE                                                                                           \
-    208 /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound                  \
+#define LONG_SLICE                                                                                                     \
+    208 /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound                            \
          */
 #define NARROW_TASK_ELEMENTS (128 * 1024)
 #define SMALLEST_BLAS_TASK 4e6 /* multiplications */
 
 static nd_tile matrix_of(const nd_array *x, nd_dtype working) {
     int row = x->ndim - 2, col = x->ndim - 1;
-    bool same_bits =
-        nd_is_signed(x->dtype) && nd_is_unsigned(working) && nd_itemsize(x->dtype) == nd_itemsize(working);
+    bool same_bits = nd_is_signed(x->dtype) && nd_is_unsigned(working) && nd_itemsize(x->dtype) == nd_itemsize(working);
     return (nd_tile){x->data,
                      x->shape[row],
                      x->shape[col],
@@ -55,8 +54,7 @@ static void lay_out_batch(nd_product_plan *plan, const nd_product *product) {
         out->row_stride = steps[ND_PRODUCT_OUT];
         a->row_stride = steps[ND_PRODUCT_A];
     }
-    if (steps[ND_PRODUCT_OUT] == out->rows * out->row_stride &&
-        steps[ND_PRODUCT_A] == a->rows * a->row_stride) {
+    if (steps[ND_PRODUCT_OUT] == out->rows * out->row_stride && steps[ND_PRODUCT_A] == a->rows * a->row_stride) {
         out->rows = a->rows *= batch->shape[0];
         batch->shape[0] = 1;
     }
@@ -100,17 +98,14 @@ static void choose_engine(nd_product_plan *plan, bool conjugate_a) {
     bool transpose = nd_is_column_major(out);
 
     if (nd_is_complex(plan->dtype)) {
-        plan->engine =
-            conjugate_a || (few <= 2 && k >= 4) || nd_max(many, k) <= 4 ? ND_ENGINE_DOTS : ND_ENGINE_BLAS;
+        plan->engine = conjugate_a || (few <= 2 && k >= 4) || nd_max(many, k) <= 4 ? ND_ENGINE_DOTS : ND_ENGINE_BLAS;
         transpose &= !conjugate_a;
     } else if (!narrow) {
         plan->engine = ND_ENGINE_BLAS;
-    } else if (!along_k && m >= 2 && m <= lanes(plan) && k >= 1024 && nd_is_inexact(plan->dtype) &&
-               is_gram(plan)) {
+    } else if (!along_k && m >= 2 && m <= lanes(plan) && k >= 1024 && nd_is_inexact(plan->dtype) && is_gram(plan)) {
         plan->engine = ND_ENGINE_GRAM;
     } else if (k >= 2 * lanes(plan) &&
-               (along_k ? few < lanes(plan) || (k >= 256 && few <= 16) || (k >= 1024 && many <= 64)
-                        : many <= 4)) {
+               (along_k ? few < lanes(plan) || (k >= 256 && few <= 16) || (k >= 1024 && many <= 64) : many <= 4)) {
         plan->engine = ND_ENGINE_DOTS;
     } else {
         plan->engine = ND_ENGINE_ROWS;
@@ -131,8 +126,8 @@ static void set_tiles(nd_product_plan *plan, int64_t rows, int64_t cols) {
     plan->tile_cols = nd_min(cols, out.cols);
     plan->tiles_down = nd_ceil_div(out.rows, plan->tile_rows);
     plan->tiles_across = nd_ceil_div(out.cols, plan->tile_cols);
-    plan->tiles = plan->symmetric ? plan->tiles_down * (plan->tiles_down + 1) / 2
-                                  : plan->tiles_down * plan->tiles_across;
+    plan->tiles =
+        plan->symmetric ? plan->tiles_down * (plan->tiles_down + 1) / 2 : plan->tiles_down * plan->tiles_across;
 }
 
 static bool balances(int64_t tasks, int64_t threads) { return tasks % threads == 0 || tasks >= 8 * threads; }
@@ -140,15 +135,13 @@ static bool balances(int64_t tasks, int64_t threads) { return tasks % threads ==
 /* Large tiles waste the least on packing, so there are only as many as keep every thread equally busy. */
 static void cut_for_blas(nd_product_plan *plan) {
     nd_tile out = plan->matrices[ND_PRODUCT_OUT];
-    int64_t m = out.rows, n = out.cols, k = plan->matrices[ND_PRODUCT_A].cols,
-            items = nd_plan_size(&plan->batch);
+    int64_t m = out.rows, n = out.cols, k = plan->matrices[ND_PRODUCT_A].cols, items = nd_plan_size(&plan->batch);
     /* A complex product rounds more, so it gets fewer additions. */
     plan->slice = nd_is_complex(plan->dtype) ? 144 : LONG_SLICE;
     plan->chunk = plan->slice * (nd_is_complex(plan->dtype) ? 28 : MOST_ROUNDINGS - LONG_SLICE);
 
     double work = (double)m * (double)n * (double)k;
-    int64_t threads =
-        nd_clamp((int64_t)fmin(work * (double)items / SMALLEST_BLAS_TASK, 1e6), 1, nd_pool_threads());
+    int64_t threads = nd_clamp((int64_t)fmin(work * (double)items / SMALLEST_BLAS_TASK, 1e6), 1, nd_pool_threads());
     int64_t side = plan->in_place && k <= plan->chunk ? 2048 : nd_itemsize(plan->dtype) == 4 ? 1024 : 768;
     int64_t down = nd_ceil_div(m, side), across = nd_ceil_div(n, side);
     if (down * across == 1 && k >= 8 * nd_max(m, n) && !balances(items, threads)) {
@@ -164,8 +157,8 @@ static void cut_for_blas(nd_product_plan *plan) {
     }
     set_tiles(plan, nd_round_up(nd_ceil_div(m, down), 16), nd_round_up(nd_ceil_div(n, across), 16));
     plan->items_per_task = (int64_t)fmax(1, SMALLEST_BLAS_TASK / work);
-    plan->slice = nd_min(
-        plan->slice, nd_round_up(nd_ceil_div(k, nd_ceil_div(k, plan->slice)), 8)); /* no stub at the end */
+    plan->slice =
+        nd_min(plan->slice, nd_round_up(nd_ceil_div(k, nd_ceil_div(k, plan->slice)), 8)); /* no stub at the end */
 }
 
 /* These are bound by memory: tiles are shaped to read long runs, and tasks are sized by what they read and
@@ -180,8 +173,8 @@ static void cut_for_narrow(nd_product_plan *plan) {
     } else if (plan->engine == ND_ENGINE_DOTS) {
         additions = 136; /* 128 in a lane, and the rest across lanes */
         plan->slice = 128 * lanes(plan);
-        int64_t side = nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4,
-                                nd_min(m, n) > 2 ? 256 : 64, 1024);
+        int64_t side =
+            nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4, nd_min(m, n) > 2 ? 256 : 64, 1024);
         set_tiles(plan, side, side);
     } else {
         bool flat = m <= 32 && n > 256; /* the rows of b are long, so take few at a time */
@@ -194,8 +187,7 @@ static void cut_for_narrow(nd_product_plan *plan) {
     if (plan->tiles * nd_plan_size(&plan->batch) < 64)
         slices = nd_clamp(nd_ceil_div(nd_max(2 * NARROW_TASK_ELEMENTS / edge, 256), plan->slice), 1, slices);
     plan->chunk = slices * plan->slice;
-    plan->items_per_task =
-        nd_max(1, NARROW_TASK_ELEMENTS / (area + (edge + area / 32) * nd_min(k, plan->chunk)));
+    plan->items_per_task = nd_max(1, NARROW_TASK_ELEMENTS / (area + (edge + area / 32) * nd_min(k, plan->chunk)));
 }
 
 void nd_plan_product(nd_product_plan *plan, const nd_product *product) {
@@ -204,12 +196,11 @@ void nd_plan_product(nd_product_plan *plan, const nd_product *product) {
     choose_engine(plan, product->conjugate_a);
     nd_tile out = plan->matrices[ND_PRODUCT_OUT];
     /* Our own kernels give a symmetric result anyway, so they skip a triangle only where that pays. */
-    bool pays =
-        plan->engine == ND_ENGINE_BLAS || (plan->engine != ND_ENGINE_GRAM && out.rows > 4 && out.rows <= 64 &&
-                                           plan->matrices[ND_PRODUCT_A].cols >= 256);
+    bool pays = plan->engine == ND_ENGINE_BLAS || (plan->engine != ND_ENGINE_GRAM && out.rows > 4 && out.rows <= 64 &&
+                                                   plan->matrices[ND_PRODUCT_A].cols >= 256);
     plan->symmetric = pays && out.rows > 1 && !product->accumulate && !product->conjugate_a && is_gram(plan);
-    plan->in_place = out.dtype == plan->dtype && nd_has_plain_rows(out) &&
-                     !nd_on_disk(product->out->storage) && nd_batch_is_aligned(plan, ND_PRODUCT_OUT) &&
+    plan->in_place = out.dtype == plan->dtype && nd_has_plain_rows(out) && !nd_on_disk(product->out->storage) &&
+                     nd_batch_is_aligned(plan, ND_PRODUCT_OUT) &&
                      (plan->engine != ND_ENGINE_BLAS || nd_blas_accepts(out));
     if (plan->engine == ND_ENGINE_BLAS)
         cut_for_blas(plan);
@@ -227,8 +218,7 @@ bool nd_batch_is_aligned(const nd_product_plan *plan, int operand) {
 /* Row by row. In a symmetric product the half-price tiles on the diagonal come last, to even out the threads.
  */
 nd_corner nd_tile_corner(const nd_product_plan *plan, int64_t tile) {
-    int64_t row = tile / plan->tiles_across, col = tile % plan->tiles_across,
-            below = plan->tiles - plan->tiles_down;
+    int64_t row = tile / plan->tiles_across, col = tile % plan->tiles_across, below = plan->tiles - plan->tiles_down;
     if (plan->symmetric && tile >= below) {
         row = col = tile - below;
     } else if (plan->symmetric) {

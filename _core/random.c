@@ -39,8 +39,7 @@ static uint64_t below(nd_bit_source bits, uint64_t count) {
     return (uint64_t)(product >> 64);
 }
 
-nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low,
-                             const nd_array *high) {
+nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low, const nd_array *high) {
     ND_TRY(nd_prepare_read(low));
     ND_TRY(nd_prepare_read(high));
     ND_TRY(nd_prepare_write(out));
@@ -50,8 +49,7 @@ nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_a
     nd_stream stream = nd_stream_open(out->storage);
     for (int64_t first = 0; first < out->shape[0]; first += BLOCK) {
         nd_tile to = nd_columns(nd_row_tile(out), first, BLOCK);
-        const uint64_t *least =
-            (const uint64_t *)nd_read(&lows, nd_columns(nd_row_tile(low), first, BLOCK), true).data;
+        const uint64_t *least = (const uint64_t *)nd_read(&lows, nd_columns(nd_row_tile(low), first, BLOCK), true).data;
         const uint64_t *most =
             (const uint64_t *)nd_read(&highs, nd_columns(nd_row_tile(high), first, BLOCK), true).data;
         for (int64_t i = 0; i < to.cols; i++) values[i] = least[i] + below(bits, most[i] - least[i] + 1);

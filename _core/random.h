@@ -14,5 +14,4 @@ nd_status nd_random_uniform(const nd_array *out, nd_bit_source bits);
 nd_status nd_random_normal(const nd_array *out, nd_bit_source bits);
 
 /* Uniform on [low, high], without bias. The bounds have the shape and dtype of `out`. */
-nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low,
-                             const nd_array *high);
+nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low, const nd_array *high);

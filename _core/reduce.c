@@ -35,8 +35,7 @@ static void finish_unit(const reduce_job *job, const nd_unit *unit, nd_lanes lan
     _Alignas(64) char results[ND_MAX_LANES * 16];
     const nd_reducer *reducer = job->sweep.reducer;
     reducer->finish(results, lanes, unit->cols, &job->finish);
-    nd_store(out, unit_tile(job, unit, job->out, ND_SWEEP_OUT),
-             nd_dense_tile(results, 1, unit->cols, reducer->result));
+    nd_store(out, unit_tile(job, unit, job->out, ND_SWEEP_OUT), nd_dense_tile(results, 1, unit->cols, reducer->result));
 }
 
 static int64_t units_in(const nd_sweep *sweep, int64_t group) {
@@ -52,8 +51,7 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
     nd_stream out = nd_stream_open(job->out->storage);
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
-        nd_lanes saved =
-            job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_lanes){0};
+        nd_lanes saved = job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_lanes){0};
         if (chunk < job->slots)
             start_unit(job, &unit, sweeper.lanes);
         else
@@ -77,9 +75,8 @@ static nd_status finish_group(void *context, int64_t group, int64_t first_cell) 
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
         nd_lanes total = nd_cell(sweep, job->cells, first_cell * sweep->units_per_group + i);
         for (int64_t slot = 1; slot < job->slots; slot++)
-            sweep->reducer->merge(
-                total, nd_cell(sweep, job->cells, (first_cell + slot) * sweep->units_per_group + i),
-                unit.cols, 0);
+            sweep->reducer->merge(total, nd_cell(sweep, job->cells, (first_cell + slot) * sweep->units_per_group + i),
+                                  unit.cols, 0);
         finish_unit(job, &unit, total, &out);
     }
     return ND_OK;
@@ -88,8 +85,7 @@ static nd_status finish_group(void *context, int64_t group, int64_t first_cell) 
 static nd_status reduce_in_chunks(reduce_job *job) {
     const nd_sweep *sweep = &job->sweep;
     int64_t group_bytes = sweep->units_per_group * nd_cell_bytes(sweep);
-    nd_split split = {sweep->groups, sweep->chunks, .context = job, .accumulate = accumulate,
-                      .finish = finish_group};
+    nd_split split = {sweep->groups, sweep->chunks, .context = job, .accumulate = accumulate, .finish = finish_group};
     split.band = nd_clamp(CELL_BUDGET / group_bytes, 1, sweep->groups);
     /* Wide cells are dear to start and to merge, so each should serve several chunks. */
     int64_t worthwhile = group_bytes > 4 * ND_KIB ? nd_max(4, sweep->chunks / 4) : sweep->chunks;
@@ -132,13 +128,11 @@ nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const
     int64_t count = 1;
     for (int axis = x->ndim - 1; axis >= 0; axis--) {
         if (request->axes >> axis & 1) {
-            nd_plan_add_axis(&sweep->reduced, x->shape[axis],
-                             (int64_t[]){x->strides[axis], 0, positional ? count : 0});
+            nd_plan_add_axis(&sweep->reduced, x->shape[axis], (int64_t[]){x->strides[axis], 0, positional ? count : 0});
             count *= x->shape[axis];
         } else {
             int64_t extra = job.parameter ? job.parameter->strides[axis] : 0;
-            nd_plan_add_axis(&sweep->kept, x->shape[axis],
-                             (int64_t[]){x->strides[axis], out->strides[axis], extra});
+            nd_plan_add_axis(&sweep->kept, x->shape[axis], (int64_t[]){x->strides[axis], out->strides[axis], extra});
         }
     }
     job.finish.count = (double)count;

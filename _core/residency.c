@@ -78,8 +78,7 @@ static void release(nd_storage *storage) {
     if (begin >= end) return;
     char *first = nd_align_down(storage->data + begin, page_size);
     /* MADV_DONTNEED would discard what was written to a private mapping. */
-    madvise(first, (size_t)(storage->data + end - first),
-            storage->copy_on_write ? MADV_PAGEOUT : MADV_DONTNEED);
+    madvise(first, (size_t)(storage->data + end - first), storage->copy_on_write ? MADV_PAGEOUT : MADV_DONTNEED);
 }
 
 void nd_residency_charge(int64_t bytes) {

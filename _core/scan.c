@@ -20,12 +20,10 @@ typedef struct {
     int64_t band;  /* the groups whose carries are held at once */
     char *carries; /* NULL with a single chunk */
     bool chained;
-    _Atomic int64_t
-        turns[MOST_CHAINED_UNITS]; /* when chained, the chunk that each unit's carry is ready for */
+    _Atomic int64_t turns[MOST_CHAINED_UNITS]; /* when chained, the chunk that each unit's carry is ready for */
 } scan_job;
 
-static void scan_chunk(const scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk,
-                       nd_lanes lanes) {
+static void scan_chunk(const scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk, nd_lanes lanes) {
     const nd_sweep *sweep = &job->sweep;
     const int64_t *down = sweep->reduced.strides[0], *across = sweep->kept.strides[0];
     nd_tile x = {sweep->x->data + unit->offsets[ND_SWEEP_X],
@@ -94,8 +92,7 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
     if (nd_size(x) == 0) return ND_OK;
     ND_TRY(nd_prepare_read(x));
     ND_TRY(nd_prepare_write(out));
-    scan_job job = {.sweep = {.reducer = nd_kernels->reduce[kind][dtype], .dtype = dtype, .x = x},
-                    .out = out};
+    scan_job job = {.sweep = {.reducer = nd_kernels->reduce[kind][dtype], .dtype = dtype, .x = x}, .out = out};
     nd_sweep *sweep = &job.sweep;
     nd_plan_start(&sweep->kept, 3);
     nd_plan_start(&sweep->reduced, 3);

@@ -23,8 +23,7 @@ static void encode(const search *search, uint64_t *keys, const void *values, int
 
 /* A batch of binary searches moves in step, so their cache misses overlap and no branch depends on the data.
  */
-static void search_batch(const search *search, nd_stream *stream, int64_t *found, const void *values,
-                         int64_t n) {
+static void search_batch(const search *search, nd_stream *stream, int64_t *found, const void *values, int64_t n) {
     const nd_array *sorted = search->sorted;
     uint64_t wanted[2 * BATCH], probed[2 * BATCH], raw[2 * BATCH], converted[2 * BATCH];
     int64_t offsets[BATCH];
@@ -36,13 +35,11 @@ static void search_batch(const search *search, nd_stream *stream, int64_t *found
         for (int64_t i = 0; i < n; i++) offsets[i] = (found[i] + advance - 1) * stride;
         nd_gather_items(stream, raw, sorted->data, offsets, n, sorted->dtype);
         if (sorted->dtype != search->dtype)
-            nd_tile_convert(nd_dense_tile(converted, 1, n, search->dtype),
-                            nd_dense_tile(raw, 1, n, sorted->dtype));
+            nd_tile_convert(nd_dense_tile(converted, 1, n, search->dtype), nd_dense_tile(raw, 1, n, sorted->dtype));
         encode(search, probed, sorted->dtype == search->dtype ? raw : converted, n);
         for (int64_t i = 0; i < n; i++) {
             int64_t part = pairs ? 2 * i + (probed[2 * i] == wanted[2 * i]) : i;
-            found[i] +=
-                advance & -(int64_t)(right ? probed[part] <= wanted[part] : probed[part] < wanted[part]);
+            found[i] += advance & -(int64_t)(right ? probed[part] <= wanted[part] : probed[part] < wanted[part]);
         }
     }
 }
@@ -51,12 +48,12 @@ static void search_loop(void *out, const void *const *in, int64_t n, const void 
     const search *search = context;
     nd_stream stream = nd_stream_open(search->sorted->storage);
     for (int64_t first = 0; first < n; first += BATCH)
-        search_batch(search, &stream, (int64_t *)out + first,
-                     (const char *)in[0] + first * nd_itemsize(search->dtype), nd_min(BATCH, n - first));
+        search_batch(search, &stream, (int64_t *)out + first, (const char *)in[0] + first * nd_itemsize(search->dtype),
+                     nd_min(BATCH, n - first));
 }
 
-nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values,
-                           nd_dtype dtype, bool right) {
+nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values, nd_dtype dtype,
+                           bool right) {
     ND_TRY(nd_prepare_read(sorted));
     search search = {sorted, nd_key_dtype(dtype), right};
     return nd_map(&(nd_map_kernel){search_loop, &search, 1, 32, ND_I64, {search.dtype}}, out, &values);

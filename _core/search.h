@@ -5,8 +5,8 @@
 
 /* out[p] = how many of the one-dimensional `sorted` are below values[p], or not above it if `right`. They are
  * compared as `dtype`. */
-nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values,
-                           nd_dtype dtype, bool right);
+nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values, nd_dtype dtype,
+                           bool right);
 
 /* Adds each element of `x` to its bin in the contiguous, zeroed `totals`.
  *

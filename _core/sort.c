@@ -51,8 +51,7 @@ static nd_status restore_ties(const nd_lane *lane, nd_words out, tie ties[2]) {
         nd_load(&in, nd_dense_tile(values, 1, block.cols, lane->key_dtype), block);
         nd_kernels->encode_keys[lane->key_dtype](keys, values, block.cols, lane->descending);
         for (tie *tie = ties; tie < ties + 2; tie++) {
-            if (tie->next < tie->end)
-                nd_stream_enter(&to, nd_word_tile(nd_word_range(out, tie->next, block.cols)));
+            if (tie->next < tie->end) nd_stream_enter(&to, nd_word_tile(nd_word_range(out, tie->next, block.cols)));
             for (int64_t i = 0; i < block.cols && tie->next < tie->end; i++)
                 if (nd_word_at(keys, out.dtype, i) == tie->key)
                     memcpy(out.data + tie->next++ * size, (char *)values + i * size, (size_t)size);

@@ -8,8 +8,7 @@ static nd_status run_task(void *context, int64_t index) {
     int64_t wave = index / (split->band * split->slots), waves = waves_per_band(split);
     int64_t group = wave / waves * split->band + member, chunk = wave % waves * split->slots + slot;
     if (group >= split->groups) return ND_OK;
-    if (chunk < split->chunks)
-        return split->accumulate(split->context, group, chunk, member * split->slots + slot);
+    if (chunk < split->chunks) return split->accumulate(split->context, group, chunk, member * split->slots + slot);
     bool last_wave = wave % waves == waves - 1;
     return last_wave && slot == 0 ? split->finish(split->context, group, member * split->slots) : ND_OK;
 }

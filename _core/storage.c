@@ -66,8 +66,7 @@ static nd_status map_descriptor(nd_storage *storage, nd_map_mode mode, const cha
     storage->copy_on_write = mode == ND_MAP_COPY;
     char *data = mmap(NULL, (size_t)storage->size, mode == ND_MAP_READ ? PROT_READ : PROT_READ | PROT_WRITE,
                       (mode == ND_MAP_COPY ? MAP_PRIVATE : MAP_SHARED) | MAP_NORESERVE, storage->fd, 0);
-    if (data == MAP_FAILED)
-        return nd_fail_os(errno, "cannot map %s of %s", nd_format_size(storage->size).text, name);
+    if (data == MAP_FAILED) return nd_fail_os(errno, "cannot map %s of %s", nd_format_size(storage->size).text, name);
     storage->data = data;
     storage->owns_mapping = true;
     return mark_on_disk(storage, name);
@@ -79,8 +78,7 @@ static nd_status spill(nd_storage *storage, nd_fill fill) {
     strcpy(folder, spill_dir);
     drop_lock();
     if (!*folder)
-        return nd_fail(ND_MEMORY_ERROR,
-                       "cannot allocate %s: %s of the %s memory limit is in use and spilling is off",
+        return nd_fail(ND_MEMORY_ERROR, "cannot allocate %s: %s of the %s memory limit is in use and spilling is off",
                        nd_format_size(storage->size).text, nd_format_size(nd_memory_in_use()).text,
                        nd_format_size(nd_memory_limit()).text);
     snprintf(name, sizeof name, "a spill file in %s", folder);
@@ -129,8 +127,7 @@ nd_status nd_storage_map_file(nd_storage **storage, int fd, nd_map_mode mode, co
     return settle(storage, map_file(*storage, fd, mode, name));
 }
 
-nd_status nd_storage_borrow(nd_storage **result, nd_span span, int fd, int64_t file_offset,
-                            const char *name) {
+nd_status nd_storage_borrow(nd_storage **result, nd_span span, int fd, int64_t file_offset, const char *name) {
     ND_TRY(new_storage(result));
     nd_storage *storage = *result;
     storage->data = span.begin;
@@ -164,19 +161,17 @@ nd_status nd_prepare_read(const nd_array *x) {
     nd_storage *storage = x->storage;
     if (!storage || storage->fd < 0 || nd_size(x) == 0) return ND_OK;
     struct stat status;
-    if (fstat(storage->fd, &status) != 0)
-        return nd_fail_os(errno, "cannot read the length of %s", storage->name);
+    if (fstat(storage->fd, &status) != 0) return nd_fail_os(errno, "cannot read the length of %s", storage->name);
     int64_t needed = nd_file_position(storage, nd_span_of(x).end);
     if (status.st_size < needed)
-        return nd_fail_os(EIO, "%s has shrunk to %lld bytes while mapped; the array needs %lld",
-                          storage->name, (long long)status.st_size, (long long)needed);
+        return nd_fail_os(EIO, "%s has shrunk to %lld bytes while mapped; the array needs %lld", storage->name,
+                          (long long)status.st_size, (long long)needed);
     storage->may_have_holes = !storage->copy_on_write && (int64_t)status.st_blocks * 512 < status.st_size;
     return ND_OK;
 }
 
 nd_status nd_storage_reserve(nd_storage *storage, nd_span span) {
-    return nd_disk_reserve(storage->fd, nd_file_position(storage, span.begin), span.end - span.begin,
-                           storage->name);
+    return nd_disk_reserve(storage->fd, nd_file_position(storage, span.begin), span.end - span.begin, storage->name);
 }
 
 /* Reserves each run of `x` that has no gap of a page, so that writing a column does not fill in the file. */
@@ -209,8 +204,7 @@ static void prepare_lazy_zeros(const nd_array *x) {
     int64_t bytes = nd_size(x) * nd_itemsize(x->dtype);
     nd_span span = nd_span_of(x);
     char *begin = nd_align_up(span.begin, ND_HUGE_PAGE), *end = nd_align_down(span.end, ND_HUGE_PAGE);
-    if (begin < end && bytes >= (span.end - span.begin) / 4)
-        madvise(begin, (size_t)(end - begin), MADV_HUGEPAGE);
+    if (begin < end && bytes >= (span.end - span.begin) / 4) madvise(begin, (size_t)(end - begin), MADV_HUGEPAGE);
     if (bytes == x->storage->size) x->storage->may_have_holes = false;
 }
 

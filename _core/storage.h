@@ -48,8 +48,7 @@ nd_status nd_storage_map_file(nd_storage **storage, int fd, nd_map_mode mode, co
 
 /* Describes a mapping that someone else owns: a shared one of a file (`fd` is -1 if the file cannot be
  * opened), or private anonymous memory if `name` is NULL. */
-nd_status nd_storage_borrow(nd_storage **storage, nd_span span, int fd, int64_t file_offset,
-                            const char *name);
+nd_status nd_storage_borrow(nd_storage **storage, nd_span span, int fd, int64_t file_offset, const char *name);
 
 void nd_storage_free(nd_storage *storage);
 nd_status nd_storage_flush(const nd_storage *storage);
@@ -69,8 +68,7 @@ static inline int64_t nd_file_position(const nd_storage *storage, const char *p)
 }
 
 /* q - p, measured in the file if both lie in mappings of the same one. */
-static inline int64_t nd_storage_distance(const nd_storage *a, const char *p, const nd_storage *b,
-                                          const char *q) {
+static inline int64_t nd_storage_distance(const nd_storage *a, const char *p, const nd_storage *b, const char *q) {
     if (nd_on_disk(a) && nd_on_disk(b) && a->inode && a->inode == b->inode && a->device == b->device &&
         !a->copy_on_write && !b->copy_on_write)
         return nd_file_position(b, q) - nd_file_position(a, p);

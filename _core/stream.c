@@ -47,17 +47,14 @@ bool nd_stream_is_hole(nd_stream *stream, nd_tile tile) {
 typedef void transfer_fn(nd_stream *stream, nd_tile to, nd_tile from);
 
 static void in_halves(transfer_fn *transfer, nd_stream *stream, nd_tile to, nd_tile from, nd_tile streamed) {
-    if (streamed.cols == 1 ||
-        (streamed.rows > 1 && nd_abs(streamed.row_stride) >= nd_abs(streamed.col_stride))) {
+    if (streamed.cols == 1 || (streamed.rows > 1 && nd_abs(streamed.row_stride) >= nd_abs(streamed.col_stride))) {
         int64_t half = to.rows / 2;
         transfer(stream, nd_subtile(to, 0, 0, half, to.cols), nd_subtile(from, 0, 0, half, to.cols));
-        transfer(stream, nd_subtile(to, half, 0, to.rows, to.cols),
-                 nd_subtile(from, half, 0, to.rows, to.cols));
+        transfer(stream, nd_subtile(to, half, 0, to.rows, to.cols), nd_subtile(from, half, 0, to.rows, to.cols));
     } else {
         int64_t half = to.cols / 2;
         transfer(stream, nd_subtile(to, 0, 0, to.rows, half), nd_subtile(from, 0, 0, to.rows, half));
-        transfer(stream, nd_subtile(to, 0, half, to.rows, to.cols),
-                 nd_subtile(from, 0, half, to.rows, to.cols));
+        transfer(stream, nd_subtile(to, 0, half, to.rows, to.cols), nd_subtile(from, 0, half, to.rows, to.cols));
     }
 }
 

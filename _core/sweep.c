@@ -10,15 +10,12 @@ static void choose_columns(nd_sweep *sweep, int64_t short_rows) {
     nd_plan *kept = &sweep->kept;
     const nd_plan *reduced = &sweep->reduced;
     int64_t item = nd_itemsize(sweep->dtype), depth = reduced->shape[0];
-    if (kept->shape[0] < 16 && kept->shape[0] * depth < 128)
-        nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
+    if (kept->shape[0] < 16 && kept->shape[0] * depth < 128) nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
 
     int64_t widest = nd_min(ND_MAX_LANES, 4 * ND_KIB / item);
     int64_t along = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
     if (along < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (along == INT64_MAX && kept->shape[0] == 1))
-        widest = depth >= short_rows
-                     ? 1
-                     : nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / 16 * 16, 16, widest);
+        widest = depth >= short_rows ? 1 : nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / 16 * 16, 16, widest);
     sweep->cols = nd_min(kept->shape[0], widest);
     sweep->units = nd_ceil_div(kept->shape[0], sweep->cols) * (nd_plan_size(kept) / kept->shape[0]);
 
@@ -88,14 +85,12 @@ static void replicate(const nd_reducer *reducer, nd_lanes lanes, int64_t cols, i
     reducer->start(lanes_from(reducer, lanes, cols), (copies - 1) * cols);
     for (int64_t field = 0; field < reducer->parameters; field++) {
         double *values = (double *)(lanes.data + field * lanes.pitch);
-        for (int64_t have = cols; have < copies * cols; have *= 2)
-            memcpy(values + have, values, (size_t)have * 8);
+        for (int64_t have = cols; have < copies * cols; have *= 2) memcpy(values + have, values, (size_t)have * 8);
     }
 }
 
 /* Copy i takes rows i, i + copies and so on, which for a dense tile is only a change of shape. */
-static void fold_side_by_side(const nd_sweep *sweep, nd_lanes lanes, nd_tile tile, int64_t position,
-                              int64_t step) {
+static void fold_side_by_side(const nd_sweep *sweep, nd_lanes lanes, nd_tile tile, int64_t position, int64_t step) {
     int64_t copies = sweep->copies, whole = tile.rows >> __builtin_ctzll((uint64_t)copies),
             rest = tile.rows - whole * copies;
     nd_tile wide = nd_dense_tile(tile.data, whole, copies * tile.cols, tile.dtype);
@@ -130,6 +125,6 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
         row += rows;
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
-        reducer->merge(sweeper->lanes, lanes_from(reducer, sweeper->lanes, half * unit->cols),
-                       half * unit->cols, half * step);
+        reducer->merge(sweeper->lanes, lanes_from(reducer, sweeper->lanes, half * unit->cols), half * unit->cols,
+                       half * step);
 }

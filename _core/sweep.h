@@ -13,11 +13,7 @@
 #define ND_SWEEP_TILE_BYTES (32 * ND_KIB)
 #define ND_LANE_PITCH (ND_MAX_LANES * 8 + 64) /* padded, so that the fields do not compete for cache sets */
 
-enum {
-    ND_SWEEP_X,
-    ND_SWEEP_OUT,
-    ND_SWEEP_EXTRA
-}; /* extra: a parameter when kept, the position when reduced */
+enum { ND_SWEEP_X, ND_SWEEP_OUT, ND_SWEEP_EXTRA }; /* extra: a parameter when kept, the position when reduced */
 
 typedef struct {
     const nd_reducer *reducer;

@@ -45,8 +45,7 @@ static void find_bins(const tally_job *job, int64_t *bins, const double *values,
 }
 
 static void add_weight(double *total, double weight) {
-    double sum = total[0] + weight, taken = sum - total[0],
-           lost = (total[0] - (sum - taken)) + (weight - taken);
+    double sum = total[0] + weight, taken = sum - total[0], lost = (total[0] - (sum - taken)) + (weight - taken);
     total[0] = sum;
     total[1] += lost == lost ? lost : 0;
 }
@@ -59,8 +58,7 @@ static nd_status tally_chunk(void *context, int64_t group, int64_t chunk, int64_
     int64_t bin_buffer[BLOCK];
     nd_reader values = job->edges ? nd_reader_open(job->x.array->storage, ND_F64, value_buffer)
                                   : nd_reader_open(job->x.array->storage, ND_I64, bin_buffer);
-    nd_reader weights =
-        nd_reader_open(job->weighted ? job->weights.array->storage : NULL, ND_F64, weight_buffer);
+    nd_reader weights = nd_reader_open(job->weighted ? job->weights.array->storage : NULL, ND_F64, weight_buffer);
     nd_stream stream = nd_stream_open(cell == 0 ? job->totals->storage : NULL);
     for (int64_t first = chunk * CHUNK; first < nd_min((chunk + 1) * CHUNK, job->size); first += BLOCK) {
         int64_t n = nd_min(BLOCK, job->size - first);
@@ -95,8 +93,7 @@ static nd_status merge_cells(void *context, int64_t group, int64_t first_cell) {
     return ND_OK;
 }
 
-nd_status nd_tally(const nd_array *totals, const nd_array *x, const nd_array *edges,
-                   const nd_array *weights) {
+nd_status nd_tally(const nd_array *totals, const nd_array *x, const nd_array *edges, const nd_array *weights) {
     tally_job job = {totals,
                      .weighted = weights != NULL,
                      .edges = edges ? (const double *)edges->data : NULL,

@@ -25,8 +25,7 @@ static void copy(nd_tile to, nd_tile from) { nd_kernels->copy[nd_size_class(to.d
 static void convert_through_buffers(nd_tile to, nd_tile from) {
     _Alignas(64) char source_buffer[STEP * 16], target_buffer[STEP * 16];
     nd_tile source = from, target = to;
-    if (!nd_is_dense(from))
-        copy(source = nd_dense_tile(source_buffer, from.rows, from.cols, from.dtype), from);
+    if (!nd_is_dense(from)) copy(source = nd_dense_tile(source_buffer, from.rows, from.cols, from.dtype), from);
     if (!nd_is_dense(to)) target = nd_dense_tile(target_buffer, to.rows, to.cols, to.dtype);
     cast(target.data, to.dtype, source.data, from.dtype, to.rows * to.cols);
     if (target.data != to.data) copy(to, target);
@@ -39,13 +38,11 @@ void nd_tile_convert(nd_tile to, nd_tile from) {
         cast(to.data, to.dtype, from.data, from.dtype, to.rows * to.cols);
     } else if (to.cols >= 32 && nd_has_plain_rows(to) && nd_has_plain_rows(from)) {
         for (int64_t row = 0; row < to.rows; row++)
-            cast(to.data + row * to.row_stride, to.dtype, from.data + row * from.row_stride, from.dtype,
-                 to.cols);
+            cast(to.data + row * to.row_stride, to.dtype, from.data + row * from.row_stride, from.dtype, to.cols);
     } else {
         int64_t cols = nd_min(to.cols, STEP / nd_min(to.rows, 32)), rows = STEP / cols;
         for (int64_t row = 0; row < to.rows; row += rows)
             for (int64_t col = 0; col < to.cols; col += cols)
-                convert_through_buffers(nd_subtile(to, row, col, rows, cols),
-                                        nd_subtile(from, row, col, rows, cols));
+                convert_through_buffers(nd_subtile(to, row, col, rows, cols), nd_subtile(from, row, col, rows, cols));
     }
 }

@@ -32,9 +32,7 @@ static inline nd_tile nd_subtile(nd_tile t, int64_t row, int64_t col, int64_t ro
 }
 
 /* At most n columns, starting at `first`. */
-static inline nd_tile nd_columns(nd_tile t, int64_t first, int64_t n) {
-    return nd_subtile(t, 0, first, t.rows, n);
-}
+static inline nd_tile nd_columns(nd_tile t, int64_t first, int64_t n) { return nd_subtile(t, 0, first, t.rows, n); }
 
 /* Whether a kernel can use each row where it lies. */
 static inline bool nd_has_plain_rows(nd_tile t) {

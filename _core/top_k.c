@@ -10,9 +10,7 @@ typedef struct {
     int64_t position;
 } entry;
 
-static bool comes_after(entry a, entry b) {
-    return a.key > b.key || (a.key == b.key && a.position > b.position);
-}
+static bool comes_after(entry a, entry b) { return a.key > b.key || (a.key == b.key && a.position > b.position); }
 
 static void replace_top(entry *heap, int64_t size, entry new) {
     int64_t at = 0;
@@ -35,8 +33,8 @@ static nd_status fill_heap(nd_lane *lane, entry *heap, int64_t size) {
         for (int64_t at = 0; at < n; at += GLANCE) {
             nd_word_bounds bounds = {UINT64_MAX, 0};
             int64_t end = nd_min(at + GLANCE, n);
-            nd_kernels->widen_bounds[dtype == ND_U64]((char *)keys + at * nd_itemsize(dtype), end - at,
-                                                      &bounds.low, &bounds.high);
+            nd_kernels->widen_bounds[dtype == ND_U64]((char *)keys + at * nd_itemsize(dtype), end - at, &bounds.low,
+                                                      &bounds.high);
             if (!comes_after(heap[0], (entry){bounds.low, first + at})) continue;
             for (int64_t i = at; i < end; i++) {
                 entry candidate = {nd_word_at(keys, dtype, i), first + i};

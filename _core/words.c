@@ -26,8 +26,7 @@ typedef struct pass {
     const nd_word_source *source;
     nd_words out;
     int64_t chunk, chunks;
-    nd_status (*visit)(struct pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n,
-                       nd_stream *out);
+    nd_status (*visit)(struct pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n, nd_stream *out);
 
     nd_word_bounds bounds[MOST_CHUNKS];
     int shift;       /* a word's digit is (word - bounds[0].low) >> shift */
@@ -58,16 +57,14 @@ static void start_pass(pass *pass, nd_words out, const nd_word_source *source) {
     pass->chunks = nd_ceil_div(out.n, pass->chunk);
 }
 
-static nd_status widen_bounds(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n,
-                              nd_stream *out) {
+static nd_status widen_bounds(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n, nd_stream *out) {
     nd_word_bounds *bounds = &pass->bounds[chunk];
     nd_kernels->widen_bounds[pass->out.dtype == ND_U64](words, n, &bounds->low, &bounds->high);
     return ND_OK;
 }
 
 static nd_status find_bounds(pass *pass) {
-    for (int64_t chunk = 0; chunk < pass->chunks; chunk++)
-        pass->bounds[chunk] = (nd_word_bounds){UINT64_MAX, 0};
+    for (int64_t chunk = 0; chunk < pass->chunks; chunk++) pass->bounds[chunk] = (nd_word_bounds){UINT64_MAX, 0};
     pass->visit = widen_bounds;
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     nd_word_bounds *all = &pass->bounds[0];
@@ -84,8 +81,7 @@ nd_status nd_bound_words(const nd_word_source *source, int64_t n, nd_dtype dtype
     return ND_OK;
 }
 
-static nd_status write_block(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n,
-                             nd_stream *out) {
+static nd_status write_block(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n, nd_stream *out) {
     nd_store(out, nd_word_tile(nd_word_range(pass->out, first, n)),
              nd_dense_tile((void *)words, 1, n, pass->out.dtype));
     return ND_OK;
@@ -103,8 +99,7 @@ static inline int64_t digit_of(uint64_t word, uint64_t low, int shift) {
     return (int64_t)((word - low) >> shift) & (DIGITS - 1);
 }
 
-static nd_status count_digits(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n,
-                              nd_stream *out) {
+static nd_status count_digits(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n, nd_stream *out) {
     int64_t *counts = pass->counts + chunk * DIGITS;
     uint64_t low = pass->bounds[0].low;
     int shift = pass->shift;
@@ -113,8 +108,7 @@ static nd_status count_digits(pass *pass, int64_t chunk, int64_t first, const vo
     return ND_OK;
 }
 
-static nd_status deal_block(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n,
-                            nd_stream *out) {
+static nd_status deal_block(pass *pass, int64_t chunk, int64_t first, const void *words, int64_t n, nd_stream *out) {
     int64_t *restrict cursors = pass->cursors + chunk * MOST_BUCKETS;
     const int64_t *limits = pass->limits + chunk * MOST_BUCKETS;
     const uint8_t *bucket_of = pass->bucket_of;
@@ -123,14 +117,12 @@ static nd_status deal_block(pass *pass, int64_t chunk, int64_t first, const void
     int shift = pass->shift;
     if (nd_on_disk(to.storage) && (first - chunk * pass->chunk) % (64 * ND_WORD_BLOCK) == 0)
         for (int64_t bucket = 0; bucket < pass->buckets; bucket++)
-            if (cursors[bucket] < to.n)
-                nd_stream_enter(out, nd_word_tile(nd_word_range(to, cursors[bucket], 1)));
+            if (cursors[bucket] < to.n) nd_stream_enter(out, nd_word_tile(nd_word_range(to, cursors[bucket], 1)));
     for (int64_t i = 0; i < n; i++) {
         uint64_t word = nd_word_at(words, to.dtype, i);
         int bucket = bucket_of[digit_of(word, low, shift)];
         int64_t at = cursors[bucket]++;
-        if (at >= limits[bucket])
-            return nd_fail(ND_VALUE_ERROR, "the array changed while it was being sorted");
+        if (at >= limits[bucket]) return nd_fail(ND_VALUE_ERROR, "the array changed while it was being sorted");
         if (to.dtype == ND_U32)
             ((uint32_t *)to.data)[at] = (uint32_t)word;
         else
@@ -188,14 +180,12 @@ static nd_status deal_and_sort(pass *pass) {
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     /* Two neighbouring buckets always exceed the target, so there are fewer than MOST_BUCKETS. On disk each
      * bucket of each thread holds a huge page, so there are fewer still. */
-    lay_out_buckets(pass,
-                    nd_ceil_div(pass->out.n, nd_on_disk(pass->out.storage) ? 12 : MOST_BUCKETS / 2 - 1));
+    lay_out_buckets(pass, nd_ceil_div(pass->out.n, nd_on_disk(pass->out.storage) ? 12 : MOST_BUCKETS / 2 - 1));
     pass->visit = deal_block;
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     ND_TRY(nd_parallel(pass->buckets, sort_short_bucket, pass));
     for (int64_t bucket = 0; bucket < pass->buckets; bucket++)
-        if (!fits_one_run(bucket_words(pass, bucket)))
-            ND_TRY(nd_sort_words(bucket_words(pass, bucket), NULL, true));
+        if (!fits_one_run(bucket_words(pass, bucket))) ND_TRY(nd_sort_words(bucket_words(pass, bucket), NULL, true));
     return ND_OK;
 }
 

@@ -21,9 +21,7 @@ static inline nd_words nd_word_range(nd_words words, int64_t first, int64_t n) {
                       words.storage};
 }
 
-static inline nd_tile nd_word_tile(nd_words words) {
-    return nd_dense_tile(words.data, 1, words.n, words.dtype);
-}
+static inline nd_tile nd_word_tile(nd_words words) { return nd_dense_tile(words.data, 1, words.n, words.dtype); }
 
 static inline uint64_t nd_word_at(const void *words, nd_dtype dtype, int64_t i) {
     return dtype == ND_U32 ? ((const uint32_t *)words)[i] : ((const uint64_t *)words)[i];

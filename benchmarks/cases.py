@@ -32,9 +32,7 @@ def normal(*shape: int, dtype: str = "float32") -> Any:
 
 
 def main_cases(n: int) -> Iterator[Case]:
-    def case(
-        name: str, inputs: Callable[[], list[Any]], call: Call, bound: bool = True, **spellings: Call
-    ) -> Case:
+    def case(name: str, inputs: Callable[[], list[Any]], call: Call, bound: bool = True, **spellings: Call) -> Case:
         reference = spellings.pop("reference", None)
         return Case("main", name, inputs, call, spellings, memory_bound=bound, reference=reference)
 
@@ -67,13 +65,7 @@ def main_cases(n: int) -> Iterator[Case]:
         torch=lambda xp, a: a.half(),
         reference=lambda xp, a: a.astype("float16"),
     )
-    yield case(
-        "sort",
-        lambda: [normal(n // 4)],
-        lambda xp, a: xp.sort(a),
-        False,
-        torch=lambda xp, a: xp.sort(a).values,
-    )
+    yield case("sort", lambda: [normal(n // 4)], lambda xp, a: xp.sort(a), False, torch=lambda xp, a: xp.sort(a).values)
     yield case("sum", one, lambda xp, a: a.sum())
     yield case("sum of (n, 16), axis 0", tall, lambda xp, a: a.sum(0))
     yield case("sum of (n, 16), axis 1", tall, lambda xp, a: a.sum(1))
@@ -174,23 +166,16 @@ def skinny_cases(n: int) -> Iterator[Case]:
 
 
 def square_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
-    for n, dtype in (
-        (n, dtype) for n in sizes for dtype in ("float32", "float64") if n < 3000 or dtype == "float32"
-    ):
+    for n, dtype in ((n, dtype) for n in sizes for dtype in ("float32", "float64") if n < 3000 or dtype == "float32"):
 
         def inputs(n: int = n, dtype: str = dtype) -> list[Any]:
             a = normal(n, n, dtype=dtype)
             return [np.array(nd.linalg.syrk(a, alpha=1 / n) + nd.eye(n, dtype=dtype)), a]
 
-        cube, suffix = (
-            n**3 * (1 + (dtype == "float64")),
-            f" {n}" + (", float64" if dtype == "float64" else ""),
-        )
+        cube, suffix = (n**3 * (1 + (dtype == "float64")), f" {n}" + (", float64" if dtype == "float64" else ""))
         yield Case("square", "gemm" + suffix, inputs, lambda xp, a, b: a @ b, flops=2 * cube)
         yield gram_case("square", (n, n), False, dtype)
-        yield Case(
-            "square", "cholesky" + suffix, inputs, lambda xp, a, b: xp.linalg.cholesky(a), flops=cube / 3
-        )
+        yield Case("square", "cholesky" + suffix, inputs, lambda xp, a, b: xp.linalg.cholesky(a), flops=cube / 3)
         yield Case(
             "square",
             "solve" + suffix,
@@ -214,9 +199,7 @@ def huge_cases() -> Iterator[Case]:
         return [np.ones((1, 2**31), np.float32)]
 
     def in_blocks(xp: Any, a: Any) -> Any:
-        return sum(
-            (part := a[start : start + 2**20].astype(float)).T @ part for start in range(0, len(a), 2**20)
-        )
+        return sum((part := a[start : start + 2**20].astype(float)).T @ part for start in range(0, len(a), 2**20))
 
     gram = gram_case("huge", (1, 2**31), False)
     yield Case(
@@ -230,9 +213,7 @@ def huge_cases() -> Iterator[Case]:
         tolerance=0,
     )
     tall = gram_case("huge", (2**27, 16), True)
-    yield Case(
-        "huge", "Gram of (2**27, 16)", tall.inputs, tall.call, tall.spellings, tall.flops, True, in_blocks
-    )
+    yield Case("huge", "Gram of (2**27, 16)", tall.inputs, tall.call, tall.spellings, tall.flops, True, in_blocks)
     yield Case(
         "huge",
         "sum of 2**31 ones",

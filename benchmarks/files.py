@@ -132,12 +132,8 @@ def measure_conversion(x, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--mib", type=int, default=1024, help="the tensor's size; under 2048, for onnx's sake"
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--mib", type=int, default=1024, help="the tensor's size; under 2048, for onnx's sake")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--folder", help="where to write; by default the temporary folder")
     arguments = parser.parse_args()

@@ -53,11 +53,6 @@ def measure(threads: int) -> Limits:
     size, steps = ctypes.c_int64(share), ctypes.c_int64(3_000_000)
     return Limits(
         threads * share / best_time(lambda t: loops.read_memory(part(0, t), size)),
-        3
-        * threads
-        * share
-        / best_time(lambda t: loops.add_streaming(part(2, t), part(0, t), part(1, t), size)),
-        threads
-        * loops.multiply_add(steps, part(0, 0))
-        / best_time(lambda t: loops.multiply_add(steps, part(0, t))),
+        3 * threads * share / best_time(lambda t: loops.add_streaming(part(2, t), part(0, t), part(1, t), size)),
+        threads * loops.multiply_add(steps, part(0, 0)) / best_time(lambda t: loops.multiply_add(steps, part(0, t))),
     )

@@ -141,13 +141,10 @@ def main() -> None:
         del x
         disk = min(disk_seconds(path) for _ in range(options.rounds))
         print(f"The disk reads {options.gib:g} GiB in {disk:.2f} s.\n")
-        print(
-            "| Task | Method | Seconds | Of disk speed | Peak MiB | Differs from the first by |\n|---|---|--:|--:|--:|--:|"
-        )
+        print("| Task | Method | Seconds | Of disk speed | Peak MiB | Differs by |\n|---|---|--:|--:|--:|--:|")
         for task in TASKS:
             rounds = [
-                [fresh.submit(measure, m, task, path).result() for m in options.methods]
-                for _ in range(options.rounds)
+                [fresh.submit(measure, m, task, path).result() for m in options.methods] for _ in range(options.rounds)
             ]
             first = rounds[0][0][2]
             for method, runs in zip(options.methods, zip(*rounds, strict=True), strict=True):

@@ -38,10 +38,7 @@ def row(result: Result) -> str:
 
 
 def _by_group(results: list[Result]) -> dict[str, list[Result]]:
-    return {
-        group: [r for r in results if r["group"] == group]
-        for group in dict.fromkeys(r["group"] for r in results)
-    }
+    return {group: [r for r in results if r["group"] == group] for group in dict.fromkeys(r["group"] for r in results)}
 
 
 def summary(results: list[Result]) -> Iterator[str]:
@@ -67,19 +64,12 @@ def chart(results: list[Result], path: Path) -> None:
     groups = _by_group(results)
     columns = min(4, len(groups))
     lines = -(-len(groups) // columns)
-    figure = Figure(
-        figsize=(4.4 * columns, lines * (1 + 0.17 * max(map(len, groups.values())))), layout="constrained"
-    )
+    figure = Figure(figsize=(4.4 * columns, lines * (1 + 0.17 * max(map(len, groups.values())))), layout="constrained")
     for position, (group, members) in enumerate(groups.items(), 1):
         axes = figure.add_subplot(lines, columns, position, title=group, xscale="log", xlim=(0.4, 40))
         speedups = [result["speedup"] for result in members]
         colours = ["#2a7f62" if speedup >= 1 else "#c0392b" for speedup in speedups]
-        axes.barh(
-            [result["name"] for result in members],
-            [speedup - 1 for speedup in speedups],
-            left=1,
-            color=colours,
-        )
+        axes.barh([result["name"] for result in members], [speedup - 1 for speedup in speedups], left=1, color=colours)
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set_xticks([0.5, 1, 3, 10, 30], ["0.5", "1", "3", "10", "30"])
         axes.tick_params(labelsize=8)

@@ -37,22 +37,13 @@ def main() -> None:
     parser.add_argument("--filter", default="", help="a regular expression for 'group/name'")
     parser.add_argument("--threads", type=int, default=nd.config().threads, help="for every library")
     parser.add_argument("--rounds", type=int, help="how often the libraries take turns (default: 3)")
-    parser.add_argument(
-        "--output", type=Path, default=Path("build/bench"), help="the outputs' path, less the suffix"
-    )
-    parser.add_argument(
-        "--compare", nargs=2, type=Path, metavar="JSON", help="compare two earlier runs instead"
-    )
+    parser.add_argument("--output", type=Path, default=Path("build/bench"), help="the outputs' path, less the suffix")
+    parser.add_argument("--compare", nargs=2, type=Path, metavar="JSON", help="compare two earlier runs instead")
     options = parser.parse_args()
     if options.compare:
-        print(
-            *report.comparison(*(json.loads(path.read_text())["results"] for path in options.compare)),
-            sep="\n",
-        )
+        print(*report.comparison(*(json.loads(path.read_text())["results"] for path in options.compare)), sep="\n")
         return
-    cases = [
-        case for case in all_cases(options.quick) if re.search(options.filter, f"{case.group}/{case.name}")
-    ]
+    cases = [case for case in all_cases(options.quick) if re.search(options.filter, f"{case.group}/{case.name}")]
     if not cases:
         parser.error(f"no case matches {options.filter!r}")
 
@@ -61,7 +52,8 @@ def main() -> None:
     heading = (
         f"{platform.machine()}, {_core.isa()}, {options.threads} threads; "
         f"{', '.join(f'{library.__name__} {library.__version__}' for library in libraries)}. Limits: reading "
-        f"{machine.read / 1e9:.0f} GB/s, streaming {machine.stream / 1e9:.0f} GB/s, {machine.flops / 1e9:.0f} GFLOP/s.\n"
+        f"{machine.read / 1e9:.0f} GB/s, streaming {machine.stream / 1e9:.0f} GB/s, "
+        f"{machine.flops / 1e9:.0f} GFLOP/s.\n"
     )
     print(heading, report.HEADER, sep="\n")
     results = []

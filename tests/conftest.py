@@ -1,3 +1,6 @@
+import itertools
+import os
+
 import numpy as np
 import pytest
 
@@ -10,10 +13,11 @@ def rng():
     return np.random.default_rng(64)
 
 
-@pytest.fixture(
-    params=[(isa, threads) for isa in _core.supported_isas() for threads in (1, 3)],
-    ids=lambda p: f"{p[0]}-{p[1]}",
-)
+# Emulators and sanitizers are slow, and one thread runs no code that several do not.
+THREAD_COUNTS = (3,) if "ND64_TEST_INSTRUMENTED" in os.environ else (1, 3)
+
+
+@pytest.fixture(params=list(itertools.product(_core.supported_isas(), THREAD_COUNTS)), ids=lambda p: f"{p[0]}-{p[1]}")
 def every_machine(request):
     """Runs a test on each kernel table that this CPU has, with one thread and with several."""
     isa, threads = request.param

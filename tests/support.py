@@ -68,11 +68,7 @@ def assert_same(actual, expected, *, eps=0, scale=None):
     actual, expected = actual.astype(np.complex128), expected.astype(np.complex128)
     finite = np.isfinite(expected)
     np.testing.assert_array_equal(np.isfinite(actual), finite)
-    bound = (
-        eps
-        * info.eps
-        * (np.broadcast_to(abs(expected) if scale is None else scale, finite.shape) + info.tiny)
-    )
+    bound = eps * info.eps * (np.broadcast_to(abs(expected) if scale is None else scale, finite.shape) + info.tiny)
     np.testing.assert_array_less(abs(actual[finite] - expected[finite]), bound[finite])
 
 
@@ -83,8 +79,6 @@ def run_python(source, *arguments, before="", env=None, timeout=600, check=True)
         "def peak_mib(): return int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024\n"
     )
     command = [sys.executable, "-c", before + prelude + textwrap.dedent(source), *map(str, arguments)]
-    done = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=timeout
-    )
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=timeout)
     assert not check or done.returncode == 0, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
     return done

@@ -92,24 +92,14 @@ def test_scipy():
     "compute",
     [
         lambda a: a.mean("time"),
-        pytest.param(
-            lambda a: a.std("place", skipna=False),
-            marks=pytest.mark.xfail(raises=TypeError, reason="std takes no ddof"),
-        ),
-        pytest.param(
-            lambda a: a.std("place"),
-            marks=pytest.mark.xfail(raises=TypeError, reason="nanstd takes no dtype"),
-        ),
+        lambda a: a.std("place", skipna=False),
+        lambda a: a.std("place"),
         lambda a: a.sum(),
         lambda a: a.max("time"),
         lambda a: a.cumsum("time"),
         lambda a: (a - a.mean("time")).transpose("place", "time"),
         lambda a: a.sel(place=["c", "a"]).isel(time=slice(1, None, 2)),
         lambda a: a.where(a > 0, 0.0),
-        pytest.param(
-            lambda a: a.dot(a, dim="time"),
-            marks=pytest.mark.xfail(raises=AttributeError, reason="there is no einsum"),
-        ),
         lambda a: np.exp(a),
         lambda a: a.groupby("season").mean(),
     ],
@@ -119,8 +109,6 @@ def test_xarray(rng, compute):
     x = rng.standard_normal((6, 3))
     x[2, 1] = np.nan
     coordinates = {"place": list("abc"), "season": ("time", [0, 0, 1, 1, 0, 1])}
-    expected, actual = (
-        compute(xarray.DataArray(data, coordinates, ("time", "place"))) for data in (x, nd.array(x))
-    )
+    expected, actual = (compute(xarray.DataArray(data, coordinates, ("time", "place"))) for data in (x, nd.array(x)))
     assert actual.dims == expected.dims
     assert_same(actual.data, expected.data, eps=16, scale=4)

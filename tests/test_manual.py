@@ -27,8 +27,7 @@ def examples(page):
 
 @native_only
 @pytest.mark.parametrize(
-    "page",
-    [pytest.param(page, id=page.name, marks=MARKS.get(page.name, ())) for page in PAGES if examples(page)],
+    "page", [pytest.param(page, id=page.name, marks=MARKS.get(page.name, ())) for page in PAGES if examples(page)]
 )
 def test_examples_run(page, tmp_path):
     script = tmp_path / "examples.py"

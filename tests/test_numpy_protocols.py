@@ -127,17 +127,12 @@ def test_routed_functions_run_ours_and_give_numpys_result(evaluate, fallbacks, e
 
 def test_every_routed_function_is_tested():
     tested = " ".join(ROUTED)
-    assert [
-        function.__name__ for function in FUNCTIONS if f".{function.__name__.rstrip('_')}(" not in tested
-    ] == []
+    assert [function.__name__ for function in FUNCTIONS if f".{function.__name__.rstrip('_')}(" not in tested] == []
 
 
 @pytest.mark.parametrize(
     "dtype",
-    [
-        "float32",
-        *(pytest.param(name, marks=needs_numpy_2) for name in ("bool", "int8", "uint32", "complex128")),
-    ],
+    ["float32", *(pytest.param(name, marks=needs_numpy_2) for name in ("bool", "int8", "uint32", "complex128"))],
 )
 @pytest.mark.parametrize("ufunc", _numpy_protocols._OPERATIONS, ids=lambda ufunc: ufunc.__name__)
 def test_ufuncs_agree_with_numpy(rng, fallbacks, ufunc, dtype):

@@ -32,15 +32,10 @@ def members(module_name):
         yield name, value
         if inspect.isclass(value) and value.__module__.startswith("nd64"):
             own = {
-                attribute
-                for base in value.__mro__
-                if base.__module__.startswith("nd64")
-                for attribute in vars(base)
+                attribute for base in value.__mro__ if base.__module__.startswith("nd64") for attribute in vars(base)
             }
             yield from (
-                (f"{name}.{attribute}", getattr(value, attribute))
-                for attribute in sorted(own)
-                if attribute[0] != "_"
+                (f"{name}.{attribute}", getattr(value, attribute)) for attribute in sorted(own) if attribute[0] != "_"
             )
 
 
@@ -70,9 +65,7 @@ def test_every_function_is_documented_and_annotated(module_name):
         if inspect.isfunction(value) or inspect.isclass(value):
             assert inspect.getdoc(value), name
         if inspect.isfunction(value):
-            assert set(inspect.signature(value).parameters) - {"self"} | {"return"} <= set(
-                value.__annotations__
-            ), name
+            assert set(inspect.signature(value).parameters) - {"self"} | {"return"} <= set(value.__annotations__), name
 
 
 if __name__ == "__main__":

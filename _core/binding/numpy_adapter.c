@@ -44,8 +44,7 @@ bool nd_numpy_find_loop(PyObject *object, nd_dtype operand, nd_dtype result, nd_
     for (int i = 0; ufunc->functions && i < ufunc->ntypes; i++) {
         const char *signature = ufunc->types + i * ufunc->nargs;
         bool matches = ufunc->functions[i] && signature[ufunc->nin] == types[result];
-        for (int input = 0; input < ufunc->nin; input++)
-            matches = matches && signature[input] == types[operand];
+        for (int input = 0; input < ufunc->nin; input++) matches = matches && signature[input] == types[operand];
         if (!matches) continue;
         *loop = (nd_numpy_loop){(void *)ufunc->functions[i], ufunc->data ? ufunc->data[i] : NULL, ufunc->nin};
         for (int input = 0; input < ufunc->nin; input++) loop->steps[input] = nd_itemsize(operand);

@@ -1,14 +1,14 @@
 /* Casts from the type T, of PARTS components, to each of the standard's dtypes. */
-#define CAST(tag, To, parts, first, second)                                                                  \
-    LOOP(JOIN(JOIN(cast, tag), TAG)) {                                                                       \
-        const T *from = in[0];                                                                               \
-        To *to = out;                                                                                        \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            T re = VALUE(from[PARTS * i]), im = PARTS == 2 ? from[2 * i + 1] : 0;                            \
-            to[parts * i + parts - 1] = (To)(second);                                                        \
-            to[parts * i] = (To)(first);                                                                     \
-        }                                                                                                    \
+#define CAST(tag, To, parts, first, second)                                                                            \
+    LOOP(JOIN(JOIN(cast, tag), TAG)) {                                                                                 \
+        const T *from = in[0];                                                                                         \
+        To *to = out;                                                                                                  \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            T re = VALUE(from[PARTS * i]), im = PARTS == 2 ? from[2 * i + 1] : 0;                                      \
+            to[parts * i + parts - 1] = (To)(second);                                                                  \
+            to[parts * i] = (To)(first);                                                                               \
+        }                                                                                                              \
     }
 
 /* A float reaches a narrow integer through a signed one, so that -1.0 wraps as it does in NumPy. */

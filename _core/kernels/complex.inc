@@ -4,24 +4,24 @@ typedef struct {
 } NAME(pair);
 #define Z NAME(pair)
 
-#define COMPLEX_UNARY(name, Result, ...)                                                                     \
-    LOOP(NAME(name)) {                                                                                       \
-        const Z *as = in[0];                                                                                 \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            Z a = as[i];                                                                                     \
-            ((Result *)out)[i] = __VA_ARGS__;                                                                \
-        }                                                                                                    \
+#define COMPLEX_UNARY(name, Result, ...)                                                                               \
+    LOOP(NAME(name)) {                                                                                                 \
+        const Z *as = in[0];                                                                                           \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            Z a = as[i];                                                                                               \
+            ((Result *)out)[i] = __VA_ARGS__;                                                                          \
+        }                                                                                                              \
     }
 
-#define COMPLEX_BINARY(name, Result, ...)                                                                    \
-    LOOP(NAME(name)) {                                                                                       \
-        const Z *as = in[0], *bs = in[1];                                                                    \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            Z a = as[i], b = bs[i];                                                                          \
-            ((Result *)out)[i] = __VA_ARGS__;                                                                \
-        }                                                                                                    \
+#define COMPLEX_BINARY(name, Result, ...)                                                                              \
+    LOOP(NAME(name)) {                                                                                                 \
+        const Z *as = in[0], *bs = in[1];                                                                              \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            Z a = as[i], b = bs[i];                                                                                    \
+            ((Result *)out)[i] = __VA_ARGS__;                                                                          \
+        }                                                                                                              \
     }
 
 INLINE Z NAME(narrowed)(double complex z) { return (Z){(T)creal(z), (T)cimag(z)}; }
@@ -32,8 +32,9 @@ INLINE bool NAME(below)(Z a, Z b) {
     return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im));
 }
 
-INLINE Z NAME(larger)(Z a, Z b) { return NAME(has_nan)(a) || NAME(below)(b, a) ? a : b; }
-INLINE Z NAME(smaller)(Z a, Z b) { return NAME(has_nan)(a) || NAME(below)(a, b) ? a : b; }
+/* These choose between addresses, because GCC 12 miscompiles nested choices between pairs into mixed components. */
+INLINE const Z *NAME(larger)(const Z *a, const Z *b) { return NAME(has_nan)(*a) || NAME(below)(*b, *a) ? a : b; }
+INLINE const Z *NAME(smaller)(const Z *a, const Z *b) { return NAME(has_nan)(*a) || NAME(below)(*a, *b) ? a : b; }
 
 COMPLEX_UNARY(positive, Z, a)
 COMPLEX_UNARY(negative, Z, (Z){-a.re, -a.im})
@@ -50,8 +51,8 @@ COMPLEX_UNARY(isfinite, uint8_t, isfinite(a.re) && isfinite(a.im))
 COMPLEX_BINARY(add, Z, (Z){a.re + b.re, a.im + b.im})
 COMPLEX_BINARY(subtract, Z, (Z){a.re - b.re, a.im - b.im})
 COMPLEX_BINARY(multiply, Z, (Z){a.re * b.re - a.im * b.im, a.re *b.im + a.im *b.re})
-COMPLEX_BINARY(maximum, Z, NAME(larger)(a, b))
-COMPLEX_BINARY(minimum, Z, NAME(smaller)(a, b))
+COMPLEX_BINARY(maximum, Z, *NAME(larger)(&a, &b))
+COMPLEX_BINARY(minimum, Z, *NAME(smaller)(&a, &b))
 COMPLEX_BINARY(equal, uint8_t, NAME(same)(a, b))
 COMPLEX_BINARY(not_equal, uint8_t, !NAME(same)(a, b))
 COMPLEX_BINARY(less, uint8_t, NAME(below)(a, b))
@@ -61,7 +62,7 @@ COMPLEX_BINARY(greater_equal, uint8_t, NAME(below)(b, a) || NAME(same)(a, b))
 
 LOOP(NAME(clip)) {
     const Z *x = in[0], *low = in[1], *high = in[2];
-    for (int64_t i = 0; i < n; i++) ((Z *)out)[i] = NAME(smaller)(NAME(larger)(x[i], low[i]), high[i]);
+    for (int64_t i = 0; i < n; i++) ((Z *)out)[i] = *NAME(smaller)(NAME(larger)(x + i, low + i), high + i);
 }
 
 LOOP(NAME(where)) {

@@ -1,8 +1,8 @@
 /* Each result is a dot product of a row of a and a column of b, with vectors along both. */
 #define MOST_DOT_COLS (VECTOR_BYTES == 64 ? 4 : 2)
 
-INLINE void NAME(dot_step)(V sums[4][4], const nd_block_product *p, const char *a, const char *b, int rows,
-                           int cols, int64_t lanes) {
+INLINE void NAME(dot_step)(V sums[4][4], const nd_block_product *p, const char *a, const char *b, int rows, int cols,
+                           int64_t lanes) {
     V columns[4];
     UNROLLED
     for (int c = 0; c < cols; c++) {
@@ -18,10 +18,8 @@ INLINE void NAME(dot_step)(V sums[4][4], const nd_block_product *p, const char *
     }
 }
 
-INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, int64_t j, int rows,
-                            int cols) {
-    int chains =
-        rows * cols <= 2 ? 4 : 1; /* a small block needs several, to hide the latency of an addition */
+INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, int64_t j, int rows, int cols) {
+    int chains = rows * cols <= 2 ? 4 : 1; /* a small block needs several, to hide the latency of an addition */
     V sums[4][4][4];
     UNROLLED
     for (int chain = 0; chain < chains; chain++) {

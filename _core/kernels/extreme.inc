@@ -1,13 +1,13 @@
 /* One DIRECTION of extremes.inc. NaN beats every number, and the first of equals wins. */
 #define IS_NAN(x) (((x)[0] != (x)[0]) | ((x)[PARTS - 1] != (x)[PARTS - 1]))
-#define NUMBER_BEATS(x, y)                                                                                   \
+#define NUMBER_BEATS(x, y)                                                                                             \
     (BEATS((x)[0], (y)[0]) | ((PARTS == 2) & ((x)[0] == (y)[0]) & BEATS((x)[PARTS - 1], (y)[PARTS - 1])))
 #define EQUALS(x, y) (((x)[0] == (y)[0]) & ((x)[PARTS - 1] == (y)[PARTS - 1]))
-#define FILL(best, value)                                                                                    \
-    UNROLLED                                                                                                 \
+#define FILL(best, value)                                                                                              \
+    UNROLLED                                                                                                           \
     for (int part = 0; part < PARTS; part++) (best)[part] = (value)
-#define TAKE_IF(condition, best, x)                                                                          \
-    UNROLLED                                                                                                 \
+#define TAKE_IF(condition, best, x)                                                                                    \
+    UNROLLED                                                                                                           \
     for (int part = 0; part < PARTS; part++) (best)[part] = (condition) ? (x)[part] : (best)[part]
 
 #define REDUCTION DIRECTION
@@ -76,8 +76,7 @@ INLINE void OP(step)(WIDE *best, const E *x, int64_t position) {
 /* Within a tile positions only grow, so a strict comparison of narrow values settles all but one candidate a
  * lane. */
 #define HAS_OWN_FOLD
-INLINE void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t first, int64_t cols, int64_t position,
-                           int64_t step) {
+INLINE void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t first, int64_t cols, int64_t position, int64_t step) {
     E best[STRIP_BYTES / sizeof(E)], rows[STRIP_BYTES / sizeof(E)];
     int64_t ahead = rows_ahead(x.row_stride, nd_min(x.rows, 16));
     for (int64_t j = 0; j < cols; j++) best[j] = WORST, rows[j] = 0;

@@ -29,8 +29,7 @@ INLINE void NAME(sum_diagonals)(V *totals, nd_tile b, int64_t used, const Order 
         V sums[MOST_DIAGONALS];
         UNROLLED
         for (int d = 0; d < diagonals; d++) sums[d] = (V){0};
-        for (int step = 0; step < ND_GRAM_RUN && left > 0;
-             step++, left -= used, x += used * (int64_t)sizeof(T)) {
+        for (int step = 0; step < ND_GRAM_RUN && left > 0; step++, left -= used, x += used * (int64_t)sizeof(T)) {
             nd_prefetch(x, ND_PREFETCH_DISTANCE, 1);
             NAME(add_diagonals)
             (sums, left >= LANES ? NAME(load)(x) : NAME(load_part)(x, left), rotations, diagonals);

@@ -10,16 +10,14 @@ typedef struct {
 } lookahead;
 
 static lookahead plan_lookahead(const nd_block_product *p, int64_t steps) {
-    lookahead next = {.a_is_wide = nd_has_plain_rows(p->a) && !nd_is_dense(p->a),
-                      .b_is_wide = !nd_is_dense(p->b)};
+    lookahead next = {.a_is_wide = nd_has_plain_rows(p->a) && !nd_is_dense(p->a), .b_is_wide = !nd_is_dense(p->b)};
     const nd_tile operands[] = {p->a, p->b};
     for (int i = 0; i < 2; i++) {
         nd_tile tile = operands[i];
         int64_t bytes = tile.rows * tile.cols * nd_itemsize(tile.dtype);
         bool read_once = i == 0 && nd_is_dense(tile); /* the rows of a are taken in order, and never again */
         bool dense = nd_is_dense(tile) || nd_is_dense(nd_transposed(tile));
-        next.at[i] =
-            (uintptr_t)tile.data + (uintptr_t)nd_max(read_once ? 0 : bytes, ND_PREFETCH_DISTANCE / 2);
+        next.at[i] = (uintptr_t)tile.data + (uintptr_t)nd_max(read_once ? 0 : bytes, ND_PREFETCH_DISTANCE / 2);
         next.pace[i] = dense ? (uintptr_t)nd_ceil_div(bytes, steps) : 0;
     }
     return next;

@@ -39,38 +39,38 @@
 
 #define LOOP(name) static void name(void *out, const void *const *in, int64_t n, const void *context)
 
-#define UNARY_LOOP(name, Result, Operand, expression)                                                        \
-    LOOP(name) {                                                                                             \
-        const Operand *as = in[0];                                                                           \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            Operand a = as[i];                                                                               \
-            ((Result *)out)[i] = (Result)(expression);                                                       \
-        }                                                                                                    \
+#define UNARY_LOOP(name, Result, Operand, expression)                                                                  \
+    LOOP(name) {                                                                                                       \
+        const Operand *as = in[0];                                                                                     \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            Operand a = as[i];                                                                                         \
+            ((Result *)out)[i] = (Result)(expression);                                                                 \
+        }                                                                                                              \
     }
 
 #define UNARY(name, Result, expression) UNARY_LOOP(NAME(name), Result, T, expression)
 
-#define BINARY(name, Result, expression)                                                                     \
-    LOOP(NAME(name)) {                                                                                       \
-        const T *as = in[0], *bs = in[1];                                                                    \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            T a = as[i], b = bs[i];                                                                          \
-            ((Result *)out)[i] = (Result)(expression);                                                       \
-        }                                                                                                    \
+#define BINARY(name, Result, expression)                                                                               \
+    LOOP(NAME(name)) {                                                                                                 \
+        const T *as = in[0], *bs = in[1];                                                                              \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            T a = as[i], b = bs[i];                                                                                    \
+            ((Result *)out)[i] = (Result)(expression);                                                                 \
+        }                                                                                                              \
     }
 
-#define TERNARY(name, First, expression)                                                                     \
-    LOOP(NAME(name)) {                                                                                       \
-        const First *as = in[0];                                                                             \
-        const T *bs = in[1], *cs = in[2];                                                                    \
-        INDEPENDENT                                                                                          \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            First a = as[i];                                                                                 \
-            T b = bs[i], c = cs[i];                                                                          \
-            ((T *)out)[i] = (T)(expression);                                                                 \
-        }                                                                                                    \
+#define TERNARY(name, First, expression)                                                                               \
+    LOOP(NAME(name)) {                                                                                                 \
+        const First *as = in[0];                                                                                       \
+        const T *bs = in[1], *cs = in[2];                                                                              \
+        INDEPENDENT                                                                                                    \
+        for (int64_t i = 0; i < n; i++) {                                                                              \
+            First a = as[i];                                                                                           \
+            T b = bs[i], c = cs[i];                                                                                    \
+            ((T *)out)[i] = (T)(expression);                                                                           \
+        }                                                                                                              \
     }
 
 /* clang-format off */

@@ -53,8 +53,7 @@ INLINE NAME(exponential) NAME(split_exp)(T x) {
                                     1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
     T k = NAME(mul_add)(x, (T)M_LOG2E, ROUNDER) - ROUNDER;
     T head = NAME(mul_add)(k, -LN2_HIGH, x), low = k * -LN2_LOW, r = head + low;
-    return (NAME(exponential)){k, head,
-                               NAME(mul_add)(r * r, NAME(polynomial)(r, series, BY_WIDTH(6, 12)), low)};
+    return (NAME(exponential)){k, head, NAME(mul_add)(r * r, NAME(polynomial)(r, series, BY_WIDTH(6, 12)), low)};
 }
 
 /* NaN passes through. */
@@ -120,8 +119,7 @@ INLINE T NAME(tanh_of)(T x) {
     T scale = NAME(two_to)(e.k), far = NAME(mul_add)(scale, e.head + e.tail, scale + 1);
     T numerator = a * z * NAME(polynomial)(z, above, BY_WIDTH(2, 4));
     T denominator = NAME(polynomial)(z, below, BY_WIDTH(3, 5));
-    return M(copysign)((a < limit ? a : 1) - (a < limit ? numerator : 2) / (a < limit ? denominator : far),
-                       x);
+    return M(copysign)((a < limit ? a : 1) - (a < limit ? numerator : 2) / (a < limit ? denominator : far), x);
 }
 
 #define LARGEST_REDUCIBLE_ANGLE 0x1p20
@@ -153,8 +151,8 @@ INLINE T NAME(sine_in_quadrant)(T r, Bits quadrant) {
 /* sin(x + quarter_turns * pi / 2) for |x| up to LARGEST_REDUCIBLE_ANGLE. */
 INLINE T NAME(shifted_sine)(T x, Bits quarter_turns) {
     double rounded = x * M_2_PI + 0x1.8p52;
-    T result = NAME(sine_in_quadrant)(NAME(reduce_angle)(x, rounded - 0x1.8p52),
-                                      (Bits)bits_f64(rounded) + quarter_turns);
+    T result =
+        NAME(sine_in_quadrant)(NAME(reduce_angle)(x, rounded - 0x1.8p52), (Bits)bits_f64(rounded) + quarter_turns);
     return (quarter_turns == 0) & (x == 0) ? x : result;
 }
 

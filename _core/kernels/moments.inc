@@ -70,8 +70,7 @@ INLINE void OP(combine)(double *state, const double *other, int64_t shift) {
 }
 
 INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
-    double count = COUNT(state, how), freedom = count - how->correction,
-           squares = NAME(value_of)(state + 2 * PARTS);
+    double count = COUNT(state, how), freedom = count - how->correction, squares = NAME(value_of)(state + 2 * PARTS);
     UNROLLED
     for (int part = 0; part < PARTS; part++) {
         double drift = state[PARTS + part];

@@ -69,14 +69,12 @@ static void NAME(transpose)(nd_tile to, nd_tile from) {
         for (int i = 0; i < SIDE; i++)
             nd_prefetch(from.data, (col + i) * from.col_stride + ahead, nd_min(to.rows * SIZE, 1024));
         for (int64_t row = 0; row < rows; row += SIDE) NAME(transpose_square)
-        (to.data + row * to.row_stride + col * SIZE, to.row_stride,
-         from.data + row * SIZE + col * from.col_stride, from.col_stride);
+        (to.data + row * to.row_stride + col * SIZE, to.row_stride, from.data + row * SIZE + col * from.col_stride,
+         from.col_stride);
     }
-    if (rows < to.rows)
-        NAME(copy_rows)(nd_subtile(to, rows, 0, SIDE, cols), nd_subtile(from, rows, 0, SIDE, cols));
+    if (rows < to.rows) NAME(copy_rows)(nd_subtile(to, rows, 0, SIDE, cols), nd_subtile(from, rows, 0, SIDE, cols));
     if (cols < to.cols) NAME(copy_rows)
-    (nd_transposed(nd_subtile(to, 0, cols, to.rows, SIDE)),
-     nd_transposed(nd_subtile(from, 0, cols, to.rows, SIDE)));
+    (nd_transposed(nd_subtile(to, 0, cols, to.rows, SIDE)), nd_transposed(nd_subtile(from, 0, cols, to.rows, SIDE)));
 }
 #undef SIDE
 #endif

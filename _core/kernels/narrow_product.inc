@@ -11,8 +11,7 @@ typedef struct {
 #define Operands NAME(operands_t)
 
 INLINE Operands NAME(operands_at)(const nd_block_product *p, int64_t item) {
-    return (Operands){p->a.data + item * p->a_step, p->b.data + item * p->b_step,
-                      p->c.data + item * p->c_step};
+    return (Operands){p->a.data + item * p->a_step, p->b.data + item * p->b_step, p->c.data + item * p->c_step};
 }
 
 #include "dot_product.inc"

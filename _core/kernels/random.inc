@@ -13,8 +13,7 @@ INLINE U NAME(half_of)(const uint64_t *words, int64_t i, int half) {
 
 /* A multiple of half an eps in [0, 1). */
 INLINE T NAME(unit)(U bits) {
-    return BITS == 32 ? (T)((float)(int32_t)(bits >> 8) * 0x1p-24f)
-                      : (T)((double)(int64_t)(bits >> 11) * 0x1p-53);
+    return BITS == 32 ? (T)((float)(int32_t)(bits >> 8) * 0x1p-24f) : (T)((double)(int64_t)(bits >> 11) * 0x1p-53);
 }
 
 LOOP(NAME(uniform_pairs)) {
@@ -35,8 +34,7 @@ LOOP(NAME(normal_pairs)) {
         U length = NAME(half_of)(words, i, 0) >> 1, direction = NAME(half_of)(words, i, 1);
         T whole = BITS == 32 ? (T)(int32_t)length : (T)(int64_t)length;
         T radius = M(sqrt)(-2 * NAME(log_plus)((whole + (T)0.5) * (T)(BITS == 32 ? 0x1p-31 : 0x1p-63), 0));
-        T angle = (NAME(unit)(direction) - (T)0.5) *
-                  (T)M_PI_2; /* the low bits, which that leaves, pick the quadrant */
+        T angle = (NAME(unit)(direction) - (T)0.5) * (T)M_PI_2; /* the low bits, which that leaves, pick the quadrant */
         ((T *)out)[2 * i] = radius * NAME(sine_in_quadrant)(angle, direction);
         ((T *)out)[2 * i + 1] = radius * NAME(sine_in_quadrant)(angle, direction + 1);
     }

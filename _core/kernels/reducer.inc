@@ -36,8 +36,8 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
 
 #ifndef HAS_OWN_FOLD
 /* Taking several rows at once keeps the state in registers between them. */
-INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first,
-                           int64_t cols, int64_t position, int64_t step) {
+INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first, int64_t cols,
+                           int64_t position, int64_t step) {
     INDEPENDENT
     for (int64_t j = first; j < first + cols; j++) {
         A state[FIELDS];
@@ -57,8 +57,7 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
     for (; row + 4 <= x.rows; row += 4) {
         for (int64_t j = 0; j < x.cols; j += strip) {
             UNROLLED
-            for (int r = 0; r < 4; r++)
-                nd_prefetch(x.data, (row + r) * x.row_stride + j * item + ahead, STRIP_BYTES);
+            for (int r = 0; r < 4; r++) nd_prefetch(x.data, (row + r) * x.row_stride + j * item + ahead, STRIP_BYTES);
             if (j + strip <= x.cols)
                 OP(fold_block)(lanes, x, row, 4, j, strip, position, step);
             else

@@ -3,8 +3,8 @@
 
 /* `rows` by `vectors` of c, starting at (i, j), for several items of the batch. The last vector has `last`
  * lanes. */
-INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_t items, lookahead *upcoming,
-                            int64_t i, int64_t j, int rows, int vectors, int64_t last) {
+INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_t items, lookahead *upcoming, int64_t i,
+                            int64_t j, int rows, int vectors, int64_t last) {
     const nd_block_product p = *product; /* a copy, which the stores to c cannot alias */
     lookahead next = *upcoming;
     for (; items > 0; items--, at.a += p.a_step, at.b += p.b_step, at.c += p.c_step) {
@@ -26,8 +26,7 @@ INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_
             for (int r = 0; r < rows; r++) {
                 V factor = NAME(splat)(*(const T *)(a + r * p.a.row_stride));
                 UNROLLED
-                for (int v = 0; v < vectors; v++)
-                    sums[r][v] = NAME(vector_mul_add)(factor, row[v], sums[r][v]);
+                for (int v = 0; v < vectors; v++) sums[r][v] = NAME(vector_mul_add)(factor, row[v], sums[r][v]);
             }
         }
         UNROLLED

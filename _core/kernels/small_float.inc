@@ -18,10 +18,8 @@ INLINE uint32_t top_exponent(float_format f) {
 INLINE float widen(uint32_t code, float_format f) {
     uint32_t sign_bit = 1u << (f.bits - 1), magnitude = code & (sign_bit - 1);
     uint32_t shifted = magnitude << (23 - f.fraction_bits);
-    float subnormal =
-        (float)(int32_t)magnitude * from_bits_f32((uint32_t)(128 - f.bias - f.fraction_bits) << 23);
-    uint32_t bits =
-        magnitude >> f.fraction_bits ? shifted + ((uint32_t)(127 - f.bias) << 23) : bits_f32(subnormal);
+    float subnormal = (float)(int32_t)magnitude * from_bits_f32((uint32_t)(128 - f.bias - f.fraction_bits) << 23);
+    uint32_t bits = magnitude >> f.fraction_bits ? shifted + ((uint32_t)(127 - f.bias) << 23) : bits_f32(subnormal);
     if (f.specials == IEEE_SPECIALS) bits = magnitude >= top_exponent(f) ? shifted | 0x7f800000 : bits;
     if (f.specials == NAN_IS_ALL_ONES) bits = magnitude == sign_bit - 1 ? 0x7fc00000 : bits;
     if (f.specials == NAN_IS_MINUS_ZERO) bits = code == sign_bit ? 0x7fc00000 : bits;
@@ -33,8 +31,7 @@ INLINE uint32_t round_off(uint32_t bits, int dropped) {
 }
 
 INLINE uint32_t narrow(float x, float_format f) {
-    uint32_t sign_bit = 1u << (f.bits - 1), sign = bits_f32(x) >> 31 << (f.bits - 1),
-             magnitude = bits_f32(fabsf(x));
+    uint32_t sign_bit = 1u << (f.bits - 1), sign = bits_f32(x) >> 31 << (f.bits - 1), magnitude = bits_f32(fabsf(x));
     /* Added to a float whose ulp is the smallest subnormal, a value is rounded to a count of those. */
     uint32_t rounder = (uint32_t)(151 - f.bias - f.fraction_bits) << 23;
     uint32_t subnormal = bits_f32(fabsf(x) + from_bits_f32(rounder)) - rounder;
@@ -46,14 +43,10 @@ INLINE uint32_t narrow(float x, float_format f) {
     return (x != x ? code | 1u << (f.fraction_bits - 1) : code) | sign;
 }
 
-INLINE uint32_t narrow_to_bfloat16(float x) {
-    return x != x ? bits_f32(x) >> 16 | 0x40 : round_off(bits_f32(x), 16);
-}
+INLINE uint32_t narrow_to_bfloat16(float x) { return x != x ? bits_f32(x) >> 16 | 0x40 : round_off(bits_f32(x), 16); }
 
 /* E8M0 is a bare exponent: 2**(code - 127), with 255 for NaN and nothing for zero or negative numbers. */
-INLINE float widen_exponent(uint32_t code) {
-    return code == 255 ? NAN : code ? from_bits_f32(code << 23) : 0x1p-127f;
-}
+INLINE float widen_exponent(uint32_t code) { return code == 255 ? NAN : code ? from_bits_f32(code << 23) : 0x1p-127f; }
 
 INLINE uint32_t narrow_to_exponent(float x) {
     uint32_t code = x < 0x1.8p-127f ? 0 : (bits_f32(x) + 0x400000) >> 23;
@@ -68,13 +61,13 @@ INLINE float round_to_odd(double x) {
     return from_bits_f32(toward_zero | (nearest != x));
 }
 
-#define SMALL_FLOAT(tag, Code, widened, narrowed)                                                            \
-    UNARY_LOOP(cast_f32_##tag, float, Code, widened)                                                         \
-    INLINE uint32_t narrow_##tag(float a) { return narrowed; }                                               \
-    UNARY_LOOP(cast_##tag##_f32, Code, float, narrow_##tag(a))                                               \
+#define SMALL_FLOAT(tag, Code, widened, narrowed)                                                                      \
+    UNARY_LOOP(cast_f32_##tag, float, Code, widened)                                                                   \
+    INLINE uint32_t narrow_##tag(float a) { return narrowed; }                                                         \
+    UNARY_LOOP(cast_##tag##_f32, Code, float, narrow_##tag(a))                                                         \
     UNARY_LOOP(cast_##tag##_f64, Code, double, narrow_##tag(round_to_odd(a)))
 
-#define FORMATTED(tag, Code, ...)                                                                            \
+#define FORMATTED(tag, Code, ...)                                                                                      \
     SMALL_FLOAT(tag, Code, widen(a, (float_format){__VA_ARGS__}), narrow(a, (float_format){__VA_ARGS__}))
 
 FORMATTED(f16, uint16_t, 16, 10, 15, IEEE_SPECIALS)

@@ -23,8 +23,7 @@ static nd_status factor_columns(nd_matrix a, nd_range panel) {
                            panel.begin + minor);
     } else {
         nd_matrix above = nd_row_range(a, 0, panel.end);
-        nd_range left = {panel.begin, panel.begin + nd_round_up(n / 2, ND_LEAF_ORDER)},
-                 right = {left.end, panel.end};
+        nd_range left = {panel.begin, panel.begin + nd_round_up(n / 2, ND_LEAF_ORDER)}, right = {left.end, panel.end};
         ND_TRY(factor_columns(above, left));
         ND_TRY(apply_panel(above, left, right, NULL));
         ND_TRY(factor_columns(above, right));
@@ -42,8 +41,7 @@ static nd_status factor_panel(nd_matrix a, nd_range panel, void *unused) {
 static nd_status run_cholesky(const nd_problem *p) {
     nd_matrix a = p->operands[0];
     if (a.rows <= ND_LEAF_ORDER) return factor_panel(a, (nd_range){0, a.rows}, NULL);
-    return nd_factor_panels(
-        &(nd_panel_method){a, nd_panel_width(a.rows), p->threads, NULL, factor_panel, apply_panel});
+    return nd_factor_panels(&(nd_panel_method){a, nd_panel_width(a.rows), p->threads, NULL, factor_panel, apply_panel});
 }
 
 const nd_method nd_cholesky_method = {run_cholesky};

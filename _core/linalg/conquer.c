@@ -50,8 +50,7 @@ static nd_status solve_leaf(void *context, int64_t part) {
     double work[2 * LARGEST_LEAF];
     int64_t info;
     ND_FORTRAN(ND_STEQR, q.dtype, 1, "I", &q.cols, nd_element(tree->t.diagonal, rows.begin, 0),
-               nd_element(tree->t.subdiagonal, rows.begin, 0), nd_element(q, rows.begin, 0), &q.leading, work,
-               &info);
+               nd_element(tree->t.subdiagonal, rows.begin, 0), nd_element(q, rows.begin, 0), &q.leading, work, &info);
     return nd_require_convergence(info);
 }
 
@@ -69,8 +68,7 @@ static nd_status find_roots(void *context, int64_t task) {
 static nd_status refit_weights(void *context, int64_t task) {
     const join *j = context;
     nd_range rows = {task * ND_REFITTED_ROWS, nd_min((task + 1) * ND_REFITTED_ROWS, j->roots)};
-    nd_simd(j->vectors.dtype)
-        ->refit_weights(nd_column_range(j->vectors, 0, j->roots), j->poles, j->weights, rows);
+    nd_simd(j->vectors.dtype)->refit_weights(nd_column_range(j->vectors, 0, j->roots), j->poles, j->weights, rows);
     return ND_OK;
 }
 
@@ -85,8 +83,7 @@ static nd_status combine_vectors(void *context, int64_t task) {
             nd_simd(q.dtype)->secular_vector(j->roots, nd_element(q, 0, col), j->weights, j->grouping,
                                              nd_element(mix, 0, col));
         else /* laed4 has given the vector itself */
-            for (int64_t i = 0; i < j->roots; i++)
-                nd_set_real(mix, i, col, nd_real_at(q, j->grouping[i] - 1, col));
+            for (int64_t i = 0; i < j->roots; i++) nd_set_real(mix, i, col, nd_real_at(q, j->grouping[i] - 1, col));
     }
     nd_status status =
         nd_gemm(1, j->upper, nd_row_range(mix, 0, j->upper.cols), 0, nd_row_range(q, 0, j->upper.rows), 1);
@@ -110,11 +107,9 @@ static join deflate(const tree *tree, nd_range rows, int64_t middle) {
               .weights = nd_element(reals, 0, 2),
               .grouping = integers + n,
               .rho = nd_real_scalar(q.dtype, nd_real_at(tree->t.subdiagonal, middle - 1, 0))};
-    for (int64_t col = 0; col < n; col++)
-        nd_set_real(reals, col, 0, nd_real_at(q, col < half ? half - 1 : half, col));
-    ND_FORTRAN(ND_LAED2, q.dtype, 1, &j.roots, &n, &half, j.values, q.data, &q.leading,
-               tree->order + rows.begin, &j.rho, reals.data, j.poles, j.weights, packed, integers, j.grouping,
-               integers + 2 * n, kinds, &info);
+    for (int64_t col = 0; col < n; col++) nd_set_real(reals, col, 0, nd_real_at(q, col < half ? half - 1 : half, col));
+    ND_FORTRAN(ND_LAED2, q.dtype, 1, &j.roots, &n, &half, j.values, q.data, &q.leading, tree->order + rows.begin,
+               &j.rho, reals.data, j.poles, j.weights, packed, integers, j.grouping, integers + 2 * n, kinds, &info);
     if (j.roots == 0) return j;
     /* `kinds` now counts the vectors that lie in the upper half, in both, and in the lower half. */
     j.upper = nd_dense_matrix(packed, half, kinds[0] + kinds[1], q.dtype);
@@ -132,13 +127,12 @@ static nd_status join_halves(void *context, int64_t part) {
         return ND_OK;
     }
     ND_TRY(nd_run_tasks(nd_ceil_div(j.roots, ROOTS_PER_TASK), tree->threads, find_roots, &j));
-    if (j.roots > 2)
-        ND_TRY(nd_run_tasks(nd_ceil_div(j.roots, ND_REFITTED_ROWS), tree->threads, refit_weights, &j));
+    if (j.roots > 2) ND_TRY(nd_run_tasks(nd_ceil_div(j.roots, ND_REFITTED_ROWS), tree->threads, refit_weights, &j));
     j.strip = nd_strip_width(j.roots, WIDEST_STRIP, tree->threads);
     ND_TRY(nd_run_tasks(nd_ceil_div(j.roots, j.strip), tree->threads, combine_vectors, &j));
     /* The roots ascend, and the deflated values after them descend. */
-    ND_FORTRAN(ND_LAMRG, j.vectors.dtype, 1, &j.roots, ND_INTEGER(n - j.roots), j.values, ND_INTEGER(1),
-               ND_INTEGER(-1), order);
+    ND_FORTRAN(ND_LAMRG, j.vectors.dtype, 1, &j.roots, ND_INTEGER(n - j.roots), j.values, ND_INTEGER(1), ND_INTEGER(-1),
+               order);
     return ND_OK;
 }
 
@@ -147,8 +141,7 @@ static void tear(const tree *tree) {
     for (int64_t part = 1; part < tree->parts; part++) {
         int64_t cut = rows_of(tree, part, tree->parts).begin;
         double link = fabs(nd_real_at(tree->t.subdiagonal, cut - 1, 0));
-        for (int64_t i = cut - 1; i <= cut; i++)
-            nd_set_real(diagonal, i, 0, nd_real_at(diagonal, i, 0) - link);
+        for (int64_t i = cut - 1; i <= cut; i++) nd_set_real(diagonal, i, 0, nd_real_at(diagonal, i, 0) - link);
     }
 }
 
@@ -162,8 +155,7 @@ static void finish_sorting(nd_matrix values, int64_t *order) {
     }
 }
 
-nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare,
-                                int threads) {
+nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare, int threads) {
     int64_t n = vectors.rows, integer_bytes = 4 * n * (int64_t)sizeof(int64_t);
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, integer_bytes + 3 * n * nd_itemsize(vectors.dtype)));

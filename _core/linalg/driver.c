@@ -23,8 +23,7 @@ int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *p) {
     nd_workspace_sizes sizes = driver->minimum(p);
     nd_arena arena = {0};
     lay_out(&arena, sizes, dtype);
-    nd_carve(&arena, nd_max(sizes.work, (int64_t)ceil(nd_real_part(dtype, best) * (1 + 0x1p-22))),
-             nd_itemsize(dtype));
+    nd_carve(&arena, nd_max(sizes.work, (int64_t)ceil(nd_real_part(dtype, best) * (1 + 0x1p-22))), nd_itemsize(dtype));
     return arena.used;
 }
 
@@ -48,6 +47,5 @@ nd_status nd_require_finite(double largest) {
 }
 
 nd_status nd_require_convergence(int64_t info) {
-    return info == 0 ? ND_OK
-                     : nd_fail(ND_VALUE_ERROR, "did not converge (LAPACK's code is %" PRId64 ")", info);
+    return info == 0 ? ND_OK : nd_fail(ND_VALUE_ERROR, "did not converge (LAPACK's code is %" PRId64 ")", info);
 }

@@ -21,11 +21,11 @@ static int64_t call_heevd(const nd_problem *p, const nd_workspace *w, int thread
     const char *job = wants_vectors(p) ? "V" : "N";
     int64_t info;
     if (nd_is_complex(a.dtype))
-        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
-                   w->work, &w->work_count, w->reals, &w->real_count, w->integers, &w->integer_count, &info);
+        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data, w->work,
+                   &w->work_count, w->reals, &w->real_count, w->integers, &w->integer_count, &info);
     else
-        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
-                   w->work, &w->work_count, w->integers, &w->integer_count, &info);
+        ND_FORTRAN(ND_HEEVD, a.dtype, threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data, w->work,
+                   &w->work_count, w->integers, &w->integer_count, &info);
     return info;
 }
 
@@ -57,14 +57,13 @@ static int64_t call_geev(const nd_problem *p, const nd_workspace *w, int threads
     const char *job = wants_vectors(p) ? "V" : "N";
     int64_t n = a.rows, info;
     if (nd_is_complex(a.dtype)) {
-        ND_FORTRAN(ND_GEEV, a.dtype, threads, "N", job, &n, a.data, &a.leading, values, NULL, &n, vectors, &n,
-                   w->work, &w->work_count, w->reals, &info);
+        ND_FORTRAN(ND_GEEV, a.dtype, threads, "N", job, &n, a.data, &a.leading, values, NULL, &n, vectors, &n, w->work,
+                   &w->work_count, w->reals, &info);
         return info;
     }
     bool query = w->work_count < 0;
     ND_FORTRAN(ND_GEEV, a.dtype, threads, "N", job, &n, a.data, &a.leading, parts,
-               query ? parts : parts + n * nd_itemsize(a.dtype), NULL, &n, w->own, &n, w->work,
-               &w->work_count, &info);
+               query ? parts : parts + n * nd_itemsize(a.dtype), NULL, &n, w->own, &n, w->work, &w->work_count, &info);
     if (info == 0 && !query) nd_unblocked[a.dtype]->unpack_eigenpairs(n, parts, w->own, values, vectors);
     return info;
 }

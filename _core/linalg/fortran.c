@@ -27,8 +27,7 @@ nd_status nd_fortran_init(void) {
 
 /* Fortran expects the length of each text argument after the visible ones. All our texts are one letter, and
  * every supported ABI ignores surplus arguments, so the list is simply filled up with ones. */
-void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments,
-                     size_t count) {
+void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments, size_t count) {
     uintptr_t words[MOST_ARGUMENTS];
     for (size_t i = 0; i < MOST_ARGUMENTS; i++) words[i] = i < count ? (uintptr_t)arguments[i] : 1;
     void (*function)(FIVE_WORDS, FIVE_WORDS, FIVE_WORDS, FIVE_WORDS) = addresses[routine][dtype];

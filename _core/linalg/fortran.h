@@ -6,26 +6,26 @@
 
 /* Each routine's name for real and for complex matrices, without the letter for the dtype. Those with no
  * complex name are used only on real ones. */
-#define ND_ROUTINES(X)                                                                                       \
-    X(GEMM, gemm, gemm)                                                                                      \
-    X(GEMV, gemv, gemv)                                                                                      \
-    X(HERK, syrk, herk)                                                                                      \
-    X(TRMM, trmm, trmm)                                                                                      \
-    X(TRSM, trsm, trsm)                                                                                      \
-    X(GEEV, geev, geev)                                                                                      \
-    X(GELSD, gelsd, gelsd)                                                                                   \
-    X(GEQRF, geqrf, geqrf)                                                                                   \
-    X(GESDD, gesdd, gesdd)                                                                                   \
-    X(GETRF, getrf, getrf)                                                                                   \
-    X(HEEVD, syevd, heevd)                                                                                   \
-    X(LAED2, laed2, )                                                                                        \
-    X(LAED4, laed4, )                                                                                        \
-    X(LAMRG, lamrg, )                                                                                        \
-    X(LARFG, larfg, )                                                                                        \
-    X(LARFT, larft, )                                                                                        \
-    X(LASCL, lascl, )                                                                                        \
-    X(STEQR, steqr, )                                                                                        \
-    X(STERF, sterf, )                                                                                        \
+#define ND_ROUTINES(X)                                                                                                 \
+    X(GEMM, gemm, gemm)                                                                                                \
+    X(GEMV, gemv, gemv)                                                                                                \
+    X(HERK, syrk, herk)                                                                                                \
+    X(TRMM, trmm, trmm)                                                                                                \
+    X(TRSM, trsm, trsm)                                                                                                \
+    X(GEEV, geev, geev)                                                                                                \
+    X(GELSD, gelsd, gelsd)                                                                                             \
+    X(GEQRF, geqrf, geqrf)                                                                                             \
+    X(GESDD, gesdd, gesdd)                                                                                             \
+    X(GETRF, getrf, getrf)                                                                                             \
+    X(HEEVD, syevd, heevd)                                                                                             \
+    X(LAED2, laed2, )                                                                                                  \
+    X(LAED4, laed4, )                                                                                                  \
+    X(LAMRG, lamrg, )                                                                                                  \
+    X(LARFG, larfg, )                                                                                                  \
+    X(LARFT, larft, )                                                                                                  \
+    X(LASCL, lascl, )                                                                                                  \
+    X(STEQR, steqr, )                                                                                                  \
+    X(STERF, sterf, )                                                                                                  \
     X(UNGQR, orgqr, ungqr)
 
 #define ND_ROUTINE_CONSTANT(name, real, complex) ND_##name,
@@ -35,11 +35,10 @@ typedef enum { ND_ROUTINES(ND_ROUTINE_CONSTANT) ND_ROUTINE_COUNT } nd_routine;
 nd_status nd_fortran_init(void);
 
 /* Enters the library on `threads` of its own threads, calls the routine and leaves. */
-#define ND_FORTRAN(routine, dtype, threads, ...)                                                             \
-    nd_fortran_call(routine, dtype, threads, (const void *[]){__VA_ARGS__},                                  \
+#define ND_FORTRAN(routine, dtype, threads, ...)                                                                       \
+    nd_fortran_call(routine, dtype, threads, (const void *[]){__VA_ARGS__},                                            \
                     sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
-void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments,
-                     size_t count);
+void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments, size_t count);
 
 #define ND_INTEGER(value) (&(int64_t){value})
 
@@ -50,8 +49,7 @@ typedef union {
 } nd_scalar;
 
 static inline nd_scalar nd_real_scalar(nd_dtype dtype, double value) {
-    return nd_component_size(dtype) == 4 ? (nd_scalar){.singles = {(float)value}}
-                                         : (nd_scalar){.doubles = {value}};
+    return nd_component_size(dtype) == 4 ? (nd_scalar){.singles = {(float)value}} : (nd_scalar){.doubles = {value}};
 }
 
 static inline double nd_real_part(nd_dtype dtype, nd_scalar scalar) {

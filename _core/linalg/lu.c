@@ -28,8 +28,7 @@ static nd_status apply_panel(nd_matrix a, nd_range panel, nd_range columns, void
     nd_matrix top = nd_row_range(target, panel.begin, panel.end);
     exchange_rows(target, pivots, panel);
     ND_TRY(nd_solve_triangular(nd_row_range(factor, panel.begin, panel.end), ND_UNIT_LOWER, top, 1));
-    return nd_gemm(-1, nd_row_range(factor, panel.end, a.rows), top, 1,
-                   nd_row_range(target, panel.end, a.rows), 1);
+    return nd_gemm(-1, nd_row_range(factor, panel.end, a.rows), top, 1, nd_row_range(target, panel.end, a.rows), 1);
 }
 
 /* A panel is read until the end, so only then can it take the exchanges of the panels after it. */
@@ -63,8 +62,7 @@ static nd_status permute_strip(void *context, int64_t index) {
 static nd_status run_lu_solve(const nd_problem *p) {
     nd_matrix b = p->operands[0], lu = p->operands[1];
     ND_TRY(nd_require_regular(lu));
-    if (b.cols <=
-        ND_LARGEST_UNBLOCKED_SOLVE / (b.rows * b.rows)) { /* planning would take longer than solving */
+    if (b.cols <= ND_LARGEST_UNBLOCKED_SOLVE / (b.rows * b.rows)) { /* planning would take longer than solving */
         const nd_unblocked_loops *loops = nd_unblocked[b.dtype];
         loops->exchange_rows(b, (const int64_t *)p->operands[2].data, (nd_range){0, b.rows});
         loops->substitute(lu, ND_UNIT_LOWER, b);
@@ -83,5 +81,4 @@ static nd_status run_determinant(const nd_problem *p) {
     return ND_OK;
 }
 
-const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve},
-                nd_determinant_method = {run_determinant};
+const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve}, nd_determinant_method = {run_determinant};

@@ -16,8 +16,8 @@ static int64_t call_qr(const nd_problem *p, const nd_workspace *w, int threads) 
     nd_matrix a = p->operands[0], r = p->operands[1];
     bool query = w->work_count < 0;
     int64_t reflectors = nd_min(a.rows, r.cols), info;
-    ND_FORTRAN(ND_GEQRF, a.dtype, threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own,
-               w->work, &w->work_count, &info);
+    ND_FORTRAN(ND_GEQRF, a.dtype, threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own, w->work,
+               &w->work_count, &info);
     if (query) return info;
     nd_copy_matrix(r, nd_submatrix(a, 0, 0, r.rows, r.cols));
     nd_clear_above_diagonal(nd_transpose(r));
@@ -58,11 +58,11 @@ static int64_t call_gesdd(const nd_problem *p, const nd_workspace *w, int thread
     char job = gesdd_job(p), *values = p->operands[1].data;
     int64_t u_leading = nd_max(u.leading, 1), vh_leading = nd_max(vh.leading, 1), info;
     if (nd_is_complex(a.dtype))
-        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data,
-                   &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers, &info);
+        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data, &u_leading,
+                   vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers, &info);
     else
-        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data,
-                   &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->integers, &info);
+        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data, &u_leading,
+                   vh.data, &vh_leading, w->work, &w->work_count, w->integers, &info);
     return info;
 }
 
@@ -94,11 +94,11 @@ static int64_t call_gelsd(const nd_problem *p, const nd_workspace *w, int thread
     nd_scalar cutoff = nd_real_scalar(a.dtype, p->cutoff);
     int64_t info;
     if (nd_is_complex(a.dtype))
-        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
-                   &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, &info);
+        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data, &b.leading,
+                   values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, &info);
     else
-        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
-                   &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->integers, &info);
+        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data, &b.leading,
+                   values, &cutoff, rank, w->work, &w->work_count, w->integers, &info);
     return info;
 }
 

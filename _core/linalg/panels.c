@@ -20,8 +20,7 @@ typedef struct {
 typedef struct {
     const nd_panel_method *method;
     step *steps;
-    _Atomic int64_t
-        *stages; /* for each panel, how many have been applied to it; one more once it is factored */
+    _Atomic int64_t *stages; /* for each panel, how many have been applied to it; one more once it is factored */
 } schedule;
 
 int64_t nd_panel_width(int64_t order) { return nd_clamp(order / 16 / 32 * 32, 64, 256); }

@@ -25,14 +25,13 @@ static nd_status form_factor(void *context, int64_t block) {
     nd_matrix v = block_at(h, first);
     nd_clear_above_diagonal(v);
     for (int64_t i = 0; i < v.cols; i++) nd_set_real(v, i, i, 1);
-    ND_FORTRAN(ND_LARFT, v.dtype, 1, "F", "C", &v.rows, &v.cols, v.data, &v.leading,
-               nd_element(h.tau, first, 0), nd_element(h.factors, 0, first), &h.factors.leading);
+    ND_FORTRAN(ND_LARFT, v.dtype, 1, "F", "C", &v.rows, &v.cols, v.data, &v.leading, nd_element(h.tau, first, 0),
+               nd_element(h.factors, 0, first), &h.factors.leading);
     return ND_OK;
 }
 
 static nd_status apply_block(nd_reflectors h, int64_t first, nd_matrix c, void *scratch) {
-    nd_matrix v = block_at(h, first),
-              overlaps = nd_transpose(nd_dense_matrix(scratch, c.cols, v.cols, c.dtype));
+    nd_matrix v = block_at(h, first), overlaps = nd_transpose(nd_dense_matrix(scratch, c.cols, v.cols, c.dtype));
     c = nd_row_range(c, first, c.rows);
     ND_TRY(nd_gemm(1, nd_transpose(v), c, 0, overlaps, 1));
     ND_TRY(nd_multiply_triangular(nd_submatrix(h.factors, 0, first, v.cols, v.cols), ND_UPPER, overlaps, 1));

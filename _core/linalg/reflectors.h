@@ -8,8 +8,7 @@
 typedef struct {
     nd_matrix vectors; /* below the diagonal, as geqrf leaves them; the rest is overwritten */
     nd_matrix tau;     /* a column of their scales */
-    nd_matrix
-        factors; /* ND_REFLECTOR_BLOCK rows: room for the triangular factor of each block, side by side */
+    nd_matrix factors; /* ND_REFLECTOR_BLOCK rows: room for the triangular factor of each block, side by side */
 } nd_reflectors;
 
 /* c = H[0] @ H[1] @ ... @ c, for real, column-major matrices. */

@@ -108,12 +108,10 @@ static void NAME(refit_weights)(nd_matrix gaps, const void *all_poles, void *all
         for (int64_t i = rows.begin; i < rows.end; i++)
             products[i - rows.begin] *= gap[i] / (i == j ? 1 : poles[i] - poles[j]);
     }
-    for (int64_t i = rows.begin; i < rows.end; i++)
-        weights[i] = copysign(sqrt(products[i - rows.begin]), weights[i]);
+    for (int64_t i = rows.begin; i < rows.end; i++) weights[i] = copysign(sqrt(products[i - rows.begin]), weights[i]);
 }
 
-static void NAME(secular_vector)(int64_t n, void *gaps, const void *weights, const int64_t *order,
-                                 void *vector) {
+static void NAME(secular_vector)(int64_t n, void *gaps, const void *weights, const int64_t *order, void *vector) {
     T *entries = gaps;
     double squares[8] = {0}, length = 0; /* the entries can be too large to square in float32 */
     for (int64_t i = 0; i < n; i++) entries[i] = ((const T *)weights)[i] / entries[i];

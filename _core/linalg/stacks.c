@@ -66,8 +66,7 @@ static nd_status run_task(void *context, int64_t task) {
     for (int64_t index = task * b->per_task; index < end && status == ND_OK; index++) {
         for (int i = 0; i < b->operands; i++) {
             problem.operands[i].data = locate(stacks[i], stacks[0], index);
-            if (nd_on_disk(stacks[i]->storage))
-                nd_stream_enter(&streams[i], nd_matrix_tile(problem.operands[i]));
+            if (nd_on_disk(stacks[i]->storage)) nd_stream_enter(&streams[i], nd_matrix_tile(problem.operands[i]));
         }
         status = b->request->method->run(&problem);
         if (status == ND_VALUE_ERROR) name_the_matrix(b, index);
@@ -81,10 +80,9 @@ static nd_status count_workspaces(const nd_problem *p, int64_t *count) {
     int64_t room = nd_max(0, nd_memory_limit() - nd_memory_in_use());
     *count = p->workspace_bytes <= SMALL_WORKSPACE ? INT64_MAX : room / p->workspace_bytes;
     if (*count > 0) return ND_OK;
-    return nd_fail(ND_MEMORY_ERROR,
-                   "a %" PRId64 " x %" PRId64 " matrix needs %s of workspace, but the memory limit leaves %s",
-                   p->operands[0].rows, p->operands[0].cols, nd_format_size(p->workspace_bytes).text,
-                   nd_format_size(room).text);
+    return nd_fail(
+        ND_MEMORY_ERROR, "a %" PRId64 " x %" PRId64 " matrix needs %s of workspace, but the memory limit leaves %s",
+        p->operands[0].rows, p->operands[0].cols, nd_format_size(p->workspace_bytes).text, nd_format_size(room).text);
 }
 
 nd_status nd_run_on_stacks(const nd_stack_request *request) {

@@ -41,8 +41,7 @@ int64_t nd_symmetric_eigen_bytes(const nd_problem *p) {
 /* Deflation's tolerance assumes a matrix of about unit size, at which nothing overflows either. */
 static nd_status normalize_strip(void *context, int64_t task) {
     const state *s = context;
-    nd_matrix a =
-        nd_submatrix(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
+    nd_matrix a = nd_submatrix(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
     nd_scalar from = nd_real_scalar(a.dtype, s->unit), to = nd_real_scalar(a.dtype, 1);
     int64_t info;
     ND_FORTRAN(ND_LASCL, a.dtype, 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols, a.data,

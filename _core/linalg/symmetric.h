@@ -20,5 +20,4 @@ nd_status nd_tridiagonalize(nd_matrix a, nd_tridiagonal t, nd_matrix tau, int th
 
 /* Replaces the diagonal by the eigenvalues, and fills `vectors`. Neither is sorted: `order` receives their
  * positions in ascending order, counted from 1. `spare` is as large as `vectors`, and dense. */
-nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare,
-                                int threads);
+nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare, int threads);

@@ -34,8 +34,8 @@ static void apply_leaf(const task *t, nd_matrix a, nd_matrix b) {
     if (from_right) a = nd_transpose(a), b = nd_transpose(b);
     nd_scalar one = nd_real_scalar(b.dtype, 1);
     ND_FORTRAN(t->solve ? ND_TRSM : ND_TRMM, b.dtype, 1, from_right ? "R" : "L", stored_lower ? "L" : "U",
-               nd_form_of(a), t->triangle == ND_UNIT_LOWER ? "U" : "N", &b.rows, &b.cols, &one, a.data,
-               &a.leading, b.data, &b.leading);
+               nd_form_of(a), t->triangle == ND_UNIT_LOWER ? "U" : "N", &b.rows, &b.cols, &one, a.data, &a.leading,
+               b.data, &b.leading);
 }
 
 static nd_status apply_between(const task *t, nd_matrix b, int64_t begin, int64_t end) {
@@ -45,8 +45,7 @@ static nd_status apply_between(const task *t, nd_matrix b, int64_t begin, int64_
         return ND_OK;
     }
     /* The rows of one half, the source, feed into those of the other. */
-    int64_t middle = begin + nd_round_up(n / 2, ND_LEAF_ORDER),
-            halves[2][2] = {{begin, middle}, {middle, end}};
+    int64_t middle = begin + nd_round_up(n / 2, ND_LEAF_ORDER), halves[2][2] = {{begin, middle}, {middle, end}};
     const int64_t *source = halves[t->triangle == ND_UPPER], *target = halves[t->triangle != ND_UPPER];
     const int64_t *first = t->solve ? source : target, *last = t->solve ? target : source;
     nd_matrix coupling = nd_column_range(nd_row_range(t->a, target[0], target[1]), source[0], source[1]);
@@ -65,8 +64,7 @@ static nd_status apply(nd_matrix a, nd_triangle triangle, nd_matrix b, bool solv
     task t = {a, b, triangle, solve, threads, .strip = b.cols};
     if (b.rows == 0 || b.cols == 0) return ND_OK;
     int64_t worthwhile = SMALLEST_STRIP_WORK / (a.rows * a.rows);
-    if (b.cols < nd_max(NARROWEST_STRIP, worthwhile) * threads && b.cols <= WIDEST_STRIP)
-        return apply_to_strip(&t, 0);
+    if (b.cols < nd_max(NARROWEST_STRIP, worthwhile) * threads && b.cols <= WIDEST_STRIP) return apply_to_strip(&t, 0);
     t.strip = nd_strip_width(b.cols, nd_max(WIDEST_STRIP, worthwhile), threads);
     t.threads = 1;
     return nd_run_tasks(nd_ceil_div(b.cols, t.strip), threads, apply_to_strip, &t);

@@ -104,8 +104,7 @@ static nd_status reduce(trailing t, nd_tridiagonal out, nd_matrix tau, int threa
 }
 
 nd_status nd_tridiagonalize(nd_matrix a, nd_tridiagonal out, nd_matrix tau, int threads) {
-    int64_t leading =
-        nd_round_up(a.rows, 32) + 16; /* columns neither share cache lines nor collide in the cache */
+    int64_t leading = nd_round_up(a.rows, 32) + 16; /* columns neither share cache lines nor collide in the cache */
     nd_matrix all = {NULL, a.rows, 4 * PANEL + 1 + threads, leading, a.dtype};
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, all.cols * leading * nd_itemsize(a.dtype)));

@@ -43,7 +43,6 @@ void nd_clear_above_diagonal(nd_matrix a) {
         for (int64_t row = 0; row < nd_min(a.rows, a.cols - 1); row++)
             memset(nd_element(a, row, row + 1), 0, (size_t)(a.cols - row - 1) * item);
     } else {
-        for (int64_t col = 1; col < a.cols; col++)
-            memset(nd_element(a, 0, col), 0, (size_t)nd_min(col, a.rows) * item);
+        for (int64_t col = 1; col < a.cols; col++) memset(nd_element(a, 0, col), 0, (size_t)nd_min(col, a.rows) * item);
     }
 }

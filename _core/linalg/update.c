@@ -20,13 +20,13 @@ static void call_blas(double alpha, nd_matrix a, nd_matrix b, double beta, nd_ma
     nd_scalar scale = nd_real_scalar(c.dtype, alpha), keep = nd_real_scalar(c.dtype, beta);
     if (c.cols == 1 && !b.conjugated) { /* gemm would pack all of a for a single use */
         nd_matrix stored = a.row_major ? nd_transpose(a) : a;
-        ND_FORTRAN(ND_GEMV, c.dtype, 1, nd_form_of(a), &stored.rows, &stored.cols, &scale, a.data, &a.leading,
-                   b.data, ND_INTEGER(nd_step_down(b)), &keep, c.data, ND_INTEGER(nd_step_down(c)));
+        ND_FORTRAN(ND_GEMV, c.dtype, 1, nd_form_of(a), &stored.rows, &stored.cols, &scale, a.data, &a.leading, b.data,
+                   ND_INTEGER(nd_step_down(b)), &keep, c.data, ND_INTEGER(nd_step_down(c)));
     } else if (c.row_major) {
         call_blas(alpha, nd_transpose(b), nd_transpose(a), beta, nd_transpose(c));
     } else {
-        ND_FORTRAN(ND_GEMM, c.dtype, 1, nd_form_of(a), nd_form_of(b), &c.rows, &c.cols, &a.cols, &scale,
-                   a.data, &a.leading, b.data, &b.leading, &keep, c.data, &c.leading);
+        ND_FORTRAN(ND_GEMM, c.dtype, 1, nd_form_of(a), nd_form_of(b), &c.rows, &c.cols, &a.cols, &scale, a.data,
+                   &a.leading, b.data, &b.leading, &keep, c.data, &c.leading);
     }
 }
 
@@ -40,8 +40,8 @@ static nd_status multiply_tile(void *context, int64_t index) {
                         (nd_tile){(char *)&(nd_scalar){.doubles = {0}}, c.rows, c.cols, 0, 0, c.dtype});
     for (int64_t at = 0; at < p->a.cols; at += depth) {
         ND_TRY(nd_poll());
-        call_blas(p->alpha, nd_submatrix(p->a, row, at, c.rows, depth),
-                  nd_submatrix(p->b, at, col, depth, c.cols), at == 0 ? p->beta : 1, c);
+        call_blas(p->alpha, nd_submatrix(p->a, row, at, c.rows, depth), nd_submatrix(p->b, at, col, depth, c.cols),
+                  at == 0 ? p->beta : 1, c);
     }
     return ND_OK;
 }
@@ -68,8 +68,8 @@ nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix
 
 nd_status nd_subtract_gram(nd_matrix c, nd_matrix a) {
     nd_scalar minus_one = nd_real_scalar(c.dtype, -1), one = nd_real_scalar(c.dtype, 1);
-    ND_FORTRAN(ND_HERK, c.dtype, 1, c.row_major ? "U" : "L", c.row_major ? "C" : "N", &c.cols, &a.cols,
-               &minus_one, a.data, &a.leading, &one, c.data, &c.leading);
+    ND_FORTRAN(ND_HERK, c.dtype, 1, c.row_major ? "U" : "L", c.row_major ? "C" : "N", &c.cols, &a.cols, &minus_one,
+               a.data, &a.leading, &one, c.data, &c.leading);
     return nd_gemm(-1, nd_row_range(a, c.cols, c.rows), nd_adjoint(nd_row_range(a, 0, c.cols)), 1,
                    nd_row_range(c, c.cols, c.rows), 1);
 }

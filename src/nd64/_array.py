@@ -152,9 +152,7 @@ class NDArray(NumPyMethods):
         copy: bool | None = None,
     ) -> Any:
         if stream is not None or dl_device not in (None, _DLPACK_CPU):
-            raise BufferError(
-                f"cannot export to device {dl_device} on stream {stream}: the array is on the CPU"
-            )
+            raise BufferError(f"cannot export to device {dl_device} on stream {stream}: the array is on the CPU")
         versioned = max_version is not None and max_version[0] >= 1
         return _core.to_dlpack(self.copy() if copy else self, versioned, bool(copy))
 

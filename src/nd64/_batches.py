@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 Batch = tuple["NDArray", ...]
 
-_SMALLEST_PREFETCHED_BYTES = (
-    1 << 20
-)  # in memory, a smaller batch is gathered faster than a thread can be woken
+_SMALLEST_PREFETCHED_BYTES = 1 << 20  # in memory, a smaller batch is gathered faster than a thread can be woken
 
 
 def _prefetched(fetch: Callable[[int], Batch], starts: range) -> Iterator[Batch]:
@@ -59,6 +57,4 @@ def batches(
 
     starts = range(0, rows - (rows % batch_size if drop_last else 0), batch_size)
     is_large = shuffle and sum(x[:batch_size].nbytes for x in sources) >= _SMALLEST_PREFETCHED_BYTES
-    return (
-        _prefetched(fetch, starts) if is_large or any(map(_core.is_on_disk, sources)) else map(fetch, starts)
-    )
+    return _prefetched(fetch, starts) if is_large or any(map(_core.is_on_disk, sources)) else map(fetch, starts)

@@ -27,28 +27,19 @@ def blocks(shape: Sequence[int], elements: int = BLOCK_ELEMENTS) -> Iterator[tup
         elements //= max(extent, 1)
     ranges.reverse()
     for corner in itertools.product(*ranges):
-        yield tuple(
-            slice(at, min(at + axis.step, axis.stop)) for at, axis in zip(corner, ranges, strict=True)
-        )
+        yield tuple(slice(at, min(at + axis.step, axis.stop)) for at, axis in zip(corner, ranges, strict=True))
 
 
 def with_common_rows(operation: str, arrays: Sequence[ArrayLike]) -> list[NDArray]:
     """The arguments as arrays, which must agree in their first extent."""
     converted = [_core.asarray(x) for x in arrays]
     if not converted or any(x.ndim == 0 or len(x) != len(converted[0]) for x in converted):
-        raise ValueError(
-            f"{operation}: needs arrays with the same number of rows, not {[x.shape for x in converted]}"
-        )
+        raise ValueError(f"{operation}: needs arrays with the same number of rows, not {[x.shape for x in converted]}")
     return converted
 
 
 def _same_view(a: NDArray, b: NDArray) -> bool:
-    return (a.shape, a.strides, a.itemsize, _core.address(a)) == (
-        b.shape,
-        b.strides,
-        b.itemsize,
-        _core.address(b),
-    )
+    return (a.shape, a.strides, a.itemsize, _core.address(a)) == (b.shape, b.strides, b.itemsize, _core.address(b))
 
 
 def map_blocks(fn: Callable[..., ArrayLike], *arrays: ArrayLike, out: Out = None) -> NDArray:

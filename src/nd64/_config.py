@@ -50,9 +50,7 @@ def format_size(size: int) -> str:
 
 def _parse_threads(name: str, threads: int | str) -> int:
     count = (
-        (int(threads) if threads.strip().isdecimal() else 0)
-        if isinstance(threads, str)
-        else operator.index(threads)
+        (int(threads) if threads.strip().isdecimal() else 0) if isinstance(threads, str) else operator.index(threads)
     )
     if not 1 <= count <= _core.MOST_THREADS:
         raise ValueError(f"{name} must be a whole number from 1 to {_core.MOST_THREADS}, not {threads!r}")
@@ -73,10 +71,7 @@ def _from_environment() -> Settings:
     spill_dir = os.environ.get("ND64_SPILL_DIR") or _host.temporary_folder_on_disk()
     return Settings(
         _parse_threads("ND64_NUM_THREADS", os.environ.get("ND64_NUM_THREADS") or threads),
-        parse_size(
-            "ND64_MEMORY_LIMIT",
-            os.environ.get("ND64_MEMORY_LIMIT") or _SHARE_OF_MEMORY * _host.total_memory(),
-        ),
+        parse_size("ND64_MEMORY_LIMIT", os.environ.get("ND64_MEMORY_LIMIT") or _SHARE_OF_MEMORY * _host.total_memory()),
         spill_dir != "off" and os.path.abspath(spill_dir),
         progress=False,
     )
@@ -129,9 +124,7 @@ def config(
         Settings(
             earlier.threads if threads is None else _parse_threads("threads", threads),
             earlier.memory_limit if memory_limit is None else parse_size("memory_limit", memory_limit),
-            earlier.spill_dir
-            if spill_dir is None
-            else spill_dir is not False and _existing_folder(spill_dir),
+            earlier.spill_dir if spill_dir is None else spill_dir is not False and _existing_folder(spill_dir),
             earlier.progress if progress is None else bool(progress),
         )
     )

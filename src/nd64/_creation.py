@@ -221,8 +221,7 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     lines = (
-        reshape(x, [-1 if axis == own else 1 for axis in range(len(axes))])
-        for x, own in zip(arrays, axes, strict=True)
+        reshape(x, [-1 if axis == own else 1 for axis in range(len(axes))]) for x, own in zip(arrays, axes, strict=True)
     )
     return tuple(_core.copy(grid, None, True) for grid in broadcast_arrays(*lines))
 

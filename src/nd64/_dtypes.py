@@ -115,9 +115,7 @@ def finfo(type: DTypeLike | ArrayLike, /) -> FloatInfo:
     if not is_inexact(dtype):
         raise ValueError(f"finfo: {dtype} is not a floating-point dtype")
     info = (np if issubclass(dtype.type, np.floating) else importlib.import_module("ml_dtypes")).finfo(dtype)
-    return FloatInfo(
-        info.bits, float(info.eps), float(info.max), float(info.min), float(info.smallest_normal), dtype
-    )
+    return FloatInfo(info.bits, float(info.eps), float(info.max), float(info.min), float(info.smallest_normal), dtype)
 
 
 def iinfo(type: DTypeLike | ArrayLike, /) -> IntegerInfo:

@@ -369,9 +369,7 @@ def _bound_for(x: NDArray, bound: ArrayLike | None) -> ArrayLike | None:
     return bound.astype(x.dtype, copy=False) if kind_of(bound.dtype) == kind_of(x.dtype) else bound
 
 
-def clip(
-    x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, *, out: Out = None
-) -> NDArray:
+def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, *, out: Out = None) -> NDArray:
     """Limit values to [min, max]. The dtype is that of `x`, unless a bound is of a higher kind, such as a float."""
     x = _core.asarray(x)
     low, high = _bound_for(x, min), _bound_for(x, max)

@@ -17,22 +17,16 @@ if TYPE_CHECKING:
     from nd64._typing import ArrayLike
 
 
-def _tally(
-    operation: str, bins: int, x: NDArray, edges: NDArray | None, weights: ArrayLike | None
-) -> NDArray:
+def _tally(operation: str, bins: int, x: NDArray, edges: NDArray | None, weights: ArrayLike | None) -> NDArray:
     if weights is None:
         counts = _core.empty(operation, bins, int64, True)
         _core.tally(operation, counts, x, edges, None)
         return counts
     weights = _core.asarray(weights)
     if weights.shape != x.shape:
-        raise ValueError(
-            f"{operation}: weights of shape {weights.shape} do not match values of shape {x.shape}"
-        )
+        raise ValueError(f"{operation}: weights of shape {weights.shape} do not match values of shape {x.shape}")
     if weights.dtype.kind == "c":
-        return _tally(operation, bins, x, edges, real(weights)) + 1j * _tally(
-            operation, bins, x, edges, imag(weights)
-        )
+        return _tally(operation, bins, x, edges, real(weights)) + 1j * _tally(operation, bins, x, edges, imag(weights))
     pairs = _core.empty(operation, (bins, 2), float64, True)
     _core.tally(operation, pairs, x, edges, weights)
     return pairs[:, 0] + pairs[:, 1]

@@ -45,9 +45,7 @@ def _memory_limits() -> Iterator[tuple[str, int]]:
 
 def total_memory() -> int:
     """The smaller of the machine's memory and the group's limit, in bytes."""
-    return min(
-        [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *(limit for _, limit in _memory_limits())]
-    )
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *(limit for _, limit in _memory_limits())])
 
 
 def available_memory() -> int:

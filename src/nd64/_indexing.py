@@ -61,9 +61,7 @@ def _transfer(move: Any, operation: str, listed: NDArray, selection: _Selection)
 
 def _gather(operation: str, selection: _Selection, out: Out = None) -> NDArray:
     indexed = selection.indexed
-    result = _core.Result(
-        operation, out, selection.shape, indexed.dtype, (indexed, *selection.indices.values())
-    )
+    result = _core.Result(operation, out, selection.shape, indexed.dtype, (indexed, *selection.indices.values()))
     for axis, index in selection.indices.items() if out is not None else ():
         _check_bounds(index, axis, indexed.shape[axis])  # before anything in `out` is overwritten
     _transfer(_core.gather, operation, result.array, selection)
@@ -80,9 +78,7 @@ def _select(indexed: NDArray, indices: dict[int, NDArray], position: int) -> _Se
     strides = [stride for axis, stride in enumerate(indexed.strides) if axis not in indices]
     padding = (..., *[None] * (len(shape) - position))
     shape[position:position], strides[position:position] = common, [0] * len(common)
-    return _Selection(
-        tuple(shape), indexed, strides, {axis: index[padding] for axis, index in indices.items()}
-    )
+    return _Selection(tuple(shape), indexed, strides, {axis: index[padding] for axis, index in indices.items()})
 
 
 def _as_index_array(entry: Any) -> NDArray:
@@ -132,9 +128,7 @@ def _parse_key(x: NDArray, entries: list[Any]) -> _Selection:
         else:
             axis = sum(one is not None for one in basic)
             if entry.dtype == bool_ and entry.shape != x.shape[axis : axis + entry.ndim]:
-                raise IndexError(
-                    f"a mask of shape {entry.shape} does not match shape {x.shape} from axis {axis}"
-                )
+                raise IndexError(f"a mask of shape {entry.shape} does not match shape {x.shape} from axis {axis}")
             if entry.ndim == 0:  # checked even if the other indices are empty
                 _check_bounds(entry, axis, x.shape[axis])
             for index in nonzero(entry) if entry.dtype == bool_ else (entry,):
@@ -155,9 +149,7 @@ def get_advanced(x: NDArray, key: tuple[Any, ...]) -> NDArray:
     """`x[key]` for a key that holds an array."""
     entries = [_parse_entry(entry) for entry in key]
     mask = _whole_mask(x, entries)
-    return (
-        _gather("indexing", _parse_key(x, entries)) if mask is None else _core.compress("indexing", mask, x)
-    )
+    return _gather("indexing", _parse_key(x, entries)) if mask is None else _core.compress("indexing", mask, x)
 
 
 def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
@@ -183,8 +175,7 @@ def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
             f"assignment: cannot broadcast values of shape {values.shape} to shape {selection.shape}"
         ) from None
     indices = {
-        axis: index.copy() if _core.may_overlap(index, x) else index
-        for axis, index in selection.indices.items()
+        axis: index.copy() if _core.may_overlap(index, x) else index for axis, index in selection.indices.items()
     }
     _transfer(_core.scatter, "assignment", values, selection._replace(indices=indices))
 
@@ -208,11 +199,7 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1, out:
     x, index = _core.asarray(x), _as_positions("take_along_axis", indices)
     axis = _core.normalize_axis("take_along_axis", axis, x.ndim)
     if index.ndim != x.ndim:
-        raise ValueError(
-            f"take_along_axis: indices of shape {index.shape} do not match an array of shape {x.shape}"
-        )
+        raise ValueError(f"take_along_axis: indices of shape {index.shape} do not match an array of shape {x.shape}")
     lanes = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     strides = [0 if extent == 1 else stride for extent, stride in zip(lanes, x.strides, strict=True)]
-    return _gather(
-        "take_along_axis", _Selection(broadcast_shapes(lanes, index.shape), x, strides, {axis: index}), out
-    )
+    return _gather("take_along_axis", _Selection(broadcast_shapes(lanes, index.shape), x, strides, {axis: index}), out)

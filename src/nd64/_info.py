@@ -33,20 +33,13 @@ class Info:
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
         """The dtype that each kind of Python number becomes."""
         check_device("default_dtypes", device)
-        return {
-            "real floating": float64,
-            "complex floating": complex128,
-            "integral": int64,
-            "indexing": int64,
-        }
+        return {"real floating": float64, "complex floating": complex128, "integral": int64, "indexing": int64}
 
     def devices(self) -> tuple[Device, ...]:
         """Every device."""
         return (CPU,)
 
-    def dtypes(
-        self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
-    ) -> dict[str, DType]:
+    def dtypes(self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None) -> dict[str, DType]:
         """The standard's dtypes by name, optionally only those of some kinds."""
         check_device("dtypes", device)
         return {name: _core.dtype(name) for name in _STANDARD_DTYPES if kind is None or isdtype(name, kind)}

@@ -71,9 +71,7 @@ def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> NDArray:
         raise ValueError(f"tile: repetitions {counts} must not be negative")
     pairs = list(itertools.zip_longest(counts[::-1], x.shape[::-1], fillvalue=1))[::-1]
     result = _core.Result("tile", out, [count * extent for count, extent in pairs], x.dtype, (x,))
-    _fill_with_repeats(
-        result.array, x, [extent for pair in pairs for extent in pair], [True, False] * len(pairs)
-    )
+    _fill_with_repeats(result.array, x, [extent for pair in pairs for extent in pair], [True, False] * len(pairs))
     return result.done()
 
 
@@ -85,9 +83,7 @@ def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None
     if counts.size and (int(counts.min()) < 0 or float(counts.sum(dtype=float)) >= 2**63):
         raise ValueError("repeat: repeats must not be negative, and their sum must fit in int64")
     last = x.ndim - 1 if axis is None else _core.normalize_axis("repeat", axis, x.ndim)
-    before, length, after = (
-        ((), x.size, ()) if axis is None else (x.shape[:last], x.shape[last], x.shape[last + 1 :])
-    )
+    before, length, after = ((), x.size, ()) if axis is None else (x.shape[:last], x.shape[last], x.shape[last + 1 :])
     if counts.shape not in ((), (1,), (length,)):
         raise ValueError(f"repeat: repeats of shape {counts.shape} do not match {length} elements")
 
@@ -95,9 +91,7 @@ def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None
     result = _core.Result("repeat", out, (*before, total, *after), x.dtype, (x, counts))
     if counts.size == 1:
         extents = (*x.shape[: last + 1], int(counts), *after)
-        _fill_with_repeats(
-            result.array, x, extents, [position == last + 1 for position in range(len(extents))]
-        )
+        _fill_with_repeats(result.array, x, extents, [position == last + 1 for position in range(len(extents))])
     elif result.array.size:
         x, ends = reshape(x, (*before, length, *after)), cumulative_sum(counts, dtype=int64)
         for (part,) in blocks([total]):
@@ -123,9 +117,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], *, axis: Axes = None, out:
     for total, extent in zip(totals, source.shape, strict=True):
         step = total % max(extent, 1)
         whole = [(slice(None), slice(None))]
-        moves.append(
-            [(slice(step, None), slice(-step)), (slice(step), slice(-step, None))] if step else whole
-        )
+        moves.append([(slice(step, None), slice(-step)), (slice(step), slice(-step, None))] if step else whole)
     for corner in itertools.product(*moves):
         target[tuple(to for to, _ in corner)] = source[tuple(start for _, start in corner)]
     return result.done()

@@ -32,11 +32,7 @@ def _only_region(begin: int, end: int) -> _Region | None:
             if low >= end:
                 break
             if high > begin:
-                regions.add(
-                    _Region(
-                        permissions, int(inode), "".join(path), low - int(offset, 16) if int(inode) else 0
-                    )
-                )
+                regions.add(_Region(permissions, int(inode), "".join(path), low - int(offset, 16) if int(inode) else 0))
     return regions.pop() if len(regions) == 1 else None
 
 

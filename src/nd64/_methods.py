@@ -34,9 +34,7 @@ def _one_argument(values: tuple[Any, ...]) -> Any:
 def _laid_out(x: _core.Array, dtype: DTypeLike | None, order: str) -> NDArray:
     if order not in ("C", "F", "K", "A"):
         raise ValueError(f"order is 'C', 'F', 'K' or 'A', not {order!r}")
-    return (
-        _core.copy(_views.transpose(x), dtype, True).T if order == "F" else _core.copy(x, dtype, order == "C")
-    )
+    return _core.copy(_views.transpose(x), dtype, True).T if order == "F" else _core.copy(x, dtype, order == "C")
 
 
 class NumPyMethods(_core.Array):
@@ -108,19 +106,13 @@ class NumPyMethods(_core.Array):
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
         """See `nd64.cumulative_sum`; without an axis, of the flattened array."""
-        return _statistics.cumulative_sum(
-            self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out
-        )
+        return _statistics.cumulative_sum(self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out)
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
         """See `nd64.cumulative_prod`; without an axis, of the flattened array."""
-        return _statistics.cumulative_prod(
-            self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out
-        )
+        return _statistics.cumulative_prod(self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out)
 
-    def astype(
-        self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True
-    ) -> NDArray:
+    def astype(self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True) -> NDArray:
         """See `nd64.astype`. TypeError if NumPy's rule `casting` forbids the cast."""
         if casting != "unsafe" and not np.can_cast(self.dtype, _core.dtype(dtype), casting):  # type: ignore[arg-type]
             raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} under the rule {casting!r}")
@@ -142,11 +134,7 @@ class NumPyMethods(_core.Array):
             return _views.reshape(self, _one_argument(shape), copy=copy)
         if order != "F":
             raise ValueError(f"reshape: order is 'C' or 'F', not {order!r}")
-        return (
-            _views.transpose(self)
-            .reshape(_core.parse_shape("reshape", _one_argument(shape))[::-1], copy=copy)
-            .T
-        )
+        return _views.transpose(self).reshape(_core.parse_shape("reshape", _one_argument(shape))[::-1], copy=copy).T
 
     def ravel(self, order: str = "C") -> NDArray:
         """The elements as a vector; a view if the layout allows."""
@@ -193,9 +181,7 @@ class NumPyMethods(_core.Array):
         """See `nd64.nonzero`."""
         return _searching.nonzero(self)
 
-    def argsort(
-        self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
-    ) -> NDArray:
+    def argsort(self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> NDArray:
         """See `nd64.argsort`, which is stable whatever `kind` is."""
         return _sorting.argsort(self.ravel()) if axis is None else _sorting.argsort(self, axis=axis)
 
@@ -237,9 +223,7 @@ class NumPyMethods(_core.Array):
         if not isinstance(key, tuple):
             if not -self.size <= key < self.size:
                 raise IndexError(f"item: position {key} is out of bounds for size {self.size}")
-            key = tuple(
-                key // math.prod(self.shape[axis + 1 :]) % extent for axis, extent in enumerate(self.shape)
-            )
+            key = tuple(key // math.prod(self.shape[axis + 1 :]) % extent for axis, extent in enumerate(self.shape))
         return _core.item(self[key])
 
     def tolist(self) -> Any:

@@ -83,15 +83,9 @@ def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, w
     return NotImplemented if isinstance(bins, str) else nd.histogram(a, bins, range, density, weights)
 
 
-def _percentile(
-    a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False
-) -> NDArray:
+def _percentile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False) -> NDArray:
     return nd.quantile(
-        a,
-        q / 100 if isinstance(q, int | float) else nd.divide(q, 100),
-        axis,
-        method=method,
-        keepdims=keepdims,
+        a, q / 100 if isinstance(q, int | float) else nd.divide(q, 100), axis, method=method, keepdims=keepdims
     )
 
 
@@ -123,20 +117,14 @@ _SAME_IN_LINALG = (
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(np, name): _method(name) for name in _METHODS},
     **{getattr(np, name): getattr(nd, name) for name in _SAME_SIGNATURE if hasattr(np, name)},
-    **{
-        getattr(np.linalg, name): getattr(nd.linalg, name)
-        for name in _SAME_IN_LINALG
-        if hasattr(np.linalg, name)
-    },
+    **{getattr(np.linalg, name): getattr(nd.linalg, name) for name in _SAME_IN_LINALG if hasattr(np.linalg, name)},
     np.amax: _method("max"),
     np.amin: _method("min"),
     np.around: _method("round"),
     np.clip: _clip,
     np.concatenate: lambda arrays, axis=0, out=None: nd.concat(arrays, axis=axis, out=out),
     np.copy: lambda a, order="K": a.copy(order),
-    np.count_nonzero: lambda a, axis=None, *, keepdims=False: nd.count_nonzero(
-        a, axis=axis, keepdims=keepdims
-    ),
+    np.count_nonzero: lambda a, axis=None, *, keepdims=False: nd.count_nonzero(a, axis=axis, keepdims=keepdims),
     np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: nd.diff(
         a, n=n, axis=axis, prepend=prepend, append=append
     ),

@@ -60,9 +60,7 @@ def _map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
 
 def _run_in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     outputs = kwargs.get("out")
-    originals: dict[int, Any] = {
-        id(out): out for out in (outputs if isinstance(outputs, tuple) else (outputs,))
-    }
+    originals: dict[int, Any] = {id(out): out for out in (outputs if isinstance(outputs, tuple) else (outputs,))}
 
     def to_numpy(value: Any) -> Any:
         if not isinstance(value, NDArray):
@@ -76,10 +74,7 @@ def _run_in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: d
             return originals[id(value)]
         return _core.asarray(value) if type(value) is np.ndarray and _can_hold(value.dtype) else value
 
-    args, kwargs = (
-        _map_nested(to_numpy, args),
-        {name: _map_nested(to_numpy, value) for name, value in kwargs.items()},
-    )
+    args, kwargs = (_map_nested(to_numpy, args), {name: _map_nested(to_numpy, value) for name, value in kwargs.items()})
     return _map_nested(from_numpy, function(*args, **kwargs))
 
 
@@ -105,9 +100,7 @@ def _in_dtype(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any) -> list[NDAr
     return [asarray(operand, dtype=dtype) for operand in inputs]
 
 
-def _run_ufunc(
-    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any], out: Any
-) -> Any:
+def _run_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any], out: Any) -> Any:
     if not all(map(_core.is_operand, inputs)) or not (out is None or _core.is_operand(out)):
         return NotImplemented
     if method == "__call__" and options.keys() <= {"dtype"}:
@@ -138,9 +131,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
     return result if out is None else out
 
 
-def call_function(
-    function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
+def call_function(function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`NDArray.__array_function__`."""
     if not all(issubclass(cls, NDArray | np.ndarray) for cls in types):
         return NotImplemented

@@ -18,10 +18,7 @@ def _elements(x: NDArray, separator: str, prefix: str) -> str:
     options = np.get_printoptions()
     edge_items = options["edgeitems"]
     # NumPy abbreviates only long axes, so an array with many short ones would be printed whole.
-    while (
-        x.size > options["threshold"]
-        and math.prod(min(n, 2 * edge_items) for n in x.shape) > _MOST_SUMMARY_ELEMENTS
-    ):
+    while x.size > options["threshold"] and math.prod(min(n, 2 * edge_items) for n in x.shape) > _MOST_SUMMARY_ELEMENTS:
         edge_items -= 1
     if edge_items == 0 < options["edgeitems"]:
         return "[...]"

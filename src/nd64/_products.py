@@ -23,9 +23,7 @@ def _product_shape(operation: str, a: NDArray, b: NDArray, given: tuple[NDArray,
     """The shape of `a @ b` for stacks of matrices. Errors speak of the operands as they were `given`."""
     left, right = a.shape, b.shape
     if left[-1] != right[-2]:
-        raise ValueError(
-            f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the contracted axis"
-        )
+        raise ValueError(f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the contracted axis")
     try:
         batch = left[:-2] if left[:-2] == right[:-2] else broadcast_shapes(left[:-2], right[:-2])
     except ValueError:
@@ -35,14 +33,12 @@ def _product_shape(operation: str, a: NDArray, b: NDArray, given: tuple[NDArray,
     return (*batch, left[-2], right[-1])
 
 
-def _result_for(
-    operation: str, out: Out, shape: Sequence[int], dtype: DType, *operands: NDArray
-) -> _core.Result:
+def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *operands: NDArray) -> _core.Result:
     return _core.Result(operation, out, shape, dtype, operands, exact=not is_inexact(dtype))
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The matrix product, over stacks that broadcast. A vector counts as a row on the left and a column on the right."""
+    """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
     if x1.ndim == 0 or x2.ndim == 0:
         raise ValueError(f"matmul: shapes {x1.shape} and {x2.shape} must each have at least one axis")
@@ -51,9 +47,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     shape = full[:-2] + full[-2:-1] * (a is x1) + full[-1:] * (b is x2)
     dtype = _core.result_dtype("matmul", a, b)
     result = _result_for("matmul", out, shape, dtype, a, b)
-    _core.multiply_matrices(
-        "matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype
-    )
+    _core.multiply_matrices("matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype)
     return result.done()
 
 
@@ -140,18 +134,14 @@ def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType
         batch = right.ndim - 2
         split = reshape(target, (*left.shape[:-1], *right.shape[:-1]), copy=False)
         left = left[(..., *[None] * batch, slice(None), slice(None))]
-        _core.multiply_matrices(
-            "tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype
-        )
+        _core.multiply_matrices("tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype)
     elif (a.nbytes if left is None else 0) + (b.nbytes if right is None else 0) <= _LARGEST_REARRANGED_BYTES:
         _contract(target, a.copy() if left is None else a, b.copy() if right is None else b, summed, dtype)
     else:
         cut = next(axis for axis in range(-summed, 0) if a.shape[axis] > 1)
         halves = slice(a.shape[cut] // 2), slice(a.shape[cut] // 2, None)
         parts = [
-            _core.empty(
-                "tensordot", target.shape, float32 if is_inexact(dtype) and dtype.itemsize < 4 else dtype
-            )
+            _core.empty("tensordot", target.shape, float32 if is_inexact(dtype) and dtype.itemsize < 4 else dtype)
             for _ in halves
         ]
         for part, half in zip(parts, halves, strict=True):
@@ -160,12 +150,7 @@ def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType
 
 
 def tensordot(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
-    *,
-    axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2,
-    out: Out = None,
+    x1: ArrayLike, x2: ArrayLike, /, *, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, out: Out = None
 ) -> NDArray:
     """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
@@ -173,9 +158,7 @@ def tensordot(
         if operator.index(axes) < 0:
             raise ValueError(f"tensordot: axes must not be negative, but is {axes}")
         axes = (range(-axes, 0), range(axes))
-    first, second = (
-        _core.normalize_axes("tensordot", own, x.ndim) for own, x in zip(axes, (x1, x2), strict=True)
-    )
+    first, second = (_core.normalize_axes("tensordot", own, x.ndim) for own, x in zip(axes, (x1, x2), strict=True))
     if [x1.shape[axis] for axis in first] != [x2.shape[axis] for axis in second]:
         raise ValueError(
             f"tensordot: shapes {x1.shape} and {x2.shape} differ in the contracted axes {first} and {second}"

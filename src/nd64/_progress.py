@@ -54,11 +54,7 @@ def set_enabled(enabled: bool) -> None:
 @contextmanager
 def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts the bytes done, out of `total`."""
-    if (
-        not _reporter.enabled
-        or _reporter.tracking
-        or threading.current_thread() is not threading.main_thread()
-    ):
+    if not _reporter.enabled or _reporter.tracking or threading.current_thread() is not threading.main_thread():
         yield lambda nbytes: None
         return
     started, done, bar = time.monotonic(), 0, None
@@ -69,9 +65,7 @@ def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
         if bar is not None:
             bar.update(nbytes)
         elif time.monotonic() - started >= DELAY_SECONDS:
-            bar = _new_bar(
-                desc=label, total=total, initial=done, unit="B", unit_scale=True, unit_divisor=1024
-            )
+            bar = _new_bar(desc=label, total=total, initial=done, unit="B", unit_scale=True, unit_divisor=1024)
 
     _reporter.tracking = True
     try:

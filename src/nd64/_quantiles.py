@@ -51,9 +51,7 @@ def _fractional_rank(q: float, n: int, method: str) -> float:
         "closest_observation": round(cumulative) - 1,
     }
     if method not in ranks:
-        raise ValueError(
-            f"quantile: method {method!r} is not one of {', '.join([*ranks, *_PLOTTING_POSITIONS])}"
-        )
+        raise ValueError(f"quantile: method {method!r} is not one of {', '.join([*ranks, *_PLOTTING_POSITIONS])}")
     return ranks[method]
 
 
@@ -116,13 +114,7 @@ def _interpolate(low: NDArray, high: NDArray, fraction: NDArray) -> NDArray:
 
 
 def quantile(
-    a: ArrayLike,
-    q: ArrayLike,
-    axis: Axes = None,
-    *,
-    method: str = "linear",
-    keepdims: bool = False,
-    out: Out = None,
+    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """Exact quantiles for `q` in [0, 1], by any of NumPy's methods; NaN for a lane that is empty or holds one.
 
@@ -136,19 +128,12 @@ def quantile(
     axes = sorted(_core.normalize_axes("quantile", axis, x.ndim))
     lanes, kept = moveaxis(x, axes, range(-len(axes), 0)), x.ndim - len(axes)
     length = math.prod(lanes.shape[kept:])
-    exact = [
-        max(0, min(_fractional_rank(level, length, method), length - 1))
-        for level in reshape(levels, -1).tolist()
-    ]
+    exact = [max(0, min(_fractional_rank(level, length, method), length - 1)) for level in reshape(levels, -1).tolist()]
 
     dtype = x.dtype
     if method not in _SELECTING_METHODS or not length:
         dtype = _core.result_dtype("quantile", inexact_dtype(dtype), q if type(q) in (int, float) else levels)
-    shape = (
-        [1 if one in axes else extent for one, extent in enumerate(x.shape)]
-        if keepdims
-        else lanes.shape[:kept]
-    )
+    shape = [1 if one in axes else extent for one, extent in enumerate(x.shape)] if keepdims else lanes.shape[:kept]
     result = _core.Result("quantile", out, (*levels.shape, *shape), dtype, (x,), contiguous=True)
     target = moveaxis(reshape(result.array, (levels.size, *lanes.shape[:kept])), 0, -1)
     if not length or not exact:

@@ -31,8 +31,7 @@ def _lanes_last(x: NDArray, axis: int) -> NDArray:
     lanes = moveaxis(x, axis, -1)
     step = abs(lanes.strides[-1])
     crossed = any(
-        0 < abs(stride) < step and extent > 1
-        for stride, extent in zip(lanes.strides, lanes.shape, strict=True)
+        0 < abs(stride) < step and extent > 1 for stride, extent in zip(lanes.strides, lanes.shape, strict=True)
     )
     return _core.copy(lanes, None, True) if crossed and step >= 32 else lanes
 
@@ -59,9 +58,7 @@ def _counting_sort(target: NDArray, lane: NDArray, descending: bool) -> None:
             start += count
 
 
-def sort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None
-) -> NDArray:
+def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None) -> NDArray:
     """A sorted copy. Along any axis but the last, it needs two temporaries of the same size, which may spill."""
     x = _core.asarray(x)
     axis = _core.normalize_axis("sort", axis, x.ndim)
@@ -83,9 +80,7 @@ def sort(
     return result.done()
 
 
-def _first_positions(
-    operation: str, x: NDArray, axis: int, count: int, descending: bool, out: Out
-) -> NDArray:
+def _first_positions(operation: str, x: NDArray, axis: int, count: int, descending: bool, out: Out) -> NDArray:
     direct = axis == x.ndim - 1
     shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
     result = _core.Result(operation, out, shape, int64, (x,), exact=direct, contiguous=direct)
@@ -108,9 +103,7 @@ def argsort(
     return _first_positions("argsort", x, axis, x.shape[axis], descending, out)
 
 
-def top_k(
-    x: ArrayLike, /, k: int, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest"
-) -> TopK:
+def top_k(x: ArrayLike, /, k: int, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
     """The `k` largest or smallest values along an axis, best first, and their int64 positions.
 
     Of equal values the earlier comes first. Up to k = 65536 this takes one pass and no full-size temporary.

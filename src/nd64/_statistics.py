@@ -79,29 +79,12 @@ def spread(
     centre = reduce(operation, prefix + "sum", sample, axis, True, read_as, wide, None, None, True)
     root, returned = operation.endswith("std"), real_dtype(read_as) if dtype is None else dtype
     return reduce(
-        operation,
-        prefix + "variance",
-        x,
-        axis,
-        keepdims,
-        read_as,
-        returned,
-        out,
-        centre,
-        False,
-        root,
-        correction,
+        operation, prefix + "variance", x, axis, keepdims, read_as, returned, out, centre, False, root, correction
     )
 
 
 def _running(
-    operation: str,
-    kind: str,
-    x: NDArray,
-    axis: int | None,
-    dtype: DTypeLike | None,
-    include_initial: bool,
-    out: Out,
+    operation: str, kind: str, x: NDArray, axis: int | None, dtype: DTypeLike | None, include_initial: bool, out: Out
 ) -> NDArray:
     if axis is None and x.ndim > 1:
         raise ValueError(f"{operation}: an array of shape {x.shape} needs an axis")
@@ -118,56 +101,57 @@ def _running(
 
 
 def sum(
-    x: ArrayLike,
-    /,
-    *,
-    axis: Axes = None,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    out: Out = None,
+    x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """The sum, within 8 eps of the sum of the magnitudes. Integers are added in 64 bits."""
     return _total("sum", "sum", asarray(x), axis, dtype, keepdims, out)
 
 
 def prod(
-    x: ArrayLike,
-    /,
-    *,
-    axis: Axes = None,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    out: Out = None,
+    x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """The product. Integers are multiplied in 64 bits."""
     return _total("prod", "prod", asarray(x), axis, dtype, keepdims, out)
 
 
 def mean(
-    x: ArrayLike,
-    /,
-    *,
-    axis: Axes = None,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    out: Out = None,
+    x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """The mean; float64 for integers, and NaN if there are no elements."""
     return _mean("mean", "sum", asarray(x), axis, dtype, keepdims, out)
 
 
 def var(
-    x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    ddof: float = 0.0,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Out = None,
 ) -> NDArray:
-    """The variance, free of cancellation. The divisor is `n - correction`; NaN if that is not positive."""
-    return spread("var", x, axis, correction, keepdims, out)
+    """The variance, free of cancellation. The divisor is `n - correction`; NaN if that is not positive.
+
+    `ddof` is NumPy's name for `correction`.
+    """
+    return spread("var", x, axis, correction or ddof, keepdims, out, dtype)
 
 
 def std(
-    x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    ddof: float = 0.0,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Out = None,
 ) -> NDArray:
     """The square root of `var`."""
-    return spread("std", x, axis, correction, keepdims, out)
+    return spread("std", x, axis, correction or ddof, keepdims, out, dtype)
 
 
 def max(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
@@ -209,13 +193,7 @@ def cumulative_prod(
 
 
 def nansum(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    *,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    out: Out = None,
+    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """`sum` of the values that are not NaN."""
     x = asarray(x)
@@ -225,13 +203,7 @@ def nansum(
 
 
 def nanmean(
-    x: ArrayLike,
-    /,
-    axis: Axes = None,
-    *,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    out: Out = None,
+    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None
 ) -> NDArray:
     """`mean` of the values that are not NaN."""
     return _mean("nanmean", "nansum", asarray(x), axis, dtype, keepdims, out)
@@ -244,11 +216,12 @@ def nanvar(
     *,
     correction: float = 0.0,
     ddof: float = 0.0,
+    dtype: DTypeLike | None = None,
     keepdims: bool = False,
     out: Out = None,
 ) -> NDArray:
-    """`var` of the values that are not NaN. `ddof` is NumPy's name for `correction`."""
-    return spread("nanvar", x, axis, correction or ddof, keepdims, out)
+    """`var` of the values that are not NaN."""
+    return spread("nanvar", x, axis, correction or ddof, keepdims, out, dtype)
 
 
 def nanstd(
@@ -258,11 +231,12 @@ def nanstd(
     *,
     correction: float = 0.0,
     ddof: float = 0.0,
+    dtype: DTypeLike | None = None,
     keepdims: bool = False,
     out: Out = None,
 ) -> NDArray:
     """The square root of `nanvar`."""
-    return spread("nanstd", x, axis, correction or ddof, keepdims, out)
+    return spread("nanstd", x, axis, correction or ddof, keepdims, out, dtype)
 
 
 def nanmax(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> NDArray:

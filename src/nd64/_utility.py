@@ -21,12 +21,8 @@ if TYPE_CHECKING:
 def _truth(operation: str, x: ArrayLike, axis: Axes, keepdims: bool, out: Out) -> NDArray:
     x = _core.asarray(x)
     if x.size == 0:  # minima and maxima have no value for an empty axis, but products and sums do
-        return _core.reduce(
-            operation, "prod" if operation == "all" else "sum", x, axis, keepdims, bool_, bool_, out
-        )
-    return _core.reduce(
-        operation, "min" if operation == "all" else "max", x, axis, keepdims, bool_, bool_, out
-    )
+        return _core.reduce(operation, "prod" if operation == "all" else "sum", x, axis, keepdims, bool_, bool_, out)
+    return _core.reduce(operation, "min" if operation == "all" else "max", x, axis, keepdims, bool_, bool_, out)
 
 
 def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
@@ -61,15 +57,11 @@ def diff(
     difference = not_equal if x.dtype == bool_ else subtract
     steps = min(n, x.shape[axis])
     for step in range(1, steps + 1):
-        x = difference(
-            x[along(axis, slice(1, None))], x[along(axis, slice(-1))], out=out if step == steps else None
-        )
+        x = difference(x[along(axis, slice(1, None))], x[along(axis, slice(-1))], out=out if step == steps else None)
     return x if steps else _core.deliver("diff", x.copy(), out)
 
 
-def allclose(
-    a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
-) -> bool:
+def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` everywhere. Infinities are close only to themselves."""
     first, second = broadcast_arrays(a, b)
     dtype = inexact_dtype(_core.result_dtype("allclose", first, second))

@@ -38,9 +38,7 @@ def broadcast_to(x: ArrayLike, /, shape: Shape) -> NDArray:
     lead = len(shape) - x.ndim
     if lead < 0 or any(own not in (1, wanted) for own, wanted in zip(x.shape, shape[lead:], strict=True)):
         raise ValueError(f"broadcast_to: cannot broadcast shape {x.shape} to {shape}")
-    strides = [0] * lead + [
-        0 if extent == 1 else stride for extent, stride in zip(x.shape, x.strides, strict=True)
-    ]
+    strides = [0] * lead + [0 if extent == 1 else stride for extent, stride in zip(x.shape, x.strides, strict=True)]
     return _core.strided(x, shape, strides, 0, None, False)
 
 
@@ -66,9 +64,7 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> NDArr
     if view is not None and not copy:
         return view
     if copy is False:
-        raise ValueError(
-            f"reshape: shape {x.shape} with strides {x.strides} cannot become {shape} without a copy"
-        )
+        raise ValueError(f"reshape: shape {x.shape} with strides {x.strides} cannot become {shape} without a copy")
     return reshape(_core.copy(x, None, True), shape)
 
 
@@ -141,9 +137,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> NDArray:
     if x.ndim < 2:
         raise ValueError(f"diagonal: needs a matrix or a stack of them, not shape {x.shape}")
     corner = x[..., max(-offset, 0) :, max(offset, 0) :]
-    return _core.strided(
-        corner, (*x.shape[:-2], min(corner.shape[-2:])), (*x.strides[:-2], sum(x.strides[-2:]))
-    )
+    return _core.strided(corner, (*x.shape[:-2], min(corner.shape[-2:])), (*x.strides[:-2], sum(x.strides[-2:])))
 
 
 def reinterpret(x: _core.Array, dtype: DTypeLike) -> NDArray:
@@ -153,8 +147,6 @@ def reinterpret(x: _core.Array, dtype: DTypeLike) -> NDArray:
         return _core.strided(x, x.shape, x.strides, 0, dtype)
     contiguous = x.ndim > 0 and (x.strides[-1] == x.itemsize or x.shape[-1] == 1 or x.size == 0)
     if not contiguous or x.shape[-1] * x.itemsize % dtype.itemsize:
-        raise ValueError(
-            f"view: {x.dtype} of shape {x.shape} and strides {x.strides} cannot be seen as {dtype}"
-        )
+        raise ValueError(f"view: {x.dtype} of shape {x.shape} and strides {x.strides} cannot be seen as {dtype}")
     shape = (*x.shape[:-1], x.shape[-1] * x.itemsize // dtype.itemsize)
     return _core.strided(x, shape, (*x.strides[:-1], dtype.itemsize), 0, dtype)

@@ -85,17 +85,13 @@ def _transform_axes(
 ) -> NDArray:
     """`name` is the transform along the last of the axes; the others get the complex one of the same direction."""
     x = _core.asarray(x)
-    axes = _core.normalize_axes(
-        f"{name}n", range(-len(s), 0) if axes is None and s is not None else axes, x.ndim
-    )
+    axes = _core.normalize_axes(f"{name}n", range(-len(s), 0) if axes is None and s is not None else axes, x.ndim)
     if s is not None and len(s) != len(axes):
         raise ValueError(f"{name}n: s {tuple(s)} and axes {axes} differ in length")
     if not axes:
         raise ValueError(f"{name}n: there is no axis to transform")
     sizes = (
-        [None] * len(axes)
-        if s is None
-        else [x.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
+        [None] * len(axes) if s is None else [x.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
     )
     steps = list(zip([name.replace("r", "")] * (len(axes) - 1) + [name], sizes, axes, strict=True))
     if name != "irfft":
@@ -105,9 +101,7 @@ def _transform_axes(
     return x
 
 
-def fft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
-) -> NDArray:
+def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None) -> NDArray:
     """The transform along an axis, which is first cut or padded with zeros to `n` points."""
     return _transform("fft", x, n, axis, norm, out)
 
@@ -199,9 +193,7 @@ def irfftn(
     return _transform_axes("irfft", x, s, axes, norm, out)
 
 
-def _frequencies(
-    name: str, n: int, count: int, d: float, dtype: DTypeLike | None, device: Device | None
-) -> NDArray:
+def _frequencies(name: str, n: int, count: int, d: float, dtype: DTypeLike | None, device: Device | None) -> NDArray:
     check_device(name, device)
     if operator.index(n) < 1:
         raise ValueError(f"{name}: n must be positive, not {n}")
@@ -214,16 +206,12 @@ def _frequencies(
     return result
 
 
-def fftfreq(
-    n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None
-) -> NDArray:
+def fftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
     """The frequency of each element of `fft`'s result, for `n` samples that are `d` apart."""
     return _frequencies("fftfreq", n, n, d, dtype, device)
 
 
-def rfftfreq(
-    n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None
-) -> NDArray:
+def rfftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
     """The frequency of each element of `rfft`'s result, for `n` samples that are `d` apart."""
     return _frequencies("rfftfreq", n, n // 2 + 1, d, dtype, device)
 

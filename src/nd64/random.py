@@ -57,9 +57,7 @@ class Generator:
 
         _core.parallel("random", fill_block, -(-size // _BLOCK))
 
-    def _floats(
-        self, operation: str, shape: Shape, dtype: DTypeLike, out: Out, *parameters: NDArray
-    ) -> _core.Result:
+    def _floats(self, operation: str, shape: Shape, dtype: DTypeLike, out: Out, *parameters: NDArray) -> _core.Result:
         if _core.dtype(dtype) not in (float32, float64):
             raise TypeError(f"{operation}: dtype must be float32 or float64, not {_core.dtype(dtype)}")
         result = _core.Result(operation, out, shape, dtype, parameters, exact=True, contiguous=True)
@@ -72,9 +70,7 @@ class Generator:
     def _scaled(
         self, operation: str, offset: NDArray, scale: NDArray, size: Shape | None, dtype: DTypeLike, out: Out
     ) -> NDArray:
-        result = self._floats(
-            operation, _shape_for(operation, size, out, offset, scale), dtype, out, offset, scale
-        )
+        result = self._floats(operation, _shape_for(operation, size, out, offset, scale), dtype, out, offset, scale)
         values = result.array
         values *= scale.astype(dtype, copy=False)
         values += offset.astype(dtype, copy=False)
@@ -84,9 +80,7 @@ class Generator:
         """Uniform values in [0, 1), as float32 or float64."""
         return self._floats("random", _shape_for("random", size, out), dtype, out).done()
 
-    def standard_normal(
-        self, size: Shape | None = None, dtype: DTypeLike = float64, out: Out = None
-    ) -> NDArray:
+    def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = float64, out: Out = None) -> NDArray:
         """Normal values with mean 0 and standard deviation 1, as float32 or float64."""
         return self._floats("standard_normal", _shape_for("standard_normal", size, out), dtype, out).done()
 
@@ -138,21 +132,13 @@ class Generator:
         low, high = (0, low) if high is None else (low, high)
         least, most = _bound(low, 0, dtype), _bound(high, not endpoint, dtype)
         result = _core.Result(
-            "integers",
-            out,
-            _shape_for("integers", size, out, least, most),
-            dtype,
-            exact=True,
-            contiguous=True,
+            "integers", out, _shape_for("integers", size, out, least, most), dtype, exact=True, contiguous=True
         )
         if result.array.size and (least > most).any():
             raise ValueError(f"integers: there are none from {low} to {high}")
         least, most = (reshape(broadcast_to(x, result.array.shape), -1) for x in (least, most))
         flat = reshape(result.array, -1)
-        self._fill(
-            flat.size,
-            lambda part, bits: _core.fill_random_integers(flat[part], bits, least[part], most[part]),
-        )
+        self._fill(flat.size, lambda part, bits: _core.fill_random_integers(flat[part], bits, least[part], most[part]))
         return result.done()
 
     def permutation(self, x: int | ArrayLike, axis: int = 0, *, out: Out = None) -> NDArray:
@@ -172,9 +158,7 @@ def _bound(value: ArrayLike, excess: int, dtype: DType) -> NDArray:
     """`value - excess` as `dtype`, which must hold it."""
     lowest, highest = (0, 1) if dtype == bool_ else (iinfo(dtype).min, iinfo(dtype).max)
     bound = int(value) if isinstance(value, int | float) else _core.asarray(value)
-    extremes = (
-        (bound,) if isinstance(bound, int) else (int(bound.min()), int(bound.max())) if bound.size else ()
-    )
+    extremes = (bound,) if isinstance(bound, int) else (int(bound.min()), int(bound.max())) if bound.size else ()
     if not all(lowest <= extreme - excess <= highest for extreme in extremes):
         raise ValueError(f"integers: the bound {value} leaves no range within {dtype}")
     return _core.as_values(bound - int(excess), dtype).astype(dtype, copy=False)

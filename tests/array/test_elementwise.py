@@ -3,17 +3,7 @@ import operator
 
 import numpy as np
 import pytest
-from support import (
-    DTYPES,
-    FLOATS,
-    INTEGERS,
-    LAYOUTS,
-    REALS,
-    assert_same,
-    needs_ml_dtypes,
-    needs_numpy_2,
-    sample,
-)
+from support import DTYPES, FLOATS, INTEGERS, LAYOUTS, REALS, assert_same, needs_ml_dtypes, needs_numpy_2, sample
 
 import nd64 as nd
 from nd64 import _core
@@ -21,7 +11,8 @@ from nd64 import _core
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Casting complex")
 
 NUMPY_NAMES = {
-    "bitwise_invert": "invert", "bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift", "pow": "power",
+    "bitwise_invert": "invert", "bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift",
+    "pow": "power",
     **{name: "arc" + name[1:] for name in ("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh")},
 }  # fmt: skip
 SHAPES = [(), (0, 3), (5,), (67, 3), (2, 3, 131)]
@@ -61,9 +52,7 @@ def test_every_operation_matches_numpy(name, arity, rng):
 
 
 @pytest.mark.usefixtures("every_machine")
-@pytest.mark.parametrize(
-    "shape", [(300_001,), (701, 403), (100_003, 3), (3, 100_003), (9001, 2, 2), (41, 43, 47)]
-)
+@pytest.mark.parametrize("shape", [(300_001,), (701, 403), (100_003, 3), (3, 100_003), (9001, 2, 2), (41, 43, 47)])
 def test_large_operands_in_mixed_layouts_and_dtypes(shape, rng):
     for layout in LAYOUTS:
         a = sample(rng, shape, rng.choice(INTEGERS + FLOATS), layout)
@@ -91,9 +80,7 @@ def test_casts(source, rng):
 
 
 @pytest.mark.usefixtures("every_machine")
-@pytest.mark.parametrize(
-    "name", ["float16", *(pytest.param(n, marks=needs_ml_dtypes) for n in _core.OPTIONAL_DTYPES)]
-)
+@pytest.mark.parametrize("name", ["float16", *(pytest.param(n, marks=needs_ml_dtypes) for n in _core.OPTIONAL_DTYPES)])
 def test_small_floats_convert_exactly(name, rng):
     dtype = getattr(nd, name)
     every = np.arange(256**dtype.itemsize).astype(f"u{dtype.itemsize}").view(dtype)
@@ -115,10 +102,7 @@ def test_float64_is_not_rounded_twice_on_its_way_to_float16():
 @needs_ml_dtypes
 def test_bfloat16_computes_and_float8_only_stores():
     x = nd.ones(1000, dtype=nd.bfloat16)
-    assert [(r.dtype, float(r)) for r in ((x * 0.5).sum(), x @ x)] == [
-        (nd.bfloat16, 500),
-        (nd.bfloat16, 1000),
-    ]
+    assert [(r.dtype, float(r)) for r in ((x * 0.5).sum(), x @ x)] == [(nd.bfloat16, 500), (nd.bfloat16, 1000)]
     assert (x + nd.ones(1, dtype=nd.float16)).dtype == nd.float32
     assert float(nd.nextafter(x[0], 2)) == 1 + 2**-7
     with pytest.raises(TypeError, match="float8_e5m2 is only for storage"):

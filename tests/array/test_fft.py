@@ -15,9 +15,7 @@ def check(name, x, **options):
 
 
 def dtypes_for(name):
-    return ["float32", "float64", "int16"] + (
-        [] if name.startswith(("rfft", "ihfft")) else ["complex64", "complex128"]
-    )
+    return ["float32", "float64", "int16"] + ([] if name.startswith(("rfft", "ihfft")) else ["complex64", "complex128"])
 
 
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
@@ -31,9 +29,7 @@ def test_one_axis(name, rng):
 
 @pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
 def test_several_axes(name, rng):
-    for dtype, options in itertools.product(
-        dtypes_for(name), [{}, {"axes": (2, 0)}, {"s": (4, 9), "axes": (0, 1)}]
-    ):
+    for dtype, options in itertools.product(dtypes_for(name), [{}, {"axes": (2, 0)}, {"s": (4, 9), "axes": (0, 1)}]):
         check(name, sample(rng, (5, 6, 4), dtype, rng.choice(LAYOUTS)), **options)
 
 

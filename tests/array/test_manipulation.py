@@ -45,10 +45,7 @@ RENAMED_CALLS = {
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize("name", [*SAME_CALLS, *RENAMED_CALLS])
 def test_matches_numpy(name, rng):
-    ours, theirs = RENAMED_CALLS.get(name) or (
-        lambda x: SAME_CALLS[name](nd, x),
-        lambda x: SAME_CALLS[name](np, x),
-    )
+    ours, theirs = RENAMED_CALLS.get(name) or (lambda x: SAME_CALLS[name](nd, x), lambda x: SAME_CALLS[name](np, x))
     for dtype, layout in zip(DTYPES, LAYOUTS * 2, strict=True):
         x = sample(rng, (3, 1, 4, 5), dtype, layout)
         assert_same(ours(x), theirs(x), eps=2 * (name == "diff"), scale=8)
@@ -58,8 +55,7 @@ def test_reshape_is_a_view_exactly_when_numpy_says(rng):
     for _ in range(1000):
         factors = rng.choice([1, 2, 3], 5)
         old, new = (
-            [int(part.prod()) for part in np.split(factors, np.sort(rng.integers(6, size=2)))]
-            for _ in range(2)
+            [int(part.prod()) for part in np.split(factors, np.sort(rng.integers(6, size=2)))] for _ in range(2)
         )
         a = np.arange(8 * factors.prod()).reshape([2 * n for n in old])
         a = a[tuple(rng.choice([slice(n), slice(None, None, 2), slice(None, None, -2)]) for n in old)]

@@ -16,13 +16,11 @@ def probes(rng, dtype):
     any_bits = np.frombuffer(rng.bytes(n * info.dtype.itemsize), dtype)
     spread = [rng.uniform(-limit, limit, n) for limit in (1e-3, 0.7, 3, 40, 110, 750, 2**20)]
     quarter_turns = np.pi / 2 * np.r_[np.arange(1000), rng.integers(600_000, size=n)]
-    edges = np.log([float(info.max), float(info.tiny), float(info.smallest_subnormal)])[
-        :, None
-    ] + np.linspace(-1, 1, 200)
-    near_one = 1 + 2.0 ** -rng.uniform(0, 54, n) * rng.choice([-1, 1], n)
-    return np.concatenate([any_bits, *spread, quarter_turns, edges.ravel(), near_one, -near_one]).astype(
-        dtype
+    edges = np.log([float(info.max), float(info.tiny), float(info.smallest_subnormal)])[:, None] + np.linspace(
+        -1, 1, 200
     )
+    near_one = 1 + 2.0 ** -rng.uniform(0, 54, n) * rng.choice([-1, 1], n)
+    return np.concatenate([any_bits, *spread, quarter_turns, edges.ravel(), near_one, -near_one]).astype(dtype)
 
 
 @pytest.mark.parametrize("dtype", WIDER)

@@ -13,9 +13,11 @@ import nd64 as nd
 
 METHODS = [
     ("sum", 1), ("prod", 0), ("mean", (0, 1)), ("var", 0, None, None, 1), ("std",), ("max", 1), ("min",), ("argmax", 0),
-    ("argmin",), ("all", 0), ("any",), ("cumsum",), ("cumprod", 1), ("astype", "int8"), ("copy", "F"), ("view", "uint8"),
+    ("argmin",), ("all", 0), ("any",), ("cumsum",), ("cumprod", 1), ("astype", "int8"), ("copy", "F"),
+    ("view", "uint8"),
     ("reshape", 2, 6), ("reshape", (-1,)), ("ravel", "F"), ("flatten",), ("transpose",), ("transpose", 1, 0),
-    ("swapaxes", 0, -1), ("squeeze",), ("diagonal", 1), ("trace",), ("take", [1, 0], 1), ("repeat", 2, 0), ("argsort", 0),
+    ("swapaxes", 0, -1), ("squeeze",), ("diagonal", 1), ("trace",), ("take", [1, 0], 1), ("repeat", 2, 0),
+    ("argsort", 0),
     ("clip", 0, 1), ("round", 2), ("round", -1), ("conj",), ("dot", np.ones(4)),
 ]  # fmt: skip
 
@@ -28,12 +30,7 @@ def test_methods_match_numpy(call, rng):
 
 def test_python_protocols():
     x = nd.reshape(nd.arange(6), (2, 3))
-    assert (len(x), [row.tolist() for row in x], x.item(-2), x.item(0, 1)) == (
-        2,
-        [[0, 1, 2], [3, 4, 5]],
-        4,
-        1,
-    )
+    assert (len(x), [row.tolist() for row in x], x.item(-2), x.item(0, 1)) == (2, [[0, 1, 2], [3, 4, 5]], 4, 1)
     assert (5 in x, 6 in x, None in x, x == None) == (True, False, False, False)  # noqa: E711
     assert ("abc"[x[0, 1]], f"{x.mean():.2f}", complex(x[0, 2]), round(x.mean())) == ("b", "2.50", 2, 2)
     assert int(nd.asarray(2**64 - 1)) == 2**64 - 1
@@ -47,14 +44,8 @@ def test_python_protocols():
 
 
 def test_text():
-    assert (
-        repr(nd.asarray([[1, 2], [3, 4]], dtype=nd.int8)) == "NDArray([[1, 2],\n         [3, 4]], dtype=int8)"
-    )
-    assert (repr(nd.asarray(1.5)), str(nd.asarray(1.5)), str(nd.arange(3))) == (
-        "NDArray(1.5)",
-        "1.5",
-        "[0 1 2]",
-    )
+    assert repr(nd.asarray([[1, 2], [3, 4]], dtype=nd.int8)) == "NDArray([[1, 2],\n         [3, 4]], dtype=int8)"
+    assert (repr(nd.asarray(1.5)), str(nd.asarray(1.5)), str(nd.arange(3))) == ("NDArray(1.5)", "1.5", "[0 1 2]")
     assert repr(nd.broadcast_to(1, 2**50)) == f"NDArray([1, 1, 1, ..., 1, 1, 1], shape=({2**50},))"
     assert len(repr(nd.broadcast_to(1, (3,) * 30))) < 200
 
@@ -111,9 +102,7 @@ def test_pickles_pass_memory_out_of_band():
     assert np.shares_memory(np.asarray(pickle.loads(message, buffers=buffers)), np.asarray(x))
 
 
-@pytest.mark.parametrize(
-    ("order", "payload"), [(b"big", b"\x03\x10\xff\xfe"), (b"little", b"\x10\x03\xfe\xff")]
-)
+@pytest.mark.parametrize(("order", "payload"), [(b"big", b"\x03\x10\xff\xfe"), (b"little", b"\x10\x03\xfe\xff")])
 def test_released_pickles_load_from_either_byte_order(order, payload):
     saved = b"\x80\x03cnd64._pickling\nrebuild\n(C\x04%bVint16\nK\x02\x85\x89V%b\ntR." % (payload, order)
     assert_same(pickle.loads(saved), np.int16([784, -2]))

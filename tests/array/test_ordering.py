@@ -30,15 +30,7 @@ def check_sorts(x, axis=-1):
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_sorts_match_numpy(dtype, rng):
-    for shape, axis in [
-        ((0,), 0),
-        ((1,), 0),
-        ((3, 0), 0),
-        ((300,), 0),
-        ((40, 50), 0),
-        ((3, 20, 9), 1),
-        ((5, 90), 1),
-    ]:
+    for shape, axis in [((0,), 0), ((1,), 0), ((3, 0), 0), ((300,), 0), ((40, 50), 0), ((3, 20, 9), 1), ((5, 90), 1)]:
         check_sorts(sample(rng, shape, dtype, rng.choice(LAYOUTS)), axis)
 
 
@@ -87,11 +79,7 @@ def test_searching_and_sets_match_numpy(dtype, rng):
 
 def test_isin_is_exact_for_large_integers():
     x = np.array([2**63 - 1, 2**63 - 2, -1])
-    assert nd.isin(x, np.array([2**63 - 2, 2**64 - 1], np.uint64), invert=True).tolist() == [
-        True,
-        False,
-        True,
-    ]
+    assert nd.isin(x, np.array([2**63 - 2, 2**64 - 1], np.uint64), invert=True).tolist() == [True, False, True]
 
 
 METHODS = [
@@ -102,9 +90,7 @@ METHODS = [
 
 @pytest.mark.parametrize("method", METHODS)
 def test_quantiles_match_numpy(method, rng):
-    for dtype, axis, q in itertools.product(
-        ["int16", "float64"], [None, 0, (0, 2)], [0.3, [0, 0.26, 0.5, 1], [[0.9]]]
-    ):
+    for dtype, axis, q in itertools.product(["int16", "float64"], [None, 0, (0, 2)], [0.3, [0, 0.26, 0.5, 1], [[0.9]]]):
         if method == "closest_observation" and np.__version__ < "2.1":
             continue  # earlier releases break ties the wrong way
         x, keepdims = sample(rng, (8, 4, 5), dtype, rng.choice(LAYOUTS)), bool(rng.integers(2))
@@ -116,11 +102,7 @@ def test_quantiles_match_numpy(method, rng):
 
 @pytest.mark.parametrize("kind", ["normal", "ties"])
 def test_quantiles_of_a_lane_too_long_to_sort(kind, rng):
-    x = (
-        rng.standard_normal((2100, 2101))
-        if kind == "normal"
-        else rng.integers(3, size=(2100, 2101)).astype(float)
-    )
+    x = rng.standard_normal((2100, 2101)) if kind == "normal" else rng.integers(3, size=(2100, 2101)).astype(float)
     q = [0, 1e-7, 0.333, 0.5, 1]
     assert_same(nd.quantile(x.T, q), np.quantile(x, q), eps=4)
     x[5, 5] = np.nan
@@ -140,12 +122,7 @@ def test_histograms_match_numpy(rng):
         ["uint8", "int64", *REALS], [600_000, 0, 600_000, 90], rng.choice(LAYOUTS, 4), strict=True
     ):
         x, weights = sample(rng, (size,), dtype, layout), rng.integers(9, size=size).astype(float)
-        for options in (
-            {},
-            {"bins": 7, "range": (-1, 50)},
-            {"bins": [-1, 0, 0, 0.1, 90]},
-            {"weights": weights},
-        ):
+        for options in ({}, {"bins": 7, "range": (-1, 50)}, {"bins": [-1, 0, 0, 0.1, 90]}, {"weights": weights}):
             counts, edges = nd.histogram(x, **options)
             assert_same(counts, np.histogram(x, np.asarray(edges), weights=options.get("weights"))[0])
             np.testing.assert_allclose(edges, np.histogram(x, **options)[1], rtol=1e-5, atol=1e-5)

@@ -38,8 +38,7 @@ def test_matmul(m, k, n, rng):
 
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize(
-    ("n", "k"),
-    [(1, 5), (2, 50_001), (5, 3001), (16, 20_001), (37, 3001), (64, 300), (301, 7), (333, 301), (70, 9001)],
+    ("n", "k"), [(1, 5), (2, 50_001), (5, 3001), (16, 20_001), (37, 3001), (64, 300), (301, 7), (333, 301), (70, 9001)]
 )
 def test_syrk_is_right_and_exactly_symmetric(n, k, rng):
     for dtype, layout in [*itertools.product(FLOATS, ["c", "fortran"]), ("float32", rng.choice(LAYOUTS[2:]))]:
@@ -55,7 +54,8 @@ def test_syrk_is_right_and_exactly_symmetric(n, k, rng):
     ("left", "right"),
     [
         ((5,), (5,)), ((5,), (2, 5, 3)), ((2, 3, 5), (5,)), ((4000, 3, 3), (4000, 3, 3)), ((40, 17, 9), (9, 33)),
-        ((3, 1, 4, 5), (2, 5, 6)), ((70, 1, 40), (70, 40, 1)), ((3, 70, 70), (3, 70, 70)), ((3, 2, 70_000), (3, 70_000, 2)),
+        ((3, 1, 4, 5), (2, 5, 6)), ((70, 1, 40), (70, 40, 1)), ((3, 70, 70), (3, 70, 70)), ((3, 2, 70_000),
+        (3, 70_000, 2)),
     ],
 )  # fmt: skip
 def test_batches_and_vectors(left, right, rng):
@@ -66,9 +66,7 @@ def test_batches_and_vectors(left, right, rng):
             assert_product(syrk(a), a, a.swapaxes(-1, -2), dtype)
 
 
-@pytest.mark.parametrize(
-    ("m", "k", "n"), [(3, 4, 5), (70, 300, 80), (3, 50_000, 2), (70, 9000, 70), (3, 0, 2)]
-)
+@pytest.mark.parametrize(("m", "k", "n"), [(3, 4, 5), (70, 300, 80), (3, 50_000, 2), (70, 9000, 70), (3, 0, 2)])
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_gemm(m, k, n, dtype, rng):
     a, b, c = sample(rng, (k, m), dtype), sample(rng, (n, k), dtype), sample(rng, (m, n), dtype)
@@ -87,9 +85,7 @@ def test_the_error_bound_holds_in_the_worst_case(rows, k, order, dtype):
     eps = np.finfo(dtype).eps
     for terms in (np.r_[1, np.full(k - 1, 0.499 * eps)].astype(dtype), np.full(k, 0.1, dtype)):
         exact = np.longdouble(terms[0]) + np.longdouble(terms[1]) * (k - 1)
-        product = nd.matmul(
-            np.array(np.broadcast_to(terms, (rows, k)), order=order), np.ones((k, rows), dtype)
-        )
+        product = nd.matmul(np.array(np.broadcast_to(terms, (rows, k)), order=order), np.ones((k, rows), dtype))
         assert np.max(abs(np.asarray(product) - exact)) <= 128 * eps * exact
 
 
@@ -97,9 +93,7 @@ def test_mixed_dtypes(rng):
     a, b = sample(rng, (90, 300), "float32"), sample(rng, (300, 80), "int64")
     assert_product(nd.matmul(a, b), a, b, "float64")
     assert_same(syrk(np.full((1, 3), 100, np.int8)), np.array([[30_000.0]]))
-    assert_same(
-        nd.matmul(np.int8([[-100]]), np.int8([[1]]), out=np.zeros((1, 1), np.int64)), np.array([[-100]])
-    )
+    assert_same(nd.matmul(np.int8([[-100]]), np.int8([[1]]), out=np.zeros((1, 1), np.int64)), np.array([[-100]]))
 
 
 def test_out_may_be_an_operand(rng):
@@ -122,9 +116,7 @@ def test_vecdot_tensordot_and_dot(dtype, rng):
 
 def test_tensordot_over_axes_that_cannot_be_joined(rng):
     a = sample(rng, (1500, 2, 1500), "float64")
-    assert_same(
-        nd.tensordot(a, a, axes=((0, 2), (0, 2))), np.einsum("iaj,ibj->ab", a, a), eps=64, scale=a.size
-    )
+    assert_same(nd.tensordot(a, a, axes=((0, 2), (0, 2))), np.einsum("iaj,ibj->ab", a, a), eps=64, scale=a.size)
 
 
 @pytest.mark.parametrize(

@@ -19,13 +19,7 @@ def draws(rng):
 def test_a_seed_gives_the_same_bits_everywhere():
     """These digests hold on every thread count, instruction set and byte order."""
     digests = [int(x.view(f"u{x.itemsize}").sum()) for x in draws(default_rng(1))]
-    assert digests == [
-        631645981221110,
-        15780779720126380128,
-        1278412500911111,
-        379153685349009099,
-        299772911358757382,
-    ]
+    assert digests == [631645981221110, 15780779720126380128, 1278412500911111, 379153685349009099, 299772911358757382]
     assert default_rng(1).permutation(6).tolist() == [2, 4, 5, 0, 3, 1]
 
 
@@ -37,10 +31,7 @@ def test_successive_draws_and_blocks_differ():
 @pytest.mark.parametrize("dtype", REALS)
 def test_floats_follow_their_distributions(dtype):
     rng = default_rng(2)
-    uniform, normal = (
-        np.asarray(rng.uniform(2, 6, N, dtype=dtype)),
-        np.asarray(rng.normal(5, 3, N, dtype=dtype)),
-    )
+    uniform, normal = (np.asarray(rng.uniform(2, 6, N, dtype=dtype)), np.asarray(rng.normal(5, 3, N, dtype=dtype)))
     noise = 2 / math.sqrt(N)  # four standard errors, at the most
     for t in np.linspace(-3.5, 3.5, 15):
         assert np.mean(uniform < 4 + t / 2) == pytest.approx(0.5 + t / 8, abs=noise)
@@ -74,9 +65,7 @@ def test_parameters_broadcast():
 def test_permutations_are_uniform():
     rng = default_rng(6)
     assert_same(nd.sort(rng.permutation(N)), np.arange(N))
-    _, counts = np.unique(
-        [rng.permutation([1, 2, 3]).tolist() for _ in range(1200)], axis=0, return_counts=True
-    )
+    _, counts = np.unique([rng.permutation([1, 2, 3]).tolist() for _ in range(1200)], axis=0, return_counts=True)
     assert len(counts) == 6
     assert counts.min() > 150
 

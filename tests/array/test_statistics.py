@@ -88,9 +88,7 @@ def test_scans_and_products_match_numpy(dtype, rng):
             (nd.prod, "prod", abs),
         ):
             expected = getattr(np, name)(widened(x), axis).astype(getattr(np, name)(x, axis).dtype)
-            assert_same(
-                ours(x, axis=axis), expected, eps=100, scale=getattr(np, name)(terms(x.astype(complex)), axis)
-            )
+            assert_same(ours(x, axis=axis), expected, eps=100, scale=getattr(np, name)(terms(x.astype(complex)), axis))
 
 
 @pytest.mark.usefixtures("every_machine")
@@ -148,9 +146,7 @@ def test_variance_is_free_of_cancellation(dtype, offset):
     x = (np.arange(1_000_000) % 2 + offset).astype(dtype)
     assert float(nd.var(x)) == 0.25
     x[: x.size // 50] = 0  # a sample from the start is far from the mean
-    assert float(nd.var(x)) == pytest.approx(
-        float(np.var(x.astype(np.longdouble))), rel=2 * nd.finfo(dtype).eps
-    )
+    assert float(nd.var(x)) == pytest.approx(float(np.var(x.astype(np.longdouble))), rel=2 * nd.finfo(dtype).eps)
     assert float(nd.std(np.full(100_001, 0.1, dtype))) == 0
 
 
@@ -185,9 +181,7 @@ def test_out_may_be_part_of_the_input():
     assert nd.sum(x, axis=0, out=x[0]).tolist() == x[0].tolist() == [6, 9]
 
 
-@pytest.mark.parametrize(
-    ("axis", "error"), [(2, IndexError), (-3, ValueError), ((0, 0), ValueError), (1.0, TypeError)]
-)
+@pytest.mark.parametrize(("axis", "error"), [(2, IndexError), (-3, ValueError), ((0, 0), ValueError), (1.0, TypeError)])
 def test_bad_axes(axis, error):
     with pytest.raises(error, match="sum: "):
         nd.sum(nd.ones((2, 2)), axis=axis)

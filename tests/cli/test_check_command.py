@@ -53,10 +53,7 @@ def test_the_reshape_case_is_confirmed_and_repaired(run, corpus):
 
 
 def test_without_a_graph_or_onnx_it_is_only_a_guess(run, corpus, monkeypatch):
-    assert (
-        "784] byte-swapped (a guess"
-        in run("check", corpus / "onnx/reshape_const_damaged.pb", status=1).stdout
-    )
+    assert "784] byte-swapped (a guess" in run("check", corpus / "onnx/reshape_const_damaged.pb", status=1).stdout
     monkeypatch.setitem(sys.modules, "onnx", None)
     assert "install onnx" in run("check", corpus / "onnx/mnist_damaged_reshape.onnx", status=1).stdout
 

@@ -18,9 +18,7 @@ MODULE = [sys.executable, "-m", "nd64"]
 
 def test_help_lists_the_commands(run):
     for result in (run("--help"), run(status=2)):
-        assert all(
-            name in result.stdout for name in ("demo", "gram", "inspect", "convert", "check", "config")
-        )
+        assert all(name in result.stdout for name in ("demo", "gram", "inspect", "convert", "check", "config"))
 
 
 def test_errors_are_one_line(refusal):
@@ -52,8 +50,7 @@ def test_a_reader_that_leaves_early_is_no_error(corpus):
 
 
 @pytest.mark.parametrize(
-    ("terminal", "flags", "expected"),
-    [(True, [], True), (True, ["--no-progress"], False), (False, [], False)],
+    ("terminal", "flags", "expected"), [(True, [], True), (True, ["--no-progress"], False), (False, [], False)]
 )
 def test_progress_is_on_for_a_terminal(run, monkeypatch, terminal, flags, expected):
     settings = []

@@ -48,8 +48,7 @@ def test_load_from_a_container(client, a, file, options):
 
 
 @pytest.mark.parametrize(
-    "arrange",
-    [np.asarray, np.asfortranarray, lambda a: a.astype(">c8"), lambda a: a[0, 0, ...], lambda a: a[:0]],
+    "arrange", [np.asarray, np.asfortranarray, lambda a: a.astype(">c8"), lambda a: a[0, 0, ...], lambda a: a[:0]]
 )
 @pytest.mark.parametrize("chunks", ["auto", 7])
 def test_load_npy(client, a, arrange, chunks):
@@ -112,14 +111,7 @@ def test_a_file_that_changed_or_vanished_is_an_error(client, a):
 @pytest.mark.parametrize("byteorder", ["little", "big"])
 @pytest.mark.parametrize(
     ("shape", "chunks"),
-    [
-        ((30, 8), (7, -1)),
-        ((30, 8), (7, 3)),
-        ((5, 3000), (2, 1100)),
-        ((4, 5, 600), (3, 2, -1)),
-        ((), ()),
-        ((3, 0), 2),
-    ],
+    [((30, 8), (7, -1)), ((30, 8), (7, 3)), ((5, 3000), (2, 1100)), ((4, 5, 600), (3, 2, -1)), ((), ()), ((3, 0), 2)],
 )
 def test_save_writes_the_bytes_of_a_local_save(client, rng, tmp_path, shape, chunks, byteorder):
     a = values(rng, shape, "float64")

@@ -86,9 +86,7 @@ def test_svd(client, a):
 
 
 def test_percentile_is_the_estimate_that_numpy_chunks_give(client, a):
-    ours, numpys = (
-        da.percentile(cut(a[:, 0], 25), [10, 50]) for cut in (nd64.dask.from_array, da.from_array)
-    )
+    ours, numpys = (da.percentile(cut(a[:, 0], 25), [10, 50]) for cut in (nd64.dask.from_array, da.from_array))
     assert_same(ours.compute(), numpys.compute())
 
 
@@ -192,7 +190,8 @@ def test_tokens_follow_values():
 
 
 def test_neither_nd64_nor_its_entry_point_imports_dask():
-    run_python("import _nd64_dask_sizeof; assert 'dask' not in sys.modules")
+    run_python("assert 'dask' not in sys.modules")
+    run_python("", before="import sys, dask.sizeof, _nd64_dask_sizeof; assert 'nd64' not in sys.modules\n")
 
 
 def test_missing_dask_is_explained():

@@ -23,11 +23,7 @@ def settings():
 def test_workers_keep_to_their_share(start_cluster):
     early = nd64.dask.from_array(nd.ones(4))
     without_dasks_thread_limit = {"distributed.nanny.pre-spawn-environ.OMP_NUM_THREADS": 64}
-    with (
-        dask.config.set(without_dasks_thread_limit),
-        start_cluster(1) as cluster,
-        cluster.get_client() as client,
-    ):
+    with dask.config.set(without_dasks_thread_limit), start_cluster(1) as cluster, cluster.get_client() as client:
         early.sum().compute()
         ((threads, memory),) = client.run(settings).values()
         assert threads == 1

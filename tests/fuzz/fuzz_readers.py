@@ -52,9 +52,7 @@ def fuzz(folder):
             file.truncate()
             read_everything(file.name)
 
-        atheris.Setup(
-            [sys.argv[0], *CAPS, f"-artifact_prefix={folder}/", *sys.argv[1:], str(seeds)], test_one_input
-        )
+        atheris.Setup([sys.argv[0], *CAPS, f"-artifact_prefix={folder}/", *sys.argv[1:], str(seeds)], test_one_input)
         atheris.Fuzz()
 
 

@@ -68,10 +68,7 @@ CALLS = [
         lambda xp, x, pair: xp.repeat(x, pair[0], axis=pair[1]),
         st.tuples(integers | st.lists(integers, max_size=4), optional),
     ),
-    (
-        lambda xp, x, pair: xp.take(x, pair[0], axis=pair[1]),
-        st.tuples(st.lists(integers, max_size=3), optional),
-    ),
+    (lambda xp, x, pair: xp.take(x, pair[0], axis=pair[1]), st.tuples(st.lists(integers, max_size=3), optional)),
     # At this one offset NumPy overflows and returns a view of wild memory.
     (lambda xp, x, offset: xp.linalg.diagonal(x, offset=offset), integers.filter(lambda k: k != -(2**31))),
     (lambda xp, x, k: xp.tril(x, k=k), integers),
@@ -94,7 +91,7 @@ def agrees_with_numpy(shape, chain):
         repr(ours)
         if max((ours.size, *ours.shape)) > LARGEST_COMPARED:
             return
-        with contextlib.suppress(*EXPECTED):
+        with contextlib.suppress(*EXPECTED, RuntimeError):  # the last is NumPy's limit of 32 axes
             np.testing.assert_array_equal(np.asarray(ours), call(np, np.asarray(x), argument), strict=True)
         x = ours
 

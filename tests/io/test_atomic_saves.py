@@ -52,8 +52,7 @@ def test_a_killed_save_leaves_only_the_old_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
-    [("x.onnx", {"external_data": True}), ("x.safetensors.index.json", {"shard_size": 1})],
+    ("name", "options"), [("x.onnx", {"external_data": True}), ("x.safetensors.index.json", {"shard_size": 1})]
 )
 def test_several_files_are_consistent_after_every_step(tmp_path, monkeypatch, name, options):
     path, states = tmp_path / name, []

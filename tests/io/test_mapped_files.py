@@ -91,9 +91,7 @@ def test_a_foreign_file_past_the_memory_limit_is_converted(tmp_path):
 def test_a_sparse_file_past_2_to_the_32(tmp_path):
     path, length = tmp_path / "x.npy", 2**32 + 5
     with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": "|u1", "fortran_order": False, "shape": (length,)}
-        )
+        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (length,)})
         file.seek(length - 1, os.SEEK_CUR)
         file.write(b"\x07")
     assert nd.inspect(path).tensors[0].nbytes == length

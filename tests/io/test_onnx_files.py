@@ -87,9 +87,7 @@ def test_constants_without_a_tensor(onnx):
 def test_made_up_names_give_way(onnx):
     node = onnx.helper.make_node("ConstantOfShape", ["s"], ["y"], value=ints(onnx, "", [1]))
     constant = onnx.helper.make_node("Constant", [], ["y/value"], value=ints(onnx, "", [2]))
-    assert_same(
-        nd.load(model_of(onnx, [node, constant])), {"y/value#2": np.array([1]), "y/value": np.array([2])}
-    )
+    assert_same(nd.load(model_of(onnx, [node, constant])), {"y/value#2": np.array([1]), "y/value": np.array([2])})
 
 
 @pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])

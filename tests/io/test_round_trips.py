@@ -8,15 +8,7 @@ import threading
 
 import numpy as np
 import pytest
-from file_samples import (
-    CORPUS,
-    DICT_EXTENSIONS,
-    EXTENSIONS,
-    REAL_DTYPES,
-    assert_same,
-    only,
-    sample,
-)
+from file_samples import CORPUS, DICT_EXTENSIONS, EXTENSIONS, REAL_DTYPES, assert_same, only, sample
 
 import nd64 as nd
 from nd64.io import _stored, _tensor
@@ -35,14 +27,7 @@ LAYOUTS = {
     "foreign transposed": CUBE.astype(CUBE.dtype.newbyteorder()).T,
 }
 FORMATS = ["npy", "npz", "mxnet", "safetensors", "onnx"]
-SMALL_FLOATS = [
-    "bfloat16",
-    "float8_e4m3fn",
-    "float8_e4m3fnuz",
-    "float8_e5m2",
-    "float8_e5m2fnuz",
-    "float8_e8m0fnu",
-]
+SMALL_FLOATS = ["bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"]
 
 
 @pytest.mark.parametrize("block_bytes", [_tensor.BLOCK_BYTES, 16])
@@ -229,13 +214,7 @@ def test_names_select(tmp_path):
         ("x.params", CUBE, {"byteorder": "big"}, ValueError, "little-endian"),
         ("x.onnx", CUBE, {"byteorder": "big"}, ValueError, "little-endian"),
         ("x.safetensors", CUBE, {"byteorder": "big"}, ValueError, "little-endian"),
-        (
-            "x.safetensors",
-            {"c": sample("complex128")},
-            {},
-            ValueError,
-            "'c' is complex128.*npy or npz or onnx",
-        ),
+        ("x.safetensors", {"c": sample("complex128")}, {}, ValueError, "'c' is complex128.*npy or npz or onnx"),
         ("x.safetensors", {"__metadata__": CUBE}, {}, ValueError, "reserves"),
         ("x.safetensors", CUBE, {"metadata": {"step": 3}}, TypeError, "strings to strings"),
         ("x.onnx", {"": CUBE}, {}, ValueError, "empty name"),

@@ -122,9 +122,7 @@ def test_bad_shard_names(index, location, words):
 
 
 def test_a_shard_that_was_never_fetched(index):
-    (index.parent / "model-00002-of-00002.safetensors").write_text(
-        "version https://git-lfs.github.com/spec/v1\n"
-    )
+    (index.parent / "model-00002-of-00002.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(nd.FormatError, match=r"00002.safetensors: this is a Git LFS pointer"):
         nd.load(index)
 

@@ -51,9 +51,7 @@ def write_with_hole(path, header, payload_size, marks, trailer=b""):
 def write_large_files(folder):
     size = LARGE_SHAPE[0] * LARGE_SHAPE[1]
     header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(
-        header, {"descr": "|u1", "fortran_order": False, "shape": LARGE_SHAPE}
-    )
+    np.lib.format.write_array_header_1_0(header, {"descr": "|u1", "fortran_order": False, "shape": LARGE_SHAPE})
     write_with_hole(folder / "large.npy", header.getvalue(), size, {2**31: b"\x05", size - 1: b"\x07"})
 
     # A one-byte array in front leaves every int64 unaligned, so one straddles each 1 GiB of the file.

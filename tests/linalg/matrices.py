@@ -23,9 +23,7 @@ def definite(rng, shape, dtype):
 def regular(rng, shape, dtype):
     """Well conditioned, but only with pivoting."""
     n = shape[-1]
-    return (values(rng, shape, dtype) / (4 * max(n, 1) ** 0.5) + 2 * np.eye(n)[rng.permutation(n)]).astype(
-        dtype
-    )
+    return (values(rng, shape, dtype) / (4 * max(n, 1) ** 0.5) + 2 * np.eye(n)[rng.permutation(n)]).astype(dtype)
 
 
 def laid_out(rng, a, layout):

@@ -7,19 +7,7 @@ import nd64 as nd
 from nd64 import linalg
 
 SQUARES = [(0, 0), (0, 2, 2), (1, 1), (2, 3, 4, 4), (40, 40)]
-SHAPES = [
-    *SQUARES,
-    (3, 0),
-    (0, 3),
-    (5, 1),
-    (1, 5),
-    (2, 7, 4),
-    (2, 4, 7),
-    (90, 30),
-    (30, 90),
-    (50, 30),
-    (30, 50),
-]
+SHAPES = [*SQUARES, (3, 0), (0, 3), (5, 1), (1, 5), (2, 7, 4), (2, 4, 7), (90, 30), (30, 90), (50, 30), (30, 50)]
 
 
 def assert_orthonormal(q, dtype):
@@ -37,9 +25,7 @@ def check_eigh(a):
         assert (np.diff(np.asarray(result.eigenvalues)) >= 0).all()
         assert_orthonormal(result.eigenvectors, a.dtype)
         vectors = wide(result.eigenvectors)
-        assert_small(
-            (a @ vectors - vectors * expected[..., None, :]) / (abs(expected).max(initial=0) or 1), a.dtype
-        )
+        assert_small((a @ vectors - vectors * expected[..., None, :]) / (abs(expected).max(initial=0) or 1), a.dtype)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -146,9 +132,7 @@ def test_stacks_in_any_layout(rng, layout, every_machine):
     np.testing.assert_array_equal(a, before)
 
 
-@pytest.mark.parametrize(
-    ("given", "returned"), [("bool", "float64"), ("int16", "float64"), ("float16", "float16")]
-)
+@pytest.mark.parametrize(("given", "returned"), [("bool", "float64"), ("int16", "float64"), ("float16", "float16")])
 def test_other_dtypes(given, returned):
     a = nd.eye(3, dtype=given)
     for part in (

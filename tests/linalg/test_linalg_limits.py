@@ -64,9 +64,7 @@ def test_a_workspace_past_32_bits_is_sized_in_full(dtype, gib):
 
 
 @native_only
-@pytest.mark.parametrize(
-    ("dtype", "n"), [("float32", 2895), pytest.param("complex64", 2897, marks=pytest.mark.large)]
-)
+@pytest.mark.parametrize(("dtype", "n"), [("float32", 2895), pytest.param("complex64", 2897, marks=pytest.mark.large)])
 def test_a_workspace_that_float32_cannot_count(dtype, n):
     assert_same(linalg.eigh(nd.eye(n, dtype=dtype)).eigenvalues, np.ones(n, "float32"))
 

@@ -132,9 +132,7 @@ def test_singular_and_indefinite(n, every_machine):
     ):
         with pytest.raises(np.linalg.LinAlgError, match=f"matrix 1 of the stack is singular: pivot {n - 1} "):
             call(stack)
-    with pytest.raises(
-        linalg.LinAlgError, match=f"cholesky: the matrix is not positive definite.* order {n} "
-    ):
+    with pytest.raises(linalg.LinAlgError, match=f"cholesky: the matrix is not positive definite.* order {n} "):
         linalg.cholesky(stack[1])
     assert linalg.det(stack).tolist() == [1, 0, 1]
     assert [part.tolist() for part in linalg.slogdet(stack[1])] == [0, -np.inf]

@@ -13,9 +13,7 @@ def one_pass(batches):
     return seen
 
 
-@pytest.mark.parametrize(
-    "convert", [np.asarray, nd.asarray, mx.nd.array, lambda a: a.astype(a.dtype.newbyteorder())]
-)
+@pytest.mark.parametrize("convert", [np.asarray, nd.asarray, mx.nd.array, lambda a: a.astype(a.dtype.newbyteorder())])
 @pytest.mark.parametrize(("handle", "last"), [("pad", [([8, 9, 0, 1], 2)]), ("discard", [])])
 def test_last_batch(convert, handle, last):
     batches = mx.io.NDArrayIter(convert(np.arange(10)), batch_size=4, last_batch_handle=handle)

@@ -130,9 +130,7 @@ WORKING = {
     "batches": lambda m: [b[-1].item() for (b,) in nd.batches(m.x, batch_size=m.at[2])] == [5, 6, 4],
     "bincount": lambda m: nd.bincount(m.x).tolist() == [m.n - 6] + [1] * 6,
     "concat": lambda m: m.holds(nd.concat([m.x[:1], m.x])[1:]),
-    "cumulative_prod": lambda m: m.holds(
-        nd.cumulative_prod(m.x | 1, dtype=nd.int8), [3, 15, 15, 105, 59, 39], 59
-    ),
+    "cumulative_prod": lambda m: m.holds(nd.cumulative_prod(m.x | 1, dtype=nd.int8), [3, 15, 15, 105, 59, 39], 59),
     "cumulative_sum": lambda m: m.holds(nd.cumulative_sum(m.x, dtype=nd.int8), np.cumsum(MARKS), 17),
     "diff": lambda m: m.holds(nd.diff(m.x, prepend=np.int8(0)), [3, 5, -4, 6, -4, 4], -2),
     "dot": lambda m: nd.dot(m.x, m.x) == 91,
@@ -200,11 +198,7 @@ FILES = {
 # At full length these would hold several arrays of 32 GiB or more, or factor a matrix of order 65536, so only the
 # spread form is run: on a matrix whose rows are 2**31 elements apart, against the same call on a compact copy.
 SPREAD_ONLY = {
-    **{
-        f"fft.{name}": getattr(nd.fft, name)
-        for name in nd.fft.__all__
-        if not name.endswith(("freq", "shift"))
-    },
+    **{f"fft.{name}": getattr(nd.fft, name) for name in nd.fft.__all__ if not name.endswith(("freq", "shift"))},
     **{
         f"linalg.{name}": getattr(nd.linalg, name)
         for name in (
@@ -235,9 +229,7 @@ SPREAD_ONLY = {
 
 EXEMPT = {
     **dict.fromkeys(("can_cast", "finfo", "iinfo", "isdtype", "result_type"), "it looks only at dtypes"),
-    **dict.fromkeys(
-        ("config", "show_config", "__array_namespace_info__", "random.default_rng"), "it has no array"
-    ),
+    **dict.fromkeys(("config", "show_config", "__array_namespace_info__", "random.default_rng"), "it has no array"),
     **{
         f"linalg.{name}": "it is the top-level function"
         for name in ("matmul", "matrix_transpose", "tensordot", "vecdot")

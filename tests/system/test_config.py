@@ -16,8 +16,7 @@ def test_settings_last_for_a_block():
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"threads": 0}, {"memory_limit": "lots"}, {"memory_limit": -1}, {"threads": 2, "memory_limit": ""}],
+    "options", [{"threads": 0}, {"memory_limit": "lots"}, {"memory_limit": -1}, {"threads": 2, "memory_limit": ""}]
 )
 def test_bad_settings_change_nothing(options):
     before = repr(nd.config())
@@ -27,25 +26,12 @@ def test_bad_settings_change_nothing(options):
 
 
 def test_the_environment():
-    env = {
-        "ND64_NUM_THREADS": "7",
-        "ND64_MEMORY_LIMIT": "512MiB",
-        "ND64_SPILL_DIR": "off",
-        "ND64_ISA": "baseline",
-    }
+    env = {"ND64_NUM_THREADS": "7", "ND64_MEMORY_LIMIT": "512MiB", "ND64_SPILL_DIR": "off", "ND64_ISA": "baseline"}
     shown = " ".join(run_python("nd.show_config()", env=env).stdout.split())
-    for part in (
-        "threads 7",
-        "limit 512.0 MiB",
-        "folder off",
-        "ISA baseline",
-        "USE64BITINT",
-        "scipy_cblas_ssyrk64_",
-    ):
+    for part in ("threads 7", "limit 512.0 MiB", "folder off", "ISA baseline", "USE64BITINT", "scipy_cblas_ssyrk64_"):
         assert part in shown
     assert (
-        run_python("print(nd.config().threads)", env={"OMP_NUM_THREADS": "1", "ND64_NUM_THREADS": ""}).stdout
-        == "1\n"
+        run_python("print(nd.config().threads)", env={"OMP_NUM_THREADS": "1", "ND64_NUM_THREADS": ""}).stdout == "1\n"
     )
     assert "ND64_ISA is 'mmx'" in run_python("", env={"ND64_ISA": "mmx"}, check=False).stderr
 
@@ -56,7 +42,8 @@ def test_the_environment():
         {"/proc/self/cgroup": "0::/a/b", "/sys/fs/cgroup/a/memory.max": "4096", "/sys/fs/cgroup/a/b/memory.max": "max",
          "/sys/fs/cgroup/a/b/cpu.max": "150000 100000"},
         {"/proc/self/cgroup": "2:memory:/a\n1:cpu,cpuacct:/", "/sys/fs/cgroup/memory/a/memory.limit_in_bytes": "4096",
-         "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "150000", "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000"},
+         "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "150000",
+         "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000"},
     ],
 )  # fmt: skip
 def test_control_groups_limit_the_defaults(files, monkeypatch):

@@ -35,9 +35,7 @@ def decoy(tmp_path_factory):
     names = {form for name in exported for form in (name, name[6:], name[6:-3])}
     folder = tmp_path_factory.mktemp("decoy")
     aliases = "".join(f'".globl {name}\\n.set {name}, trap\\n"\n' for name in sorted(names))
-    (folder / "decoy.c").write_text(
-        f"#include <stdlib.h>\nvoid trap(void) {{ abort(); }}\n__asm__({aliases});\n"
-    )
+    (folder / "decoy.c").write_text(f"#include <stdlib.h>\nvoid trap(void) {{ abort(); }}\n__asm__({aliases});\n")
     subprocess.run(["cc", "-shared", "-fPIC", "-o", "decoy.so", "decoy.c"], cwd=folder, check=True)
     return folder / "decoy.so"
 
@@ -59,13 +57,9 @@ def test_a_preloaded_decoy_gets_none_of_our_calls(decoy):
 
 def test_nothing_else_binds_to_our_copy_and_it_binds_to_no_other(tmp_path):
     work = OUR_WORK + "    np.linalg.svd(np.ones((99, 99)) @ np.ones((99, 99)))\n"
-    run_python(
-        work, env={"LD_BIND_NOW": "1", "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": str(tmp_path / "log")}
-    )
+    run_python(work, env={"LD_BIND_NOW": "1", "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": str(tmp_path / "log")})
     log = "".join(path.read_text() for path in tmp_path.iterdir())
-    bindings = {
-        tuple(map(os.path.basename, pair)) for pair in re.findall(r"binding file (\S+) \S+ to (\S+)", log)
-    }
+    bindings = {tuple(map(os.path.basename, pair)) for pair in re.findall(r"binding file (\S+) \S+ to (\S+)", log)}
     assert {user for user, provider in bindings if provider == LIBRARY.name} == {LIBRARY.name}
     providers = {provider for user, provider in bindings if user == LIBRARY.name} - {LIBRARY.name}
     assert not [provider for provider in providers if "blas" in provider or "lapack" in provider]
@@ -76,10 +70,10 @@ def test_real_mkl_loaded_first():
         runtime = next(path.locate() for path in importlib.metadata.files("mkl") if "libmkl_rt" in path.name)
     except importlib.metadata.PackageNotFoundError:
         pytest.skip("needs the mkl package")
-    long_sum = "    x = nd.zeros((1, 2**31 + 8), dtype=nd.float32); x[0, -1] = 3; assert nd.linalg.syrk(x).item() == 9\n"
-    done = run_python(
-        OUR_WORK + long_sum, before=f"import ctypes; ctypes.CDLL({str(runtime)!r}, ctypes.RTLD_GLOBAL)\n"
+    long_sum = (
+        "    x = nd.zeros((1, 2**31 + 8), dtype=nd.float32); x[0, -1] = 3; assert nd.linalg.syrk(x).item() == 9\n"
     )
+    done = run_python(OUR_WORK + long_sum, before=f"import ctypes; ctypes.CDLL({str(runtime)!r}, ctypes.RTLD_GLOBAL)\n")
     assert "MKL" not in done.stdout + done.stderr
 
 

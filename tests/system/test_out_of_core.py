@@ -166,10 +166,7 @@ def test_the_cache_counts_against_the_limit_and_gives_way():
 
 
 def test_spilling_can_be_turned_off():
-    with (
-        nd.config(memory_limit="1MiB", spill_dir=False),
-        pytest.raises(MemoryError, match=r"8\.0 MiB.*1\.0 MiB"),
-    ):
+    with nd.config(memory_limit="1MiB", spill_dir=False), pytest.raises(MemoryError, match=r"8\.0 MiB.*1\.0 MiB"):
         nd.ones(2**20)
 
 
@@ -204,7 +201,8 @@ def test_a_full_disk_is_an_error(small_disk):
 
 
 USES = [
-    nd.sum, nd.exp, nd.cumulative_sum, nd.sort, nd.nonzero, nd.array, np.asarray, repr, lambda x: x @ x, lambda x: x[-1],
+    nd.sum, nd.exp, nd.cumulative_sum, nd.sort, nd.nonzero, nd.array, np.asarray, repr, lambda x: x @ x,
+    lambda x: x[-1],
     lambda x: x[[-1]], lambda x: x.fill(0), lambda x: nd.histogram(x, range=(0, 1)), lambda x: nd.searchsorted(x, 1),
 ]  # fmt: skip
 

@@ -15,16 +15,7 @@ def every_kind_of_job(seed):
         (x * 2).mean(), (x[:9] @ x.T)[7, 9], flat @ flat, nd.cumulative_sum(flat)[-1], nd.fft.rfft(x).real.max(),
         nd.sort(nd.arange(flat.size) + seed)[0], flat[flat == seed].sum(), nd.histogram(nd.tile(flat, 3), 1)[0][0],
     ]  # fmt: skip
-    expected = [
-        2 * seed,
-        900 * seed**2,
-        180_000 * seed**2,
-        180_000 * seed,
-        900 * seed,
-        seed,
-        180_000 * seed,
-        540_000,
-    ]
+    expected = [2 * seed, 900 * seed**2, 180_000 * seed**2, 180_000 * seed, 900 * seed, seed, 180_000 * seed, 540_000]
     assert [float(result) for result in results] == pytest.approx(expected, rel=1e-14)
 
 

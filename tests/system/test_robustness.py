@@ -95,7 +95,7 @@ def test_failed_allocations_are_memory_errors():
     for room in range(1, 100, 7):
         nd._core.drop_cache()
         resource.setrlimit(resource.RLIMIT_AS, (mapped + (room << 20), -1))
-        for call in (lambda: x + x, lambda: nd.argsort(x.ravel()), lambda: x[x > 0], lambda: x.var(0), lambda: x[:9] @ x):
+        for call in (x.copy, x.ravel().argsort, lambda: x[x > 0], lambda: x.var(0), lambda: x[:9] @ x):
             try:
                 call()
             except MemoryError:

@@ -19,14 +19,7 @@ from ._terminal import complain
 
 __all__ = ["main"]
 
-_COMMANDS = {
-    "demo": _demo,
-    "gram": _gram,
-    "inspect": _inspect,
-    "convert": _convert,
-    "check": _check,
-    "config": _config,
-}
+_COMMANDS = {"demo": _demo, "gram": _gram, "inspect": _inspect, "convert": _convert, "check": _check, "config": _config}
 _FAILED, _MISUSED, _SIGNALLED = 1, 2, 128
 
 

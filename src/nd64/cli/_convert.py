@@ -48,7 +48,5 @@ def run(arguments: argparse.Namespace) -> int:
             version=arguments.mxnet_version,
             compress=arguments.compress,
         )
-    report_written(
-        arguments.output, f"{count_of(len(written.tensors), 'tensor')}, {format_size(written.nbytes)}"
-    )
+    report_written(arguments.output, f"{count_of(len(written.tensors), 'tensor')}, {format_size(written.nbytes)}")
     return 0

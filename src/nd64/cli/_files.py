@@ -13,9 +13,7 @@ def select(contents: Contents, names: Sequence[str] | None) -> Contents:
     """Apply `--name`, which in a file without names is a position."""
     if names is None or contents.container == "dict":
         return contents.select(names)
-    return contents.select(
-        int(name) if name.isdecimal() and name not in contents.names else name for name in names
-    )
+    return contents.select(int(name) if name.isdecimal() and name not in contents.names else name for name in names)
 
 
 def refuse_overwriting(source: str, target: str) -> None:

@@ -21,9 +21,7 @@ from ._files import refuse_overwriting, report_written, select
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
-    parser.add_argument(
-        "-o", "--output", metavar="OUT", help="its extension picks the format; by default, print"
-    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="its extension picks the format; by default, print")
     parser.add_argument("--name", help="the tensor's name or position, if the file holds several")
     parser.add_argument("--transpose", action="store_true", help="compute X.T @ X, the columns' Gram matrix")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on the Dask cluster at this address")
@@ -66,9 +64,7 @@ def _load_matrix(file: str, name: str | None) -> NDArray:
         if tensor is None:
             raise ValueError(f"{file}: the tensor is uninitialised")
         if len(tensor.header.shape) < 2:
-            raise ValueError(
-                f"{file}: {tensor.label} has shape {tensor.header.shape}, but gram needs a matrix"
-            )
+            raise ValueError(f"{file}: {tensor.label} has shape {tensor.header.shape}, but gram needs a matrix")
         # Mapping would skip a zip's checksum.
         (matrix,) = load_tensors(contents, None if contents.format == "npz" else "r")
     assert matrix is not None

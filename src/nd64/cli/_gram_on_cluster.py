@@ -46,13 +46,9 @@ def _connected(address: str) -> Iterator[None]:
     try:
         asyncio.run(_greet(address))
     except OSError:
-        raise ConnectionError(
-            f"no Dask scheduler answered at {address} in {_PATIENCE_SECONDS} seconds"
-        ) from None
+        raise ConnectionError(f"no Dask scheduler answered at {address} in {_PATIENCE_SECONDS} seconds") from None
     except ValueError as error:
-        raise ValueError(
-            f"{address!r} is not a scheduler's address, such as tcp://host:8786: {error}"
-        ) from None
+        raise ValueError(f"{address!r} is not a scheduler's address, such as tcp://host:8786: {error}") from None
     with Client(address, timeout=_PATIENCE_SECONDS) as client:
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
@@ -61,9 +57,7 @@ def _connected(address: str) -> Iterator[None]:
         try:
             yield
         except KilledWorker:
-            raise MemoryError(
-                f"workers of {address} keep dying on one task; they may need more memory"
-            ) from None
+            raise MemoryError(f"workers of {address} keep dying on one task; they may need more memory") from None
         except FutureCancelledError as error:
             raise ConnectionError(f"the scheduler at {address} dropped the job: {error.reason}") from None
 

@@ -13,7 +13,7 @@ from dask.sizeof import sizeof
 from dask.task_spec import Task
 from dask.tokenize import normalize_token
 
-from nd64 import _dask_sizeof
+import _nd64_dask_sizeof
 from nd64._array import NDArray
 from nd64._creation import asarray, empty
 from nd64._typing import DTypeLike
@@ -49,7 +49,7 @@ def _percentile(x: NDArray, q: Sequence[float], method: str = "linear") -> Any:
 
 def register() -> None:
     da.register_chunk_type(NDArray)
-    _dask_sizeof.register(sizeof)  # for a source tree, which has no entry points
+    _nd64_dask_sizeof.register(sizeof)  # for a source tree, which has no entry points
     normalize_token.register(NDArray, _token)
     dispatch.empty_lookup.register(NDArray, empty)
     dispatch.percentile_lookup.register(NDArray, _percentile)

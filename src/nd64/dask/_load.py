@@ -77,9 +77,7 @@ class _TensorInFile:
     def __getitem__(self, key: Any) -> NDArray:
         fit_this_worker()
         element = ELEMENTS[self.element]
-        chunk = _core.view_bytes(_mapping(self.file), self.offset, self.shape, element.carrier, self.fortran)[
-            key
-        ]
+        chunk = _core.view_bytes(_mapping(self.file), self.offset, self.shape, element.carrier, self.fortran)[key]
         if not element.stored_as(self.byteorder).isnative:  # decided here, since hosts may differ
             chunk = _core.copy(chunk)
             _core.byteswap(chunk, chunk)
@@ -95,19 +93,13 @@ def locate(contents: Contents, selector: str) -> _TensorInFile:
     if tensor is None:
         raise ValueError(f"{name}: the tensor is uninitialised")
     if not isinstance(tensor, Raw) or tensor.source.path is None:
-        storage = (
-            "gzipped" if contents.gzipped else "in a stream" if isinstance(tensor, Raw) else tensor.storage
-        )
-        raise ValueError(
-            f"{name}: workers cannot map {tensor.label}, which is {storage}; `nd64 convert` it to npy"
-        )
+        storage = "gzipped" if contents.gzipped else "in a stream" if isinstance(tensor, Raw) else tensor.storage
+        raise ValueError(f"{name}: workers cannot map {tensor.label}, which is {storage}; `nd64 convert` it to npy")
     header = tensor.header
     header.element.warn_if_widened(name)
     with tensor.source.descriptor() as fd:
         version = _Version.of(os.path.abspath(tensor.source.path), fd)
-    return _TensorInFile(
-        version, tensor.offset, header.element.name, header.shape, header.fortran, tensor.byteorder
-    )
+    return _TensorInFile(version, tensor.offset, header.element.name, header.shape, header.fortran, tensor.byteorder)
 
 
 def in_chunks(tensor: _TensorInFile, chunks: Any) -> da.Array:

@@ -70,8 +70,7 @@ class _UnfinishedFile:
         length = itemsize * math.prod(part.stop - part.start for part in region[cut:])
         corner = self.offset + sum(part.start * stride for part, stride in zip(region, strides, strict=True))
         steps = [
-            range(0, (region[axis].stop - region[axis].start) * strides[axis], strides[axis])
-            for axis in range(cut)
+            range(0, (region[axis].stop - region[axis].start) * strides[axis], strides[axis]) for axis in range(cut)
         ]
         for offsets in itertools.product(*steps):
             start = corner + sum(offsets)

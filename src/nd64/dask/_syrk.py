@@ -86,9 +86,7 @@ class _Graph:
 def _split(sizes: Sequence[int], largest: int) -> tuple[int, ...]:
     """Cut into near-equal parts the sizes that are above `largest`."""
     counts = [max(1, -(-size // largest)) for size in sizes]
-    return tuple(
-        (size + part) // count for size, count in zip(sizes, counts, strict=True) for part in range(count)
-    )
+    return tuple((size + part) // count for size, count in zip(sizes, counts, strict=True) for part in range(count))
 
 
 def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Array:
@@ -120,9 +118,7 @@ def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Ar
     for batch, (i, j) in itertools.product(itertools.product(*map(range, darr.numblocks[:-2])), triangle):
         block, rows = (*batch, i, j), [i] if i == j else [i, j]
         terms = [
-            graph.add(
-                "syrk-product", (*block, k), _product, transpose, *(chunk(batch, row, k) for row in rows)
-            )
+            graph.add("syrk-product", (*block, k), _product, transpose, *(chunk(batch, row, k) for row in rows))
             for k in range(darr.numblocks[summed])
         ]
         upper = graph.add("syrk", block, _finish, alpha, dtype, graph.add_tree(block, terms, width))
@@ -130,6 +126,4 @@ def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Ar
             graph.add("syrk", (*batch, j, i), matrix_transpose, upper)
 
     layers = graph_on(darr, graph.name("syrk"), graph.tasks)
-    return da.Array(
-        layers, graph.name("syrk"), (*darr.chunks[:-2], sides, sides), meta=meta(darr.ndim, dtype)
-    )
+    return da.Array(layers, graph.name("syrk"), (*darr.chunks[:-2], sides, sides), meta=meta(darr.ndim, dtype))

@@ -40,8 +40,7 @@ def _find_reversed_values(tensors: list[Stored]) -> list[Finding]:
     suspects = [
         (tensor, evidence)
         for tensor in tensors
-        if tensor.header.size
-        and (evidence := examine(tensor.header.element, next(tensor.blocks())[:SAMPLE_SIZE]))
+        if tensor.header.size and (evidence := examine(tensor.header.element, next(tensor.blocks())[:SAMPLE_SIZE]))
     ]
     convicted = {tensor.header.element for tensor, evidence in suspects if evidence.sufficient}
     return [
@@ -53,9 +52,7 @@ def _find_reversed_values(tensors: list[Stored]) -> list[Finding]:
 
 def _find_reversed_shapes(contents: Contents) -> Iterator[Finding]:
     names = contents.names or [str(position) for position in range(len(contents.entries))]
-    tensors = {
-        name: entry for name, entry in zip(names, contents.entries, strict=True) if _may_be_shape(entry)
-    }
+    tensors = {name: entry for name, entry in zip(names, contents.entries, strict=True) if _may_be_shape(entry)}
     constants = {name: np.concatenate([*tensor.blocks()]).tolist() for name, tensor in tensors.items()}
     candidates = {
         name: shapes
@@ -71,9 +68,7 @@ def _find_reversed_shapes(contents: Contents) -> Iterator[Finding]:
 
     doubt = "a guess: no Reshape with a known input confirms it"
     if candidates and contents.container == "dict":
-        wide = {
-            name: values for name, values in constants.items() if tensors[name].header.element.name == "int64"
-        }
+        wide = {name: values for name, values in constants.items() if tensors[name].header.element.name == "int64"}
         try:
             judge = ReshapeJudge(contents.source, wide)
         except ImportError:

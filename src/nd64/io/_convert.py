@@ -33,13 +33,7 @@ def convert(
     chosen = choose_format(format, target, bundle.container)
     metadata = contents.metadata if "metadata" in chosen.options else None
     write_bundle(
-        target,
-        bundle,
-        chosen,
-        byteorder=byteorder,
-        version=version,
-        compress=compress or None,
-        metadata=metadata,
+        target, bundle, chosen, byteorder=byteorder, version=version, compress=compress or None, metadata=metadata
     )
     return bundle
 
@@ -48,17 +42,11 @@ def _cast_family(stored: list[Stored | None], dtype: str) -> list[Tensor | None]
     element = ELEMENTS[dtype]
     family = _FAMILIES[element.kind]
     affected = {
-        tensor
-        for tensor in stored
-        if tensor and (len(stored) == 1 or _FAMILIES[tensor.header.element.kind] == family)
+        tensor for tensor in stored if tensor and (len(stored) == 1 or _FAMILIES[tensor.header.element.kind] == family)
     }
     if stored and not affected:
-        raise ValueError(
-            f"convert: no tensor is {family}, so none would become {dtype}; select one with --name"
-        )
+        raise ValueError(f"convert: no tensor is {family}, so none would become {dtype}; select one with --name")
     return [
-        Cast(tensor, element, tensor.label)
-        if tensor in affected and tensor.header.element != element
-        else tensor
+        Cast(tensor, element, tensor.label) if tensor in affected and tensor.header.element != element else tensor
         for tensor in stored
     ]

@@ -26,9 +26,7 @@ class Format:
         for position, tensor in enumerate(bundle.tensors):
             if tensor is None:
                 if self.name != "mxnet":
-                    raise ValueError(
-                        f"save: {bundle.label(position)} is None, which only MXNet files can hold"
-                    )
+                    raise ValueError(f"save: {bundle.label(position)} is None, which only MXNet files can hold")
             elif (dtype := tensor.header.element.name) not in self.dtypes:
                 able = " or ".join(other.name for other in FORMATS.values() if dtype in other.dtypes)
                 raise ValueError(
@@ -41,9 +39,7 @@ class Format:
         except UnicodeEncodeError:
             raise ValueError(f"save: the name {quote(name)} is not valid Unicode") from None
         if len(encoded) > MAX_NAME_BYTES:
-            raise ValueError(
-                f"save: the name {quote(name)} is longer than the limit of {MAX_NAME_BYTES} bytes"
-            )
+            raise ValueError(f"save: the name {quote(name)} is longer than the limit of {MAX_NAME_BYTES} bytes")
 
 
 FORMATS = {
@@ -56,9 +52,7 @@ FORMATS = {
         Format("mxnet", (".params", ".nd"), _mxnet.DTYPES, ("version",), _mxnet.write),
     )
 }
-_SHARDED = Format(
-    "safetensors", (_shards.SUFFIX,), _safetensors.DTYPES, ("metadata", "shard_size"), _shards.write
-)
+_SHARDED = Format("safetensors", (_shards.SUFFIX,), _safetensors.DTYPES, ("metadata", "shard_size"), _shards.write)
 
 
 def choose_format(requested: str | None, file_name: str, container: Container) -> Format:

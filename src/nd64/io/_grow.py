@@ -78,9 +78,7 @@ def append(path: PathLike, rows: object) -> None:
         old = _read_growable(source)
         added = _fit(name, old.header, added, is_literal=isinstance(rows, list | tuple))
         shape = (old.header.shape[0] + added.header.shape[0], *old.header.shape[1:])
-        preamble = _npy.encode_preamble(
-            _new_header(shape, old.header.element.name), old.byteorder, length=old.offset
-        )
+        preamble = _npy.encode_preamble(_new_header(shape, old.header.element.name), old.byteorder, length=old.offset)
         if len(preamble) == old.offset:
             _extend(file, old, added, preamble, advance)
         else:
@@ -131,9 +129,7 @@ def _read_growable(source: Source) -> Raw:
 def _fit(name: str, header: Header, rows: Tensor, *, is_literal: bool) -> Tensor:
     """Check rows against the file's header, and give them its dtype."""
     if rows.header.shape[1:] != header.shape[1:]:
-        raise ValueError(
-            f"append: rows of shape {rows.header.shape} do not fit {name}, of shape {header.shape}"
-        )
+        raise ValueError(f"append: rows of shape {rows.header.shape} do not fit {name}, of shape {header.shape}")
     have, want = rows.header.element, header.element
     # Python numbers have a kind but no width, so they only have to be in range.
     narrowable = is_literal and (have.kind == want.kind or (have.kind == "i" and want.kind != "b"))

@@ -89,12 +89,5 @@ def _describe(name: str | None, entry: Entry) -> TensorInfo:
     header, path = entry.header, entry.source.path
     place = (path, entry.offset) if isinstance(entry, Raw) and path else (None, None)
     return TensorInfo(
-        name,
-        header.element.name,
-        header.shape,
-        header.nbytes,
-        entry.storage,
-        entry.byteorder,
-        header.fortran,
-        *place,
+        name, header.element.name, header.shape, header.nbytes, entry.storage, entry.byteorder, header.fortran, *place
     )

@@ -16,10 +16,7 @@ from ._tensor import Bundle, Header, tensor_label
 Version: TypeAlias = Literal["legacy", "v1", "v2", "v3"]
 
 _MAGIC = 0x112
-HOST_ORDERS: dict[bytes, ByteOrder] = {
-    _MAGIC.to_bytes(8, "little"): "little",
-    _MAGIC.to_bytes(8, "big"): "big",
-}
+HOST_ORDERS: dict[bytes, ByteOrder] = {_MAGIC.to_bytes(8, "little"): "little", _MAGIC.to_bytes(8, "big"): "big"}
 
 _RECORD_MAGICS: dict[Version, int] = {"v1": 0xF993FAC8, "v2": 0xF993FAC9, "v3": 0xF993FACA}
 _VERSION_OF_MAGIC = {magic: version for version, magic in _RECORD_MAGICS.items()}
@@ -93,9 +90,7 @@ class _Reader:
         length = self._cursor.integer(8, self._framing, "a name's length")
         if length > MAX_NAME_BYTES:
             offset = self._cursor.offset
-            raise self._source.error(
-                f"the name at offset {offset} has {length} bytes; the limit is {MAX_NAME_BYTES}"
-            )
+            raise self._source.error(f"the name at offset {offset} has {length} bytes; the limit is {MAX_NAME_BYTES}")
         return self._cursor.take(length, "a name").decode("utf-8", _NAME_ERRORS)
 
     def _record(self, position: int) -> Stored | None:
@@ -166,9 +161,7 @@ def write(destination: Destination, bundle: Bundle, *, version: Version | None =
         version = "v3" if any(header and not header.shape for header in headers) else "v2"
     if version not in VERSIONS:
         raise ValueError(f"save: the MXNet version must be one of {', '.join(VERSIONS)}, not {version!r}")
-    records = [
-        _encode_record(bundle.label(position), header, version) for position, header in enumerate(headers)
-    ]
+    records = [_encode_record(bundle.label(position), header, version) for position, header in enumerate(headers)]
     names = [name.encode("utf-8", _NAME_ERRORS) for name in bundle.names]
 
     with destination.open(bundle.nbytes) as output:

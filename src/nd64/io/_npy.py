@@ -112,9 +112,7 @@ def read(source: Source) -> Contents:
     if isinstance(preamble.header, Unsupported):
         return Contents(source, "npy", "array", [preamble.header], version=preamble.version)
     tensor = Raw(source, label, preamble.header, preamble.length, preamble.byteorder)
-    return Contents(
-        source, "npy", "array", [tensor], version=preamble.version, trailing_bytes=source.size - tensor.end
-    )
+    return Contents(source, "npy", "array", [tensor], version=preamble.version, trailing_bytes=source.size - tensor.end)
 
 
 def encode_preamble(header: Header, byteorder: ByteOrder = "little", *, length: int | None = None) -> bytes:

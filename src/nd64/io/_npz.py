@@ -84,9 +84,7 @@ class _DeflatedMember(Stored):
 def read(source: Source) -> Contents:
     members, comment = read_directory(source)
     if any(member.name.rpartition("/")[2] == "data.pkl" for member in members):
-        raise source.error(
-            "this is a PyTorch checkpoint, a pickle, which is never loaded; export it as safetensors"
-        )
+        raise source.error("this is a PyTorch checkpoint, a pickle, which is never loaded; export it as safetensors")
     folders: dict[str, list[Member]] = defaultdict(list)
     for member in members:
         folders[_folder(member)].append(member)
@@ -158,9 +156,7 @@ def _read_sparse(folder: str, members: list[Member]) -> Stored | None:
     return Compressed(label, shape, part("data"), part("indices"), part("indptr"), layout.decode())
 
 
-def write(
-    destination: Destination, bundle: Bundle, *, byteorder: ByteOrder = "little", compress: bool = False
-) -> None:
+def write(destination: Destination, bundle: Bundle, *, byteorder: ByteOrder = "little", compress: bool = False) -> None:
     tensors = bundle.named()
     for name in tensors:
         if "\0" in name or len((name + _SUFFIX).encode()) > MAX_NAME_BYTES:

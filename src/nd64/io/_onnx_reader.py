@@ -97,9 +97,7 @@ class _Collector:
             if name in defined:
                 raise self._source.error(f"the name {quote(name)} is used for two initializers")
             defined.add(name)
-            self._add(
-                name, (read_sparse_tensor if sparse else read_tensor)(field, tensor_label(name)), depth == 0
-            )
+            self._add(name, (read_sparse_tensor if sparse else read_tensor)(field, tensor_label(name)), depth == 0)
         for node in graph.fields(Graph.NODE):
             self.add_node(node, scope, depth)
 

@@ -9,15 +9,7 @@ import numpy as np
 from ._elements import ELEMENTS
 from ._errors import FormatError, quote
 from ._limits import MAX_RANK
-from ._onnx_schema import (
-    DTYPES,
-    STRING_TYPE,
-    SUB_BYTE_TYPES,
-    TYPED_FIELDS,
-    SparseTensor,
-    StringPair,
-    TensorProto,
-)
+from ._onnx_schema import DTYPES, STRING_TYPE, SUB_BYTE_TYPES, TYPED_FIELDS, SparseTensor, StringPair, TensorProto
 from ._protobuf import BYTES, FIXED32, FIXED64, VARINT, Field, decode_varints
 from ._source import Source
 from ._sparse import Coordinates
@@ -42,9 +34,7 @@ class Repeated(Stored):
         self._number = number
         self._wire_type = _FIXED_WIRE_TYPES.get(header.element.name, VARINT)
         present = sum(run.end - run.start for run in self.runs())
-        shortest, longest = (
-            (header.size, 10 * header.size) if self._wire_type == VARINT else (header.nbytes,) * 2
-        )
+        shortest, longest = (header.size, 10 * header.size) if self._wire_type == VARINT else (header.nbytes,) * 2
         if not shortest <= present <= longest:
             raise self._miscounted()
 
@@ -73,9 +63,7 @@ class Repeated(Stored):
 
     def _miscounted(self) -> FormatError:
         header = self.header
-        return self.source.error(
-            f"{self.label} does not hold the {header.size} values of shape {header.shape}"
-        )
+        return self.source.error(f"{self.label} does not hold the {header.size} values of shape {header.shape}")
 
     def _encoded(self) -> Iterator[bytes]:
         """The runs' bytes, joined or cut into pieces of a size worth decoding at once."""

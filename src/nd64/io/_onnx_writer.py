@@ -3,16 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from ._onnx_schema import (
-    DTYPES,
-    LIST_GRAPH_NAME,
-    Graph,
-    Model,
-    OperatorSet,
-    StringPair,
-    TensorProto,
-    ValueInfo,
-)
+from ._onnx_schema import DTYPES, LIST_GRAPH_NAME, Graph, Model, OperatorSet, StringPair, TensorProto, ValueInfo
 from ._output import Companion, Destination, Output
 from ._protobuf import MAX_MESSAGE_BYTES, encode_bytes, encode_integer
 from ._tensor import Bundle, Header, Tensor
@@ -64,9 +55,7 @@ def _write_external(destination: Destination, bundle: Bundle, tensors: Mapping[s
     destination.write_with_companions({location: Companion(end, write_data)} if offsets else {}, write_model)
 
 
-def _encode_file(
-    bundle: Bundle, tensors: Mapping[str, Tensor], offsets: Mapping[str, int], location: str
-) -> _Parts:
+def _encode_file(bundle: Bundle, tensors: Mapping[str, Tensor], offsets: Mapping[str, int], location: str) -> _Parts:
     if bundle.container == "array":
         ((name, tensor),) = tensors.items()
         return _encode_tensor(name if bundle.names else "", tensor, location, offsets.get(name))
@@ -104,9 +93,7 @@ def _encode_tensor(name: str, tensor: Tensor, location: str, offset: int | None)
 
 
 def _encode_output(name: str, header: Header) -> bytes:
-    dims = (
-        encode_bytes(ValueInfo.DIM, encode_integer(ValueInfo.DIM_VALUE, extent)) for extent in header.shape
-    )
+    dims = (encode_bytes(ValueInfo.DIM, encode_integer(ValueInfo.DIM_VALUE, extent)) for extent in header.shape)
     tensor_type = encode_integer(ValueInfo.ELEMENT_TYPE, DTYPES[header.element.name])
     tensor_type += encode_bytes(ValueInfo.SHAPE, b"".join(dims))
     value_type = encode_bytes(ValueInfo.TYPE, encode_bytes(ValueInfo.TENSOR_TYPE, tensor_type))

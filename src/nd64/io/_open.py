@@ -42,9 +42,7 @@ def name_of(file: str | IO[bytes]) -> str:
 
 
 @contextmanager
-def open_contents(
-    operation: str, file: File, *, writable: bool = False, consume: bool = False
-) -> Iterator[Contents]:
+def open_contents(operation: str, file: File, *, writable: bool = False, consume: bool = False) -> Iterator[Contents]:
     """Parse a file's headers. Its tensors can be read until the block ends.
 
     A seekable file object is put back where it was, or with `consume` just past what was parsed, so that

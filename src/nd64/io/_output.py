@@ -82,9 +82,7 @@ class Destination:
                 reserve(file.fileno(), 0, nbytes, self.target)
                 yield Output(file, self.advance)
                 return
-            file = (
-                stack.enter_context(open(self.target, "wb")) if isinstance(self.target, str) else self.target
-            )
+            file = stack.enter_context(open(self.target, "wb")) if isinstance(self.target, str) else self.target
             stream = Output(file, self.advance)
             if not seekable:
                 yield stream
@@ -112,8 +110,7 @@ class Destination:
         assert isinstance(self.target, str)
         folder = os.path.dirname(self.target)
         places = {
-            name: temporary_name() if os.path.lexists(os.path.join(folder, name)) else name
-            for name in companions
+            name: temporary_name() if os.path.lexists(os.path.join(folder, name)) else name for name in companions
         }
         with ExitStack() as undo:
             for name, companion in companions.items():

@@ -90,9 +90,7 @@ class Field:
         self.expect(BYTES)
         if self.end - self.start > MAX_NAME_BYTES:
             raise self.damaged(f"is a name of more than {MAX_NAME_BYTES} bytes")
-        return self.source.read(self.start, self.end - self.start, "a name").decode(
-            "utf-8", "surrogateescape"
-        )
+        return self.source.read(self.start, self.end - self.start, "a name").decode("utf-8", "surrogateescape")
 
     def text_of(self, number: int) -> str:
         field = self.last(number)
@@ -132,9 +130,7 @@ def encode_varint(value: int, width: int = 1) -> bytes:
     """Encode an int64, padded to at least `width` bytes."""
     value &= _UINT64
     count = max(width, -(-value.bit_length() // 7))
-    return bytes(
-        (value >> (7 * index)) & 0x7F | (_MORE if index < count - 1 else 0) for index in range(count)
-    )
+    return bytes((value >> (7 * index)) & 0x7F | (_MORE if index < count - 1 else 0) for index in range(count))
 
 
 def encode_integer(number: int, value: int) -> bytes:

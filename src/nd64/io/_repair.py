@@ -54,9 +54,7 @@ def _patch_model(contents: Contents, findings: list[Finding], target: str) -> No
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
             companions[location] = Companion(data.size, partial(_copy_mended, source=data, findings=findings))
         elif not os.path.samefile(path, data.name) or any(found.tensor.source is data for found in findings):
-            raise ValueError(
-                f"repair: the copy needs its own {path}, which exists; write it to another folder"
-            )
+            raise ValueError(f"repair: the copy needs its own {path}, which exists; write it to another folder")
 
     with track(f"save {target}", model.size + sum(data.nbytes for data in companions.values())) as advance:
         destination = Destination(target, advance)

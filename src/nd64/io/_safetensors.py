@@ -80,9 +80,7 @@ def read_named(source: Source) -> Contents:
     data_start = 8 + length
     entries = [_read_entry(source, tensor_label(name), fields, data_start) for name, fields in header.items()]
     _check_tiling(source, {name: fields["data_offsets"] for name, fields in header.items()}, data_start)
-    return Contents(
-        source, "safetensors", "dict", entries, list(header), metadata=metadata, byteorder="little"
-    )
+    return Contents(source, "safetensors", "dict", entries, list(header), metadata=metadata, byteorder="little")
 
 
 def _is_counts(value: object) -> TypeGuard[list[int]]:
@@ -111,9 +109,7 @@ def _check_tiling(source: Source, ranges: Mapping[str, list[int]], data_start: i
     covered, previous = 0, ""
     for name, (start, end) in sorted(ranges.items(), key=lambda item: item[1]):
         if start < covered:
-            raise source.error(
-                f"tensors {quote(previous)} and {quote(name)} overlap at offset {data_start + start}"
-            )
+            raise source.error(f"tensors {quote(previous)} and {quote(name)} overlap at offset {data_start + start}")
         if start > covered:
             raise source.error(f"no tensor owns the {start - covered} bytes before {tensor_label(name)}")
         covered, previous = end, name
@@ -155,9 +151,7 @@ def encode_header(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) ->
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 8)
     if len(text) > MAX_HEADER_BYTES:
-        raise ValueError(
-            f"save: the header would have {len(text)} bytes; safetensors allows {MAX_HEADER_BYTES}"
-        )
+        raise ValueError(f"save: the header would have {len(text)} bytes; safetensors allows {MAX_HEADER_BYTES}")
     return len(text).to_bytes(8, "little") + text
 
 

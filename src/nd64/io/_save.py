@@ -84,16 +84,12 @@ def write_bundle(
         raise ValueError(f"save: byteorder must be 'little' or 'big', not {byteorder!r}")
     if byteorder == "big":
         if "byteorder" not in chosen.options:
-            raise ValueError(
-                f"save: {chosen.name} files are little-endian; only npy and npz can be big-endian"
-            )
+            raise ValueError(f"save: {chosen.name} files are little-endian; only npy and npz can be big-endian")
         options["byteorder"] = byteorder
     given = {option: value for option, value in options.items() if value is not None}
     for option in given:
         if option not in chosen.options:
-            raise ValueError(
-                f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file"
-            )
+            raise ValueError(f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file")
     chosen.check(bundle)
     with track(f"save {name_of(target)}", bundle.nbytes) as advance:
         chosen.write(Destination(target, advance, sync), bundle, **given)

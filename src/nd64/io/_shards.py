@@ -39,9 +39,7 @@ def read(source: Source) -> Contents:
 
     entries = [held[location, name] for name, location in weight_map.items()]
     metadata = {key: value for shard in shards.values() for key, value in shard.metadata.items()}
-    contents = Contents(
-        source, "safetensors", "dict", entries, list(weight_map), "sharded", metadata, "little"
-    )
+    contents = Contents(source, "safetensors", "dict", entries, list(weight_map), "sharded", metadata, "little")
     return contents.unnamed_as(metadata.pop(_safetensors.CONTAINER_KEY, None))
 
 

@@ -102,9 +102,7 @@ class Source:
 
     def _find_neighbour(self, location: str, links_may_leave: bool) -> "Source":
         if self.path is None:
-            raise self.error(
-                f"it refers to {quote(location)}, so it must be an uncompressed file given by path"
-            )
+            raise self.error(f"it refers to {quote(location)}, so it must be an uncompressed file given by path")
         relative = PurePosixPath(location)
         if not location.isprintable():
             raise self.error(f"it refers to {quote(location)}, which is not a file name")

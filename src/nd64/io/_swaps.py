@@ -50,9 +50,7 @@ def _examine_floats(element: Element, sample: Block) -> Evidence | None:
     if stored < _SUSPICIOUS_SHARE or mended > _CLEAN_SHARE:
         return None
     distinct = np.unique(sample.view(f"V{element.itemsize}")).size
-    reason = (
-        f"{stored:.0%} of its values are absurdly large, small or NaN, and {mended:.0%} are when reversed"
-    )
+    reason = f"{stored:.0%} of its values are absurdly large, small or NaN, and {mended:.0%} are when reversed"
     return Evidence(reason, distinct >= _ENOUGH_DISTINCT)
 
 
@@ -81,9 +79,7 @@ def unreversed_shapes(values: list[int], itemsize: int) -> Iterator[list[int]]:
     """
     for width in sorted({4, itemsize}):
         if all(-(1 << 8 * width - 1) <= value < 1 << 8 * width - 1 for value in values):
-            shape = [
-                int.from_bytes(v.to_bytes(width, "little", signed=True), "big", signed=True) for v in values
-            ]
+            shape = [int.from_bytes(v.to_bytes(width, "little", signed=True), "big", signed=True) for v in values]
             pairs = [pair for pair in zip(shape, values, strict=True) if pair[1] not in (0, -1)]
             if pairs and all(0 < extent < min(abs(value), 1 << 31) for extent, value in pairs):
                 yield shape

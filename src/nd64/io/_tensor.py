@@ -145,9 +145,7 @@ def reverse_axes(array: NDArray) -> NDArray:
 
 def _is_transposed(array: NDArray) -> bool:
     """Whether the array is contiguous in Fortran order and not in C order."""
-    axes = [
-        (extent, stride) for extent, stride in zip(array.shape, array.strides, strict=True) if extent != 1
-    ]
+    axes = [(extent, stride) for extent, stride in zip(array.shape, array.strides, strict=True) if extent != 1]
     step = array.itemsize
     for extent, stride in axes:
         if stride != step:

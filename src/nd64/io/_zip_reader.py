@@ -117,9 +117,7 @@ def _locate(source: Source, entry: zipfile.ZipInfo) -> Member:
     offset = name_offset + name_length + extra_length
     source.require(offset, entry.compress_size, label)
     deflated = entry.compress_type == zipfile.ZIP_DEFLATED
-    member = Member(
-        source, entry.orig_filename, offset, entry.compress_size, entry.file_size, entry.CRC, deflated
-    )
+    member = Member(source, entry.orig_filename, offset, entry.compress_size, entry.file_size, entry.CRC, deflated)
     if member.size > member.stored_size * (_MAX_DEFLATE_RATIO if deflated else 1):
         raise member.damaged(f"{member.stored_size} bytes cannot hold the {member.size} that it claims")
     if deflated and member.size > MAX_EXPANDED_BYTES:

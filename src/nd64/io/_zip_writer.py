@@ -55,9 +55,7 @@ class ZipWriter:
         fields = self._shared_fields(wide, crc, stored_size, size)
         lengths = len(encoded_name), len(extra), 0
         place = 0, 0, _PERMISSIONS, _WIDE_32 if wide else start
-        entry = _DIRECTORY_ENTRY.pack(
-            DIRECTORY_SIGNATURE, _MADE_ON_UNIX | _VERSION_64, *fields, *lengths, *place
-        )
+        entry = _DIRECTORY_ENTRY.pack(DIRECTORY_SIGNATURE, _MADE_ON_UNIX | _VERSION_64, *fields, *lengths, *place)
         self._directory.append(entry + encoded_name + extra)
 
     def finish(self, comment: bytes) -> None:
@@ -67,9 +65,7 @@ class ZipWriter:
         end = output.offset
         totals = count, count, end - start, start
         if count >= _WIDE_16 or end >= _ZIP64_FROM:
-            output.write(
-                _END_64.pack(b"PK\x06\x06", _END_64.size - 12, _VERSION_64, _VERSION_64, 0, 0, *totals)
-            )
+            output.write(_END_64.pack(b"PK\x06\x06", _END_64.size - 12, _VERSION_64, _VERSION_64, 0, 0, *totals))
             output.write(_LOCATOR_64.pack(b"PK\x06\x07", 0, end, 1))
             totals = _WIDE_16, _WIDE_16, _WIDE_32, _WIDE_32
         output.write(_END.pack(END_SIGNATURE, 0, 0, *totals, len(comment)) + comment)
@@ -88,9 +84,7 @@ class ZipWriter:
         sizes = (_WIDE_32, _WIDE_32) if wide else (stored_size, size)
         return _VERSION_64 if wide else _VERSION, _UTF8_NAMES, self._method, _TIME, _DATE, crc, *sizes
 
-    def _local_header(
-        self, name: bytes, start: int, wide: bool, crc: int, stored_size: int, size: int
-    ) -> bytes:
+    def _local_header(self, name: bytes, start: int, wide: bool, crc: int, stored_size: int, size: int) -> bytes:
         extra = struct.pack("<2H2Q", _EXTRA_ZIP64, 16, size, stored_size) if wide else b""
         if self._method == _STORED:
             padding = -(start + LOCAL_HEADER.size + len(name) + len(extra) + 6) % self._alignment

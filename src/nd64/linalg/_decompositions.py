@@ -89,9 +89,7 @@ def _general_eigen(operation: str, x: ArrayLike, vectors: bool) -> list[NDArray]
     require_memory(operation, x, x.shape[-1] ** 2 * copies, working)
     values = _core.empty(operation, x.shape[:-1], dtype)
     wanted = [empty_columns(operation, x.shape, dtype)] if vectors else []
-    _core.run_on_matrices(
-        operation, "eig", copy_to_columns(operation, x, working), values[..., None], *wanted
-    )
+    _core.run_on_matrices(operation, "eig", copy_to_columns(operation, x, working), values[..., None], *wanted)
     return [values, *wanted]
 
 
@@ -120,10 +118,7 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     *batch, m, n = x.shape
     inner = m if mode == "complete" else min(m, n)
     require_memory("qr", x, m * max(n, inner) + inner * n, working)
-    a, r = (
-        empty_columns("qr", (*batch, m, max(n, inner)), working),
-        empty_columns("qr", (*batch, inner, n), working),
-    )
+    a, r = (empty_columns("qr", (*batch, m, max(n, inner)), working), empty_columns("qr", (*batch, inner, n), working))
     if n == 0:
         set_identity(a)
     else:

@@ -15,14 +15,7 @@ from nd64._searching import count_nonzero
 from nd64._views import broadcast_shapes
 from nd64.linalg._decompositions import singular_triplets, singular_values
 from nd64.linalg._norms import vector_norm
-from nd64.linalg._stacks import (
-    as_matrices,
-    copy_to_columns,
-    dtypes_for,
-    empty_columns,
-    narrowed,
-    require_memory,
-)
+from nd64.linalg._stacks import as_matrices, copy_to_columns, dtypes_for, empty_columns, narrowed, require_memory
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -43,18 +36,14 @@ def _significant(operation: str, x: NDArray, values: NDArray, rtol: ArrayLike | 
     try:
         broadcast_shapes(tolerance.shape, x.shape[:-2])
     except ValueError:
-        raise ValueError(
-            f"{operation}: rtol of shape {tolerance.shape} does not fit shape {x.shape}"
-        ) from None
+        raise ValueError(f"{operation}: rtol of shape {tolerance.shape} does not fit shape {x.shape}") from None
     return values > values[..., :1] * tolerance[..., None]
 
 
 def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
     """How many singular values exceed `rtol` times the largest. The default is `max(rows, columns) * eps`."""
     x = as_matrices("matrix_rank", x)
-    return count_nonzero(
-        _significant("matrix_rank", x, singular_values("matrix_rank", x), rtol), axis=-1, out=out
-    )
+    return count_nonzero(_significant("matrix_rank", x, singular_values("matrix_rank", x), rtol), axis=-1, out=out)
 
 
 def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
@@ -79,9 +68,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     """
     a, b = _core.asarray(a), _core.asarray(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
-        raise LinAlgError(
-            f"lstsq: needs a matrix and a right-hand side of as many rows, not {a.shape} and {b.shape}"
-        )
+        raise LinAlgError(f"lstsq: needs a matrix and a right-hand side of as many rows, not {a.shape} and {b.shape}")
     dtype, working = dtypes_for("lstsq", a, b)
     (m, n), columns = a.shape, b if b.ndim == 2 else b[:, None]
     sides = columns.shape[1]
@@ -93,16 +80,8 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     values, rank = _core.empty("lstsq", min(m, n), real_dtype(working)), _core.empty("lstsq", (), int64, True)
     cutoff = max(m, n) * finfo(working).eps if rcond is None else rcond
     _core.run_on_matrices(
-        "lstsq",
-        "lstsq",
-        copy_to_columns("lstsq", a, working),
-        padded,
-        values[:, None],
-        rank[None, None],
-        cutoff=cutoff,
+        "lstsq", "lstsq", copy_to_columns("lstsq", a, working), padded, values[:, None], rank[None, None], cutoff=cutoff
     )
     distances = vector_norm(padded[n:, : sides if m > n == int(rank) else 0], axis=0)
     solution = _core.copy(padded[:n, :sides] if b.ndim == 2 else padded[:n, 0], dtype, True)
-    return LstsqResult(
-        solution, narrowed(multiply(distances, distances), dtype), rank, narrowed(values, dtype)
-    )
+    return LstsqResult(solution, narrowed(multiply(distances, distances), dtype), rank, narrowed(values, dtype))

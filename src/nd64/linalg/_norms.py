@@ -34,9 +34,7 @@ def _magnitudes(x: NDArray) -> NDArray:
     return abs(astype(x, inexact_dtype(x.dtype), copy=False))
 
 
-def _fold(
-    operation: str, kind: str, x: NDArray, axes: tuple[int, ...], term: Callable[[NDArray], NDArray]
-) -> NDArray:
+def _fold(operation: str, kind: str, x: NDArray, axes: tuple[int, ...], term: Callable[[NDArray], NDArray]) -> NDArray:
     """Reduce `term(x)` in float64, keeping the axes.
 
     Halving bounds both the scratch and the rounding error.
@@ -76,9 +74,7 @@ def _norm_of_block(operation: str, x: NDArray, axes: tuple[int, ...], order: flo
         return dominant
     # Relative to the dominant magnitude every term is at most 1. If that is 0, inf or NaN, so is the norm.
     total = _fold(operation, "sum", x, axes, lambda part: (_magnitudes(part) / dominant) ** order)
-    return _core.apply(
-        "where", None, (dominant > 0) & (dominant < math.inf), dominant * total ** (1 / order), dominant
-    )
+    return _core.apply("where", None, (dominant > 0) & (dominant < math.inf), dominant * total ** (1 / order), dominant)
 
 
 def _vector_norm(operation: str, x: NDArray, axis: Axes, keepdims: bool, order: object, out: Out) -> NDArray:

@@ -70,9 +70,7 @@ def copy_to_columns(operation: str, x: NDArray, dtype: DType) -> NDArray:
 
 def set_identity(x: NDArray) -> None:
     _core.assign(x, False)
-    _core.assign(
-        _core.strided(x, (*x.shape[:-2], min(x.shape[-2:])), (*x.strides[:-2], sum(x.strides[-2:]))), True
-    )
+    _core.assign(_core.strided(x, (*x.shape[:-2], min(x.shape[-2:])), (*x.strides[:-2], sum(x.strides[-2:]))), True)
 
 
 def narrowed(x: NDArray, dtype: DType) -> NDArray:

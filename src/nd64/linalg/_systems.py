@@ -78,9 +78,7 @@ def solve(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     n, is_vector = a.shape[-1], x2.ndim == 1
     b = x2[:, None] if is_vector else x2
     if b.ndim == 0 or b.shape[-2] != n:
-        raise ValueError(
-            f"solve: matrices of shape {a.shape} do not fit a right-hand side of shape {x2.shape}"
-        )
+        raise ValueError(f"solve: matrices of shape {a.shape} do not fit a right-hand side of shape {x2.shape}")
     dtypes = dtypes_for("solve", a, b)
     require_memory("solve", a, n * (n + (b.shape[-1] if out is None else 0)), dtypes[1])
     result = _InPlaceResult("solve", out, common_batch("solve", a, b) + x2.shape[-2:], dtypes)
@@ -109,9 +107,7 @@ def _determinant(operation: str, x: ArrayLike, logarithm: bool) -> list[NDArray]
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
     require_memory(operation, x, x.shape[-1] ** 2, working)
-    parts = [
-        _core.empty(operation, x.shape[:-2], own) for own in (working, real_dtype(working))[: 1 + logarithm]
-    ]
+    parts = [_core.empty(operation, x.shape[:-2], own) for own in (working, real_dtype(working))[: 1 + logarithm]]
     value, *rest = (part[..., None, None] for part in parts)
     _core.run_on_matrices(operation, "determinant", value, *_factor_lu(operation, x, working), *rest)
     return [narrowed(part, dtype) for part in parts]
@@ -152,14 +148,7 @@ def matrix_power(x: ArrayLike, n: int, /, *, out: Out = None) -> NDArray:
 
 
 def _apply_triangle(
-    operation: str,
-    a: ArrayLike,
-    b: ArrayLike,
-    transpose: bool,
-    rightside: bool,
-    lower: bool,
-    alpha: complex,
-    out: Out,
+    operation: str, a: ArrayLike, b: ArrayLike, transpose: bool, rightside: bool, lower: bool, alpha: complex, out: Out
 ) -> NDArray:
     a, b = as_square_matrices(operation, a), as_matrices(operation, b)
     if a.shape[-1] != b.shape[-1 if rightside else -2]:

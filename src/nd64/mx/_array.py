@@ -172,9 +172,7 @@ class NDArray:
     def reshape(self, *codes: Any, shape: Sequence[int] | None = None, reverse: bool = False) -> NDArray:
         """A view. 0 keeps an axis, -1 infers one, -2 keeps the rest, -3 merges two, -4 splits one."""
         given = shape if shape is not None else codes[0] if len(codes) == 1 else codes
-        return NDArray(
-            self._values.reshape(decode_shape(_core.parse_shape("reshape", given), self.shape, reverse))
-        )
+        return NDArray(self._values.reshape(decode_shape(_core.parse_shape("reshape", given), self.shape, reverse)))
 
     def flatten(self) -> NDArray:
         """A copy as a matrix with the same first axis."""

@@ -30,9 +30,7 @@ class DataDesc(_NameAndShape):
     dtype: type
     layout: str
 
-    def __new__(
-        cls, name: str, shape: tuple[int, ...], dtype: type = np.float32, layout: str = "NCHW"
-    ) -> Self:
+    def __new__(cls, name: str, shape: tuple[int, ...], dtype: type = np.float32, layout: str = "NCHW") -> Self:
         self = super().__new__(cls, name, shape)
         self.dtype, self.layout = dtype, layout
         return self
@@ -65,16 +63,12 @@ class _Input:
         )
         self.source = unwrap(source) if is_plain or not hasattr(source, "shape") else source
         if len(self.source.shape) <= self.axis:
-            raise ValueError(
-                f"NDArrayIter: {name!r} of shape {self.source.shape} lacks the N axis of {layout!r}"
-            )
+            raise ValueError(f"NDArrayIter: {name!r} of shape {self.source.shape} lacks the N axis of {layout!r}")
         self.length: int = self.source.shape[self.axis]
 
     def describe(self, batch_size: int) -> DataDesc:
         shape = self.source.shape
-        return DataDesc(
-            self.name, (*shape[: self.axis], batch_size, *shape[self.axis + 1 :]), self.dtype, self.layout
-        )
+        return DataDesc(self.name, (*shape[: self.axis], batch_size, *shape[self.axis + 1 :]), self.dtype, self.layout)
 
     def take(self, rows: np.ndarray[Any, Any]) -> NDArray:
         source = self.source

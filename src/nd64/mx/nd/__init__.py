@@ -7,20 +7,7 @@ from .._scope import refuse_other_names
 from . import linalg
 from ._functions import arange, array, dot, empty, full, load, ones, save, waitall, zeros
 
-__all__ = [
-    "NDArray",
-    "arange",
-    "array",
-    "dot",
-    "empty",
-    "full",
-    "linalg",
-    "load",
-    "ones",
-    "save",
-    "waitall",
-    "zeros",
-]
+__all__ = ["NDArray", "arange", "array", "dot", "empty", "full", "linalg", "load", "ones", "save", "waitall", "zeros"]
 
 # fmt: off
 _ALSO_FUNCTIONS = (

@@ -13,9 +13,7 @@ from .._context import Context, check_context
 from .._scope import out_of_scope
 
 
-def _dtype_on(
-    operation: str, ctx: Context | None, dtype: DTypeLike | None, stype: str | None = None
-) -> DType:
+def _dtype_on(operation: str, ctx: Context | None, dtype: DTypeLike | None, stype: str | None = None) -> DType:
     """Check where and how an array is to be kept, and give its dtype."""
     check_context(operation, ctx)
     if stype not in (None, "default"):
@@ -50,11 +48,7 @@ def ones(shape: Shape, ctx: Context | None = None, dtype: DTypeLike | None = Non
 
 
 def full(
-    shape: Shape,
-    val: float,
-    ctx: Context | None = None,
-    dtype: DTypeLike | None = None,
-    out: NDArray | None = None,
+    shape: Shape, val: float, ctx: Context | None = None, dtype: DTypeLike | None = None, out: NDArray | None = None
 ) -> NDArray:
     """An array filled with `val`."""
     dtype = _dtype_on("full", ctx, dtype if out is None else out.dtype)
@@ -78,11 +72,7 @@ def arange(
 
 
 def dot(
-    lhs: NDArray,
-    rhs: NDArray,
-    transpose_a: bool = False,
-    transpose_b: bool = False,
-    out: NDArray | None = None,
+    lhs: NDArray, rhs: NDArray, transpose_a: bool = False, transpose_b: bool = False, out: NDArray | None = None
 ) -> NDArray:
     """Contract the last axis of `lhs` with the first of `rhs`. Transposing an operand picks its other end."""
     axes = (0 if transpose_a else -1, -1 if transpose_b else 0)
@@ -95,9 +85,7 @@ def waitall() -> None:
 
 def _saved(x: object) -> nd.NDArray | None:
     if x is not None and not hasattr(x, "shape"):
-        raise TypeError(
-            f"save: data must be an array, or a list or dict of arrays, but has {type(x).__name__}"
-        )
+        raise TypeError(f"save: data must be an array, or a list or dict of arrays, but has {type(x).__name__}")
     return None if x is None else unwrap(x)
 
 
