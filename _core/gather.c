@@ -153,7 +153,7 @@ static nd_status plan_job(gather_job *job, const nd_selection *selection, const 
         arrays[FIRST_INDEX + i] = selection->indices[i].array;
         ND_TRY(nd_prepare_read(selection->indices[i].array));
     }
-    ND_TRY(nd_prepare_read(selection->indexed));
+    ND_TRY(nd_prepare_lookups(selection->indexed));
     job->selection = selection;
     job->listed = listed;
     job->action = action;

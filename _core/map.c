@@ -237,8 +237,23 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     return nd_parallel(nd_ceil_div(job.tiles, job.tiles_per_task), run_task, &job);
 }
 
+static bool is_plain_run(const nd_array *x, nd_dtype dtype, int64_t size) {
+    return x->dtype == dtype && !nd_is_streamed(x->storage) && nd_size(x) == size && nd_is_contiguous(x, false) &&
+           ((uintptr_t)x->data & (uintptr_t)(nd_component_size(dtype) - 1)) == 0;
+}
+
 nd_status nd_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in) {
-    return run_map(kernel, out, in, false);
+    /* For small arrays that the kernel can take as they are, planning would be a third of the time. */
+    int64_t size = nd_size(out);
+    bool plain = size <= 2 * SMALLEST_TASK_BYTES / 8 / kernel->cost && is_plain_run(out, kernel->out_dtype, size);
+    const void *data[ND_MAX_INPUTS];
+    for (int i = 0; plain && i < kernel->inputs; i++) {
+        plain = is_plain_run(in[i], kernel->in_dtypes[i], size);
+        data[i] = in[i]->data;
+    }
+    if (!plain) return run_map(kernel, out, in, false);
+    kernel->loop(out->data, data, size, kernel->context);
+    return ND_OK;
 }
 
 static nd_status copy(const nd_array *out, const nd_array *x, bool keep_holes) {

@@ -1,8 +1,8 @@
 /* The table of elementwise operations and the list of reductions. */
 #pragma once
 
-/* How an operation gets from its operands' common dtype to the dtype it computes in and the one it returns.
- */
+/* How an operation gets from its operands' common dtype to the dtype it computes in and the one it returns. The
+ * rules up to ROUNDING leave a float dtype as it is. */
 typedef enum {
     ND_RULE_SAME,       /* both are the common dtype */
     ND_RULE_NUMERIC,    /* the same, but bool counts as int8 */

@@ -54,7 +54,7 @@ static void search_loop(void *out, const void *const *in, int64_t n, const void 
 
 nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values, nd_dtype dtype,
                            bool right) {
-    ND_TRY(nd_prepare_read(sorted));
+    ND_TRY(nd_prepare_lookups(sorted));
     search search = {sorted, nd_key_dtype(dtype), right};
     return nd_map(&(nd_map_kernel){search_loop, &search, 1, 32, ND_I64, {search.dtype}}, out, &values);
 }

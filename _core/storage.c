@@ -18,6 +18,7 @@
 
 #define SMALLEST_SPILL ND_MIB         /* a file per array is too dear below this */
 #define SMALLEST_SPARSE (64 * ND_MIB) /* asking which pages are untouched is too dear below this */
+#define LARGEST_TRAILING 512          /* so small an array shares one allocation with its header */
 #define PAGE (4 * ND_KIB)
 
 static pthread_mutex_t spill_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -40,8 +41,9 @@ nd_status nd_storage_set_spill_dir(const char *path) {
     return ND_OK;
 }
 
-static nd_status new_storage(nd_storage **storage) {
-    if (!(*storage = malloc(sizeof **storage))) return nd_fail(ND_MEMORY_ERROR, "out of memory");
+static nd_status new_storage(nd_storage **storage, int64_t trailing_bytes) {
+    if (!(*storage = malloc(sizeof **storage + (size_t)trailing_bytes)))
+        return nd_fail(ND_MEMORY_ERROR, "out of memory");
     **storage = (nd_storage){.fd = -1};
     return ND_OK;
 }
@@ -94,9 +96,14 @@ static nd_status spill(nd_storage *storage, nd_fill fill) {
 }
 
 nd_status nd_storage_allocate(nd_storage **result, int64_t size, nd_fill fill) {
-    ND_TRY(new_storage(result));
+    bool trailing = size <= LARGEST_TRAILING && fill != ND_FILL_ZEROS;
+    ND_TRY(new_storage(result, trailing ? size + 64 : 0));
     nd_storage *storage = *result;
     storage->size = size;
+    if (trailing) {
+        storage->data = nd_align_up((char *)(storage + 1), 64);
+        return ND_OK;
+    }
     int flags = (size >= SMALLEST_SPILL ? ND_WITHIN_LIMIT : 0) | (fill == ND_FILL_ZEROS ? ND_ZEROED : 0);
     if (nd_block_acquire(&storage->block, size, flags)) {
         storage->data = storage->block.data;
@@ -123,12 +130,12 @@ static nd_status map_file(nd_storage *storage, int fd, nd_map_mode mode, const c
 }
 
 nd_status nd_storage_map_file(nd_storage **storage, int fd, nd_map_mode mode, const char *name) {
-    ND_TRY(new_storage(storage));
+    ND_TRY(new_storage(storage, 0));
     return settle(storage, map_file(*storage, fd, mode, name));
 }
 
 nd_status nd_storage_borrow(nd_storage **result, nd_span span, int fd, int64_t file_offset, const char *name) {
-    ND_TRY(new_storage(result));
+    ND_TRY(new_storage(result, 0));
     nd_storage *storage = *result;
     storage->data = span.begin;
     storage->size = span.end - span.begin;
@@ -157,7 +164,7 @@ nd_status nd_storage_flush(const nd_storage *storage) {
     return nd_fail_os(errno, "cannot flush %s", storage->name);
 }
 
-nd_status nd_prepare_read(const nd_array *x) {
+static nd_status check_file(const nd_array *x) {
     nd_storage *storage = x->storage;
     if (!storage || storage->fd < 0 || nd_size(x) == 0) return ND_OK;
     struct stat status;
@@ -168,6 +175,27 @@ nd_status nd_prepare_read(const nd_array *x) {
                           (long long)status.st_size, (long long)needed);
     storage->may_have_holes = !storage->copy_on_write && (int64_t)status.st_blocks * 512 < status.st_size;
     return ND_OK;
+}
+
+/* Huge pages make a pass over a file several times cheaper, and scattered access to it far dearer. */
+static void choose_page_size(nd_storage *storage, bool dense) {
+    bool huge = dense && !storage->may_have_holes && !storage->copy_on_write;
+    if (storage->owns_mapping && atomic_exchange(&storage->in_huge_pages, huge) != huge)
+        madvise(storage->data, (size_t)storage->size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+nd_status nd_prepare_read(const nd_array *x) {
+    if (!nd_on_disk(x->storage) || nd_size(x) == 0) return ND_OK;
+    ND_TRY(check_file(x));
+    int64_t bytes = nd_size(x) * nd_itemsize(x->dtype);
+    nd_span span = nd_span_of(x);
+    if (span.end - span.begin >= ND_HUGE_PAGE) choose_page_size(x->storage, bytes >= (span.end - span.begin) / 16);
+    return ND_OK;
+}
+
+nd_status nd_prepare_lookups(const nd_array *x) {
+    if (nd_on_disk(x->storage)) choose_page_size(x->storage, false);
+    return check_file(x);
 }
 
 nd_status nd_storage_reserve(nd_storage *storage, nd_span span) {

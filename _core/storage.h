@@ -9,7 +9,7 @@
 struct nd_storage {
     char *data;
     int64_t size;
-    nd_block block; /* empty unless the memory is ours */
+    nd_block block; /* empty unless the memory is ours and allocated apart */
 
     /* Parts may never have been written: holes of a file, or untouched anonymous pages. */
     atomic_bool may_have_holes;
@@ -17,7 +17,8 @@ struct nd_storage {
     bool on_disk;
     bool owns_mapping;
     bool copy_on_write;
-    int fd; /* -1 when the file can neither shrink nor have holes */
+    atomic_bool in_huge_pages; /* the mapping is being read ahead, and faulted, 2 MiB at a time */
+    int fd;                    /* -1 when the file can neither shrink nor have holes */
     int64_t file_offset;
     uint64_t device, inode;
     char *name;
@@ -58,10 +59,17 @@ nd_status nd_storage_flush(const nd_storage *storage);
 nd_status nd_prepare_read(const nd_array *x);
 nd_status nd_prepare_write(const nd_array *x);
 
+/* nd_prepare_read for an operand of which only scattered parts will be touched. */
+nd_status nd_prepare_lookups(const nd_array *x);
+
 /* Reserves the disk space behind part of a sparse file. */
 nd_status nd_storage_reserve(nd_storage *storage, nd_span span);
 
 static inline bool nd_on_disk(const nd_storage *storage) { return storage && storage->on_disk; }
+
+static inline bool nd_is_streamed(const nd_storage *storage) {
+    return storage && (storage->on_disk || storage->may_have_holes);
+}
 
 static inline int64_t nd_file_position(const nd_storage *storage, const char *p) {
     return storage->file_offset + (p - storage->data);

@@ -13,8 +13,7 @@ typedef struct {
 } nd_stream;
 
 static inline nd_stream nd_stream_open(nd_storage *storage) {
-    if (!storage || !(storage->on_disk || storage->may_have_holes)) return (nd_stream){0};
-    return (nd_stream){.storage = storage};
+    return (nd_stream){.storage = nd_is_streamed(storage) ? storage : NULL};
 }
 
 /* Announces that `tile` is about to be touched in place. False, with nothing announced, if it is spread over

@@ -89,7 +89,8 @@ cdef Array allocate(str operation, Array x, nd_fill fill=ND_FILL_NONE, const nd_
 
 cpdef Array empty(str operation, shape, dtype, bint zeroed=False):
     """A new array in C order."""
-    return allocate(operation, with_parsed_shape(operation, shape, code_of(dtype)), ND_FILL_ZEROS if zeroed else ND_FILL_NONE)
+    cdef Array x = with_parsed_shape(operation, shape, code_of(dtype))
+    return allocate(operation, x, ND_FILL_ZEROS if zeroed else ND_FILL_NONE)
 
 
 def parse_shape(str operation, shape):

@@ -24,7 +24,8 @@ cdef int store_scalar(void *target, nd_dtype dtype, object value, str operation)
         parts[0], parts[1] = value.real, value.imag
     else:
         parts[0] = value
-    nd_tile_convert(nd_dense_tile(target, 1, 1, dtype), nd_dense_tile(parts, 1, 1, ND_C128 if nd_is_complex(dtype) else ND_F64))
+    cdef nd_dtype wide = ND_C128 if nd_is_complex(dtype) else ND_F64
+    nd_tile_convert(nd_dense_tile(target, 1, 1, dtype), nd_dense_tile(parts, 1, 1, wide))
     return 0
 
 
@@ -59,6 +60,7 @@ cdef int describe_backing(Array x, object source) except -1:
     if nd_size(&x.view) == 0:
         return 0
     cdef nd_span span = nd_span_of(&x.view)
+    cdef const char *name
     if isinstance(source, Array):
         x.view.storage = (<Array>source).view.storage
     elif source is not None or span.end - span.begin >= SMALLEST_LAZY_ARRAY:
@@ -66,8 +68,9 @@ cdef int describe_backing(Array x, object source) except -1:
 
         with backing_of(<uintptr_t>span.begin, <uintptr_t>span.end) as backing:
             if backing is not None:
-                name = os.fsencode(backing.path) if backing.path else None
-                check(nd_storage_borrow(&x.view.storage, span, backing.fd, backing.offset, <const char *>name if name else NULL), "asarray")
+                path = os.fsencode(backing.path)
+                name = <const char *>path if path else NULL
+                check(nd_storage_borrow(&x.view.storage, span, backing.fd, backing.offset, name), "asarray")
                 x.owns_storage = True
     return 0
 
@@ -106,7 +109,7 @@ cpdef Array as_values(obj, dtype):
         x = allocate("asarray", new_array(0, code_of(dtype)))
         store_scalar(x.view.data, x.view.dtype, obj, "asarray")
         return x
-    return from_numpy(np.asarray(obj, dtype_of(code_of(dtype)))) if isinstance(obj, (list, tuple, range)) else asarray(obj)
+    return asarray(np.asarray(obj, dtype_of(code_of(dtype))) if isinstance(obj, (list, tuple, range)) else obj)
 
 
 cdef int export_buffer(Array x, Py_buffer *buffer, int flags) except -1:

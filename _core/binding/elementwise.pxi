@@ -75,12 +75,24 @@ cdef Array broadcast_result(str operation, const nd_array **inputs, int count, n
     return result
 
 
-cdef Array run_kernel(str operation, const nd_map_kernel *kernel, nd_dtype dtype, nd_dtype result_dtype, tuple operands, out):
+cdef inline Array run_loop(str operation, const nd_map_kernel *kernel, Array result, const nd_array **inputs):
+    cdef nd_status status
+    if nd_size(&result.view) < SMALL_WORK:
+        status = nd_map(kernel, &result.view, inputs)
+    else:
+        with nogil:
+            status = nd_map(kernel, &result.view, inputs)
+    check(status, operation)
+    return result
+
+
+cdef Array run_kernel(
+    str operation, const nd_map_kernel *kernel, nd_dtype dtype, nd_dtype result_dtype, tuple operands, out
+):
     """The operands are arrays, or Python scalars that are to be read as `dtype`."""
     cdef const nd_array *inputs[ND_MAX_INPUTS]
     cdef Scalar scalars[ND_MAX_INPUTS]
     cdef Array result = None if out is None else as_out(operation, out, result_dtype)
-    cdef nd_status status
     cdef int i
     if result is not None:
         operands = tuple([safe_to_read(x, result) if isinstance(x, Array) else x for x in operands])
@@ -97,13 +109,7 @@ cdef Array run_kernel(str operation, const nd_map_kernel *kernel, nd_dtype dtype
     if result is None:
         result = broadcast_result(operation, inputs, kernel.inputs, result_dtype)
         allocate(operation, result, ND_FILL_NONE, inputs, kernel.inputs)
-    if nd_size(&result.view) < SMALL_WORK:
-        status = nd_map(kernel, &result.view, inputs)
-    else:
-        with nogil:
-            status = nd_map(kernel, &result.view, inputs)
-    check(status, operation)
-    return result
+    return run_loop(operation, kernel, result, inputs)
 
 
 cdef inline object as_operand(object value):
@@ -164,8 +170,29 @@ cdef int refuse_negative_exponents(object exponent) except -1:
     return 0
 
 
+cdef Array combine_alike(nd_op op, Array a, Array b):
+    """The commonest call, without promotion: operands of one dtype that the operation computes in and returns."""
+    cdef const nd_array *inputs[2]
+    cdef nd_map_kernel kernel
+    cdef str name = <str>OP_NAMES[op]
+    inputs[0], inputs[1] = &a.view, &b.view
+    choose_kernel(&kernel, op, a.view.dtype)
+    cdef Array result = broadcast_result(name, inputs, kernel.inputs, a.view.dtype)
+    return run_loop(name, &kernel, allocate(name, result, ND_FILL_NONE, inputs, kernel.inputs), inputs)
+
+
+cdef inline bint are_alike(const nd_op_info *info, a, b):
+    if info.operands > 2 or not isinstance(a, Array) or not isinstance(b, Array):
+        return False
+    cdef nd_dtype dtype = (<Array>a).view.dtype
+    cdef bint keeps_floats = info.rule <= ND_RULE_ROUNDING and ND_F32 <= dtype <= ND_C128
+    return dtype == (<Array>b).view.dtype and (keeps_floats or (info.rule == ND_RULE_SAME and dtype <= ND_BF16))
+
+
 cdef Array compute(nd_op op, a, b, c, out):
     cdef const nd_op_info *info = &nd_ops[<int>op]
+    if out is None and are_alike(info, a, a if info.operands == 1 else b):
+        return combine_alike(op, <Array>a, <Array>(a if info.operands == 1 else b))
     cdef str name = <str>OP_NAMES[op]
     cdef tuple operands
     cdef nd_map_kernel kernel

@@ -44,14 +44,15 @@ cpdef Array reduce(
             kept += 1
 
     cdef Result result = None if out is None else Result(operation, out, to_tuple(shape, kept), result_dtype, (x,))
-    cdef Array target = allocate(operation, with_shape(shape, kept, code_of(result_dtype))) if out is None else result.array
+    cdef Array target = result.array if result else allocate(operation, with_shape(shape, kept, code_of(result_dtype)))
     kept = 0
     for i in range(x.view.ndim):
         full_strides[i] = 0
         if keepdims or not request.axes >> i & 1:
             full_strides[i] = target.view.strides[kept]
             kept += 1
-    cdef nd_array full = nd_array(target.view.data, &full_shape[0], &full_strides[0], target.view.storage, target.view.dtype, x.view.ndim)
+    cdef nd_array full = target.view
+    full.ndim, full.shape, full.strides = x.view.ndim, &full_shape[0], &full_strides[0]
     cdef nd_status status
     if nd_size(&x.view) < SMALL_WORK:
         status = nd_reduce(&request, &full, &x.view)

@@ -149,6 +149,12 @@ cdef inline int64_t checked_position(object entry, int axis, int64_t extent) exc
     return position + extent if position < 0 else position
 
 
+cdef inline Array copy_element(Array x):
+    cdef Array element = allocate("indexing", new_array(0, x.view.dtype))
+    memcpy(element.view.data, x.view.data, nd_itemsize(x.view.dtype))
+    return element
+
+
 cdef object get_item(Array x, object key):
     cdef tuple entries = <tuple>key if type(key) is tuple else tuple(key) if isinstance(key, tuple) else (key,)
     cdef Array view = basic_view(x, entries)
@@ -156,7 +162,7 @@ cdef object get_item(Array x, object key):
         return x._get_advanced(entries)
     # One element is a copy, as in NumPy, so that `a[i], a[j] = a[j], a[i]` swaps.
     if view.view.ndim == 0 and len(entries) == x.view.ndim:
-        return copy_as(view, view.view.dtype, True)
+        return copy_as(view, view.view.dtype, True) if nd_on_disk(x.view.storage) else copy_element(view)
     return view
 
 
