@@ -17,9 +17,10 @@ static int64_t page_size;
 static char *first_touched_page(char *begin, const char *wanted) {
     char *page = nd_align_down(begin, page_size);
     uint64_t entries[PAGES_PER_QUERY];
-    while (page < wanted) {
+    /* Most memory is in use, and the first page says so at a fraction of the cost of a full query. */
+    for (size_t query = sizeof *entries; page < wanted; query = sizeof entries) {
         off_t position = (off_t)((uintptr_t)page / (uintptr_t)page_size * sizeof *entries);
-        int64_t count = pread(pagemap, entries, sizeof entries, position) / (int64_t)sizeof *entries;
+        int64_t count = pread(pagemap, entries, query, position) / (int64_t)sizeof *entries;
         if (count <= 0) break;
         for (int64_t i = 0; i < count; i++, page += page_size)
             if (entries[i] & PRESENT_OR_SWAPPED) return page;

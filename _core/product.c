@@ -127,7 +127,7 @@ static bool multiply_in_one_call(const product_job *job, workspace *space, const
     const nd_product_plan *plan = &job->plan;
     bool takes_batches = plan->engine == ND_ENGINE_ROWS || plan->engine == ND_ENGINE_DOTS;
     if (!takes_batches || !plan->in_place || first->a.cols > plan->slice) return false;
-    if (space->a.stream.storage || space->b.stream.storage) return false;
+    if (nd_on_disk(space->a.stream.storage) || nd_on_disk(space->b.stream.storage)) return false;
     if (!nd_batch_is_aligned(plan, ND_PRODUCT_A) || !nd_batch_is_aligned(plan, ND_PRODUCT_B)) return false;
     nd_block_product block = block_for(job, first->out, job->product->accumulate, first->on_diagonal);
     read_slice(plan, space, first->a, first->b, &block);

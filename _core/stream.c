@@ -6,7 +6,6 @@
 #include "residency.h"
 
 #define LARGEST_FOOTPRINT (16 * ND_MIB)
-#define ASSUMED_DATA (256 * ND_KIB) /* past data, look for the next hole only this much further on */
 
 /* The most that touching a tile can make resident, given that one fault can map a huge page. */
 static int64_t footprint(nd_tile tile) {
@@ -39,9 +38,12 @@ bool nd_stream_is_hole(nd_stream *stream, nd_tile tile) {
     if (span.begin >= stream->hole.begin && span.end <= stream->hole.end) return true;
     if (span.begin >= stream->data.begin && span.begin < stream->data.end) return false;
     stream->hole = (nd_span){span.begin, nd_hole_end(stream->storage, span.begin, span.end)};
-    if (span.end <= stream->hole.end) return true;
-    stream->data = (nd_span){span.begin, stream->hole.end + ASSUMED_DATA};
-    return false;
+    bool is_hole = span.end <= stream->hole.end;
+    /* The longer a stretch of data has been, the further it is taken to go on without asking. */
+    int64_t so_far = stream->data.end - stream->data.begin;
+    stream->data =
+        (nd_span){span.begin, span.begin + (is_hole ? 0 : nd_min(4 * so_far + (span.end - span.begin), ND_HUGE_PAGE))};
+    return is_hole;
 }
 
 typedef void transfer_fn(nd_stream *stream, nd_tile to, nd_tile from);

@@ -106,6 +106,9 @@ class NDArray(NumPyMethods):
     def __divmod__(self, other: ArrayLike, /) -> tuple[NDArray, NDArray]:
         return self // other, self % other
 
+    def __rdivmod__(self, other: ArrayLike, /) -> tuple[NDArray, NDArray]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
+
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self.item(), ndigits) if self.ndim == 0 else self.round(ndigits or 0)
 

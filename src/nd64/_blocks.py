@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -20,14 +19,17 @@ _ROW_BLOCK_BYTES = 8 << 20
 
 def blocks(shape: Sequence[int], elements: int = BLOCK_ELEMENTS) -> Iterator[tuple[slice, ...]]:
     """Cover a shape, in C order, with boxes of at most `elements`."""
-    ranges = []
+    axes = []
     for extent in reversed(shape):
         step = max(1, min(extent, elements))
-        ranges.append(range(0, extent, step))
+        axes.append((extent, step, -(-extent // step)))
         elements //= max(extent, 1)
-    ranges.reverse()
-    for corner in itertools.product(*ranges):
-        yield tuple(slice(at, min(at + axis.step, axis.stop)) for at, axis in zip(corner, ranges, strict=True))
+    for index in range(math.prod(count for _, _, count in axes)):  # itertools.product would list each axis first
+        box = []
+        for extent, step, count in axes:
+            index, at = divmod(index, count)
+            box.append(slice(at * step, min((at + 1) * step, extent)))
+        yield tuple(reversed(box))
 
 
 def with_common_rows(operation: str, arrays: Sequence[ArrayLike]) -> list[NDArray]:

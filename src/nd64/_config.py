@@ -154,6 +154,15 @@ def _choose_isa(name: str | None) -> None:
         _core.set_isa(name.lower())
 
 
-_current = _from_environment()
+def _is_our_command_line() -> bool:
+    return any(os.path.basename(word) == "nd64" for word in sys.orig_argv[1:3])
+
+
+try:
+    _current = _from_environment()
+    _choose_isa(os.environ.get("ND64_ISA"))
+except ValueError as error:
+    if _is_our_command_line():  # it has not started yet, so it cannot report this itself
+        sys.exit(f"nd64: {error}")
+    raise
 _apply(_current)
-_choose_isa(os.environ.get("ND64_ISA"))

@@ -127,7 +127,8 @@ def _parse_key(x: NDArray, entries: list[Any]) -> _Selection:
             basic.append(None)
         else:
             axis = sum(one is not None for one in basic)
-            if entry.dtype == bool_ and entry.shape != x.shape[axis : axis + entry.ndim]:
+            extents = zip(entry.shape, x.shape[axis:], strict=False)
+            if entry.dtype == bool_ and any(own not in (0, extent) for own, extent in extents):
                 raise IndexError(f"a mask of shape {entry.shape} does not match shape {x.shape} from axis {axis}")
             if entry.ndim == 0:  # checked even if the other indices are empty
                 _check_bounds(entry, axis, x.shape[axis])

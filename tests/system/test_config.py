@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from support import run_python
@@ -34,6 +36,13 @@ def test_the_environment():
         run_python("print(nd.config().threads)", env={"OMP_NUM_THREADS": "1", "ND64_NUM_THREADS": ""}).stdout == "1\n"
     )
     assert "ND64_ISA is 'mmx'" in run_python("", env={"ND64_ISA": "mmx"}, check=False).stderr
+
+
+def test_the_command_line_reports_a_bad_environment_in_one_line():
+    env = os.environ | {"ND64_MEMORY_LIMIT": "lots"}
+    done = subprocess.run([sys.executable, "-m", "nd64", "config"], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "ND64_MEMORY_LIMIT must be" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,9 @@ try:
     import dask.array  # noqa: F401
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError(f"nd64.dask needs the dask extra: pip install 'nd64[dask]' ({error})") from error
+    raise ImportError(
+        f"nd64.dask needs the extra nd64[dask]: pip install 'dask[array,distributed]' ({error})"
+    ) from error
 
 from ._chunk_type import register as _register
 from ._from_array import from_array
