@@ -25,6 +25,12 @@ native_only = pytest.mark.skipif(
 )
 
 
+def within_reach(multiplications):
+    """An emulator does only some millions of these a second, so it leaves the largest cases to the native run."""
+    if multiplications > 1_500_000 and os.environ.get("ND64_TEST_INSTRUMENTED") in ("s390x", "aarch64"):
+        pytest.skip("too slow under emulation")
+
+
 def values(rng, shape, dtype):
     """Random values that are small enough for sums and products to be compared."""
     dtype = np.dtype(dtype)

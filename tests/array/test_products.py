@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import DTYPES, FLOATS, LAYOUTS, REALS, assert_same, sample
+from support import DTYPES, FLOATS, LAYOUTS, REALS, assert_same, sample, within_reach
 
 import nd64 as nd
 from nd64.linalg import gemm, syrk
@@ -11,7 +11,7 @@ from nd64.linalg import gemm, syrk
 SIZES = [
     (1, 1, 1), (3, 0, 2), (0, 3, 2), (3, 3, 3), (1, 1000, 1), (1, 300_001, 1), (2, 40_003, 3), (7, 9001, 7),
     (17, 9001, 17), (41, 2001, 63), (1, 301, 3001), (3001, 301, 1), (5, 301, 1001), (1001, 301, 19), (3001, 3, 3),
-    (301, 5, 2101), (131, 251, 197), (67, 9001, 71),
+    (301, 5, 2101), (67, 251, 71), (131, 251, 197), (67, 9001, 71),
 ]  # fmt: skip
 
 
@@ -26,6 +26,7 @@ def assert_product(actual, a, b, dtype):
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize(("m", "k", "n"), SIZES)
 def test_matmul(m, k, n, rng):
+    within_reach(m * k * n)
     plain = itertools.product(["c", "fortran"], repeat=2)
     cases = [(rng.choice(REALS), *layouts) for layouts in plain]
     cases += [(dtype, *rng.choice(LAYOUTS, 2)) for dtype in [*FLOATS, rng.choice(DTYPES[:9])]]
@@ -38,9 +39,11 @@ def test_matmul(m, k, n, rng):
 
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize(
-    ("n", "k"), [(1, 5), (2, 50_001), (5, 3001), (16, 20_001), (37, 3001), (64, 300), (301, 7), (333, 301), (70, 9001)]
+    ("n", "k"),
+    [(1, 5), (2, 50_001), (5, 3001), (16, 20_001), (37, 3001), (64, 300), (70, 250), (301, 7), (333, 301), (70, 9001)],
 )
 def test_syrk_is_right_and_exactly_symmetric(n, k, rng):
+    within_reach(n * n * k)
     for dtype, layout in [*itertools.product(FLOATS, ["c", "fortran"]), ("float32", rng.choice(LAYOUTS[2:]))]:
         a = sample(rng, (n, k), dtype, layout)
         gram = syrk(a, out=sample(rng, (n, n), dtype, rng.choice(["c", "fortran", "reversed"])))
@@ -69,6 +72,7 @@ def test_batches_and_vectors(left, right, rng):
 @pytest.mark.parametrize(("m", "k", "n"), [(3, 4, 5), (70, 300, 80), (3, 50_000, 2), (70, 9000, 70), (3, 0, 2)])
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_gemm(m, k, n, dtype, rng):
+    within_reach(m * k * n)
     a, b, c = sample(rng, (k, m), dtype), sample(rng, (n, k), dtype), sample(rng, (m, n), dtype)
     alpha = 2j if a.dtype.kind == "c" else 2
     joined = np.c_[alpha * a.T, 0.5 * np.eye(m, dtype=dtype)], np.r_[b.T, c]
@@ -82,6 +86,7 @@ def test_gemm(m, k, n, dtype, rng):
 @pytest.mark.parametrize(("rows", "k", "order"), [(1, 3_000_000, "C"), (16, 60_000, "F"), (70, 20_000, "C")])
 def test_the_error_bound_holds_in_the_worst_case(rows, k, order, dtype):
     """After a 1, every term of nearly half an eps is lost by whatever adds it there."""
+    within_reach(rows * rows * k / 20)
     eps = np.finfo(dtype).eps
     for terms in (np.r_[1, np.full(k - 1, 0.499 * eps)].astype(dtype), np.full(k, 0.1, dtype)):
         exact = np.longdouble(terms[0]) + np.longdouble(terms[1]) * (k - 1)

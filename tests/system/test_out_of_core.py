@@ -8,7 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import assert_same, native_only, run_python, sample
+from support import assert_same, native_only, run_python, sample, within_reach
 
 import nd64 as nd
 from nd64 import _core
@@ -53,6 +53,7 @@ EXPRESSIONS = {
 
 @pytest.mark.parametrize("name", EXPRESSIONS)
 def test_spilled_arrays_give_the_same_results(name, spilling, rng):
+    within_reach(6007 * 709**2 if name in ("gram", "large product") else 0)
     a = sample(rng, (6007, 709), "int8").astype(float)
     x = nd.array(a)
     assert _core.is_on_disk(x)
@@ -61,6 +62,7 @@ def test_spilled_arrays_give_the_same_results(name, spilling, rng):
 
 
 def test_a_symmetric_result_on_disk(spilling, rng):
+    within_reach(2500**2 * 40)
     a = sample(rng, (2500, 40), "int8").astype(np.float32)
     assert_same(nd.linalg.syrk(a), a @ a.T)
 
