@@ -25,14 +25,15 @@ native_only = pytest.mark.skipif(
 )
 
 
-def within_reach(multiplications):
+def within_reach(operations):
     """An emulator does only some millions of these a second, so it leaves the largest cases to the native run."""
-    if multiplications > 1_500_000 and os.environ.get("ND64_TEST_INSTRUMENTED") in ("s390x", "aarch64"):
+    if operations > 1_500_000 and os.environ.get("ND64_TEST_INSTRUMENTED") in ("s390x", "aarch64"):
         pytest.skip("too slow under emulation")
 
 
 def values(rng, shape, dtype):
     """Random values that are small enough for sums and products to be compared."""
+    within_reach(4 * np.prod(shape))
     dtype = np.dtype(dtype)
     if dtype.kind in "biu":
         low, high = {"b": (0, 2), "i": (-100, 100), "u": (0, 200)}[dtype.kind]

@@ -28,9 +28,7 @@ INLINE Z NAME(narrowed)(double complex z) { return (Z){(T)creal(z), (T)cimag(z)}
 INLINE bool NAME(has_nan)(Z a) { return (a.re != a.re) | (a.im != a.im); }
 INLINE bool NAME(same)(Z a, Z b) { return (a.re == b.re) & (a.im == b.im); }
 
-INLINE bool NAME(below)(Z a, Z b) {
-    return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im));
-}
+INLINE bool NAME(below)(Z a, Z b) { return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im)); }
 
 /* These choose between addresses, because GCC 12 miscompiles nested choices between pairs into mixed components. */
 INLINE const Z *NAME(larger)(const Z *a, const Z *b) { return NAME(has_nan)(*a) || NAME(below)(*b, *a) ? a : b; }
@@ -39,7 +37,7 @@ INLINE const Z *NAME(smaller)(const Z *a, const Z *b) { return NAME(has_nan)(*a)
 COMPLEX_UNARY(positive, Z, a)
 COMPLEX_UNARY(negative, Z, (Z){-a.re, -a.im})
 COMPLEX_UNARY(conj, Z, (Z){a.re, -a.im})
-COMPLEX_UNARY(square, Z, (Z){a.re * a.re - a.im * a.im, a.re *a.im + a.im *a.re})
+COMPLEX_UNARY(square, Z, (Z){a.re * a.re - a.im * a.im, a.re * a.im + a.im * a.re})
 COMPLEX_UNARY(round, Z, (Z){(T)rint(a.re), (T)rint(a.im)})
 COMPLEX_UNARY(sign, Z, NAME(narrowed)(complex_sign(a.re, a.im)))
 COMPLEX_UNARY(expm1, Z, NAME(narrowed)(complex_expm1(a.re, a.im)))
@@ -50,7 +48,7 @@ COMPLEX_UNARY(isinf, uint8_t, isinf(a.re) || isinf(a.im))
 COMPLEX_UNARY(isfinite, uint8_t, isfinite(a.re) && isfinite(a.im))
 COMPLEX_BINARY(add, Z, (Z){a.re + b.re, a.im + b.im})
 COMPLEX_BINARY(subtract, Z, (Z){a.re - b.re, a.im - b.im})
-COMPLEX_BINARY(multiply, Z, (Z){a.re * b.re - a.im * b.im, a.re *b.im + a.im *b.re})
+COMPLEX_BINARY(multiply, Z, (Z){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re})
 COMPLEX_BINARY(maximum, Z, *NAME(larger)(&a, &b))
 COMPLEX_BINARY(minimum, Z, *NAME(smaller)(&a, &b))
 COMPLEX_BINARY(equal, uint8_t, NAME(same)(a, b))

@@ -18,8 +18,7 @@ INLINE V NAME(permute)(V v, Order order) {
 
 INLINE void NAME(add_diagonals)(V *sums, V rows, const Order *rotations, int diagonals) {
     UNROLLED
-    for (int d = 0; d < diagonals; d++)
-        sums[d] = NAME(vector_mul_add)(rows, d ? NAME(permute)(rows, rotations[d]) : rows, sums[d]);
+    for (int d = 0; d < diagonals; d++) sums[d] = NAME(vector_mul_add)(rows, d ? NAME(permute)(rows, rotations[d]) : rows, sums[d]);
 }
 
 /* Lanes past the last whole row take in the next row's values, and are ignored afterwards. */
@@ -31,8 +30,7 @@ INLINE void NAME(sum_diagonals)(V *totals, nd_tile b, int64_t used, const Order 
         for (int d = 0; d < diagonals; d++) sums[d] = (V){0};
         for (int step = 0; step < ND_GRAM_RUN && left > 0; step++, left -= used, x += used * (int64_t)sizeof(T)) {
             nd_prefetch(x, ND_PREFETCH_DISTANCE, 1);
-            NAME(add_diagonals)
-            (sums, left >= LANES ? NAME(load)(x) : NAME(load_part)(x, left), rotations, diagonals);
+            NAME(add_diagonals)(sums, left >= LANES ? NAME(load)(x) : NAME(load_part)(x, left), rotations, diagonals);
         }
         UNROLLED
         for (int d = 0; d < diagonals; d++) totals[d] += sums[d];

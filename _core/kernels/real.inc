@@ -33,8 +33,10 @@ INLINE void NAME(sine_loop)(T *out, const T *x, int64_t n, unsigned quarter_turn
     }
 }
 
-LOOP(NAME(sin)) { NAME(sine_loop)(out, in[0], n, 0); }
-LOOP(NAME(cos)) { NAME(sine_loop)(out, in[0], n, 1); }
+LOOP(NAME(sin)) {
+    NAME(sine_loop)(out, in[0], n, 0); }
+LOOP(NAME(cos)) {
+    NAME(sine_loop)(out, in[0], n, 1); }
 
 UNARY(abs, T, M(fabs)(a))
 UNARY(negative, T, -a)

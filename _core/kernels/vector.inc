@@ -3,7 +3,7 @@
 #define V NAME(vector)
 typedef T V __attribute__((vector_size(VECTOR_BYTES)));
 
-#define IS_FLOAT _Generic((T)0, float : true, double : true, default : false)
+#define IS_FLOAT _Generic((T)0, float: true, double: true, default: false)
 
 INLINE V NAME(load)(const char *from) {
     V v;

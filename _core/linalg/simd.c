@@ -16,9 +16,7 @@
 #include "simd.inc"
 
 #define LOOPS(type)                                                                                                    \
-    {                                                                                                                  \
-        substitute_##type, add_symmetric_product_##type, add_multiple_##type, dot_##type, refit_weights_##type,        \
-            secular_vector_##type                                                                                      \
-    }
+    {substitute_##type, add_symmetric_product_##type, add_multiple_##type,                                             \
+     dot_##type,        refit_weights_##type,         secular_vector_##type}
 
 const nd_simd_loops ND_TABLE[2] = {LOOPS(f32), LOOPS(f64)};

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <tgmath.h>
 
-#define AT(a, row, col) ((T *)(a).data)[(row)*nd_step_down(a) + (col)*nd_step_across(a)]
+#define AT(a, row, col) ((T *)(a).data)[(row) * nd_step_down(a) + (col) * nd_step_across(a)]
 #define READ(a, row, col) ((a).conjugated ? CONJUGATE(AT(a, row, col)) : AT(a, row, col))
 
 #define T float

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import DTYPES, LAYOUTS, REALS, assert_same, sample
+from support import DTYPES, LAYOUTS, REALS, assert_same, sample, within_reach
 
 import nd64 as nd
 
@@ -46,6 +46,7 @@ def test_zeros_and_nans_keep_their_order_and_bits(dtype, size, rng):
 @pytest.mark.parametrize("kind", ["normal", "int8", "equal", "clustered", "wide", "outlier"])
 def test_long_sorts(kind, threads, rng):
     n = 200_000
+    within_reach(100 * n * (kind == "outlier"))
     x = {
         "normal": lambda: rng.standard_normal(n).astype(np.float32),
         "int8": lambda: rng.integers(-128, 128, n).astype(np.int8),
@@ -102,6 +103,7 @@ def test_quantiles_match_numpy(method, rng):
 
 @pytest.mark.parametrize("kind", ["normal", "ties"])
 def test_quantiles_of_a_lane_too_long_to_sort(kind, rng):
+    within_reach(2100 * 2101)
     x = rng.standard_normal((2100, 2101)) if kind == "normal" else rng.integers(3, size=(2100, 2101)).astype(float)
     q = [0, 1e-7, 0.333, 0.5, 1]
     assert_same(nd.quantile(x.T, q), np.quantile(x, q), eps=4)
