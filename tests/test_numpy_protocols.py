@@ -139,6 +139,8 @@ def test_ufuncs_agree_with_numpy(rng, fallbacks, ufunc, dtype):
     inputs = [values(rng, 9, dtype) for _ in range(ufunc.nin)]
     if np.dtype(dtype).kind in "iu":
         inputs = [a % 5 + 1 for a in inputs]
+    if ufunc in (np.ceil, np.floor, np.trunc) and np.dtype(dtype).kind in "biu" and np.__version__ < "2.1":
+        pytest.skip("NumPy keeps an integer's dtype only from 2.1 on")
     if (ufunc, dtype) == (np.reciprocal, "bool"):
         inputs[0][:] = True  # NumPy's reciprocal of an integer zero depends on the processor
     with np.errstate(all="ignore"):

@@ -20,7 +20,11 @@ def assert_product(actual, a, b, dtype):
         assert_same(actual, a @ b)
         return
     a, b = (x.astype(complex if x.dtype.kind == "c" else float) for x in (a, b))
-    assert_same(actual, (a @ b).astype(dtype), eps=128, scale=abs(a) @ abs(b))
+    expected = a @ b
+    if b.ndim > 1 and b.shape[-2] > 10_000:  # some BLAS builds add so many terms too carelessly to be the oracle
+        parts = (a[..., k : k + 128] @ b[..., k : k + 128, :] for k in range(0, b.shape[-2], 128))
+        expected = sum(part.astype(np.result_type(part, np.longdouble)) for part in parts)
+    assert_same(actual, expected.astype(dtype), eps=128, scale=abs(a) @ abs(b))
 
 
 @pytest.mark.usefixtures("every_machine")

@@ -188,6 +188,7 @@ def test_a_result_larger_than_the_disk_is_refused_at_once(spilling):
         assert raised.value.errno == errno.ENOSPC
 
 
+@native_only
 def test_a_full_disk_is_an_error(small_disk):
     def scatter():
         nd.zeros((1024, 2**14))[nd.arange(1024)] = 1
