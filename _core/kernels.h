@@ -63,7 +63,7 @@ typedef struct {
     nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
     nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
 
-    /* For one product in which a is the transpose of a dense b of two columns up to a vector's worth. */
+    /* For one product in which a is the transpose of a dense b whose rows fit in a vector. */
     nd_product_fn *gram_product[ND_DTYPE_COUNT];
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding

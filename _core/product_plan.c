@@ -102,7 +102,7 @@ static void choose_engine(nd_product_plan *plan, bool conjugate_a) {
         transpose &= !conjugate_a;
     } else if (!narrow) {
         plan->engine = ND_ENGINE_BLAS;
-    } else if (!along_k && m >= 2 && m <= lanes(plan) && k >= 1024 && nd_is_inexact(plan->dtype) && is_gram(plan)) {
+    } else if ((m == 1 || !along_k) && m <= lanes(plan) && k >= 1024 && nd_is_inexact(plan->dtype) && is_gram(plan)) {
         plan->engine = ND_ENGINE_GRAM;
     } else if (k >= 2 * lanes(plan) &&
                (along_k ? few < lanes(plan) || (k >= 256 && few <= 16) || (k >= 1024 && many <= 64) : many <= 4)) {

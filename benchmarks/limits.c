@@ -20,17 +20,25 @@
 
 typedef float vector __attribute__((vector_size(BYTES)));
 
-/* Reads four stretches at once, which keeps more requests in flight than one does. */
+#define AHEAD (8192 / BYTES) /* without prefetching, these loops stop well short of the limit */
+
 float read_memory(const vector *x, int64_t bytes) {
     vector sums[4] = {0};
-    int64_t quarter = bytes / BYTES / 4;
-    for (int64_t i = 0; i < quarter; i++)
-        for (int part = 0; part < 4; part++) sums[part] += x[part * quarter + i];
+    for (int64_t i = 0; i < bytes / BYTES; i += 4) {
+        for (int part = 0; part < 4; part++) {
+            __builtin_prefetch(x + i + part + AHEAD);
+            sums[part] += x[i + part];
+        }
+    }
     return (sums[0] + sums[1] + sums[2] + sums[3])[0];
 }
 
 void add_streaming(vector *out, const vector *a, const vector *b, int64_t bytes) {
-    for (int64_t i = 0; i < bytes / BYTES; i++) STREAM(out + i, a[i] + b[i]);
+    for (int64_t i = 0; i < bytes / BYTES; i++) {
+        __builtin_prefetch(a + i + AHEAD / 2);
+        __builtin_prefetch(b + i + AHEAD / 2);
+        STREAM(out + i, a[i] + b[i]);
+    }
 }
 
 /* Returns the number of floating-point operations done. */

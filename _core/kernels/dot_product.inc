@@ -33,7 +33,7 @@ INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, i
     int64_t done = 0, bytes = p->a.cols * (int64_t)sizeof(T);
     /* Each row and column is prefetched by the first block that reads it. */
     bool new_rows = j == 0, new_cols = i == 0 && b != a;
-    int64_t ahead = ND_PREFETCH_DISTANCE / 2 / nd_max(rows, cols);
+    int64_t ahead = ND_PREFETCH_DISTANCE / (rows * cols > 2 ? 8 : rows);
     while (done + chains * VECTOR_BYTES <= bytes) {
         UNROLLED
         for (int r = 0; r < rows; r++)

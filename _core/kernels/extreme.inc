@@ -14,7 +14,12 @@
 INLINE void OP(begin)(E *best) { FILL(best, WORST); }
 
 INLINE void OP(step)(E *best, const E *x, int64_t position) {
-    bool wins = IS_NAN(x) | (NUMBER_BEATS(x, best) & (PARTS == 1 || !IS_NAN(best)));
+    if (PARTS == 1) { /* two plain choices vectorise better than one compound condition */
+        E value = *x, winner = BEATS(value, *best) ? value : *best;
+        *best = value != value ? value : winner;
+        return;
+    }
+    bool wins = IS_NAN(x) | (NUMBER_BEATS(x, best) & !IS_NAN(best));
     TAKE_IF(wins, best, x);
 }
 

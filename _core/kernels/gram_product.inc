@@ -45,7 +45,7 @@ static void NAME(gram_product)(const nd_block_product *p) {
         for (int row = 0; row < used; row += n)
             for (int i = 0; i < n; i++) rotations[d][row + i] = row + (i + d < n ? i + d : i + d - n);
     UNROLLED
-    for (int count = 2; count <= MOST_DIAGONALS; count++)
+    for (int count = 1; count <= MOST_DIAGONALS; count++)
         if (diagonals == count) NAME(sum_diagonals)(totals, p->b, used, rotations, count);
 
     for (int d = 0; d < diagonals; d++) {

@@ -50,9 +50,27 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
     }
 }
 
+/* A tile one strip wide, which is what a long row becomes, is read straight through with its state in registers. */
+static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t step) {
+    enum { COLS = STRIP_BYTES / (sizeof(E) * PARTS) };
+    A held[FIELDS][COLS];
+    int64_t ahead = rows_ahead(x.row_stride, 4);
+    for (int f = 0; f < FIELDS; f++) memcpy(held[f], lanes.data + f * lanes.pitch, sizeof held[f]);
+    for (int64_t row = 0; row < x.rows; row += 2) { /* with one row, a maximum would become a slow masked store */
+        nd_prefetch(x.data, row * x.row_stride + ahead, STRIP_BYTES);
+        nd_prefetch(x.data, (row + 1) * x.row_stride + ahead, STRIP_BYTES);
+        OP(fold_block)((nd_lanes){(char *)held, sizeof *held}, x, row, 2, 0, COLS, position, step);
+    }
+    for (int f = 0; f < FIELDS; f++) memcpy(lanes.data + f * lanes.pitch, held[f], sizeof held[f]);
+}
+
 static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
     const int64_t item = sizeof(E) * PARTS, strip = STRIP_BYTES / item;
     nd_tile x = *tile;
+    if (x.cols == strip && x.rows >= 16 && x.rows % 2 == 0) {
+        OP(fold_strip)(lanes, x, position, step);
+        return;
+    }
     int64_t row = 0, ahead = rows_ahead(x.row_stride, 4);
     for (; row + 4 <= x.rows; row += 4) {
         for (int64_t j = 0; j < x.cols; j += strip) {

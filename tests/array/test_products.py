@@ -44,7 +44,19 @@ def test_matmul(m, k, n, rng):
 @pytest.mark.usefixtures("every_machine")
 @pytest.mark.parametrize(
     ("n", "k"),
-    [(1, 5), (2, 50_001), (5, 3001), (16, 20_001), (37, 3001), (64, 300), (70, 250), (301, 7), (333, 301), (70, 9001)],
+    [
+        (1, 5),
+        (1, 300_001),
+        (2, 50_001),
+        (5, 3001),
+        (16, 20_001),
+        (37, 3001),
+        (64, 300),
+        (70, 250),
+        (301, 7),
+        (333, 301),
+        (70, 9001),
+    ],
 )
 def test_syrk_is_right_and_exactly_symmetric(n, k, rng):
     within_reach(n * n * k)
