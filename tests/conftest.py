@@ -8,7 +8,6 @@ import pytest
 import nd64 as nd
 from nd64 import _core
 
-
 # A shell starts background jobs with Ctrl-C ignored, and child processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
