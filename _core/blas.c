@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's constants */
 
@@ -58,30 +59,46 @@ void *nd_blas_symbol(const char *name) {
     return dlsym(library, full);
 }
 
+/* The library's kernels for Arm's matrix extension give wrong products, so CPUs that have it get Neon ones. */
+static const char *forced_kernels(void) {
+#ifdef __aarch64__
+    enum { HAS_SME = 1 << 23 }; /* older headers lack HWCAP2_SME */
+    if (getauxval(AT_HWCAP2) & HAS_SME) return "NEOVERSEN1";
+#endif
+    return NULL;
+}
+
 /* The library reads its settings as it loads: no workers, and no spinning by those started later. NumPy's
  * copy reads the same variables, so they are put back. */
-static void *load_quietly(const char *path) {
-    static const char *const names[] = {"OPENBLAS_NUM_THREADS", "OPENBLAS_THREAD_TIMEOUT"}, *const values[] = {"1",
-                                                                                                               "18"};
-    char *saved[2];
-    for (int i = 0; i < 2; i++) {
-        const char *value = getenv(names[i]);
-        saved[i] = value ? strdup(value) : NULL;
-        setenv(names[i], values[i], 1);
+static void *load_with_our_settings(const char *path) {
+    struct {
+        const char *name, *ours;
+        char *users;
+    } settings[] = {
+        {"OPENBLAS_NUM_THREADS", "1"},
+        {"OPENBLAS_THREAD_TIMEOUT", "18"},
+        {"OPENBLAS_CORETYPE", forced_kernels()},
+    };
+    enum { COUNT = sizeof settings / sizeof *settings };
+    for (int i = 0; i < COUNT; i++) {
+        const char *value = getenv(settings[i].name);
+        settings[i].users = value ? strdup(value) : NULL;
+        if (settings[i].ours) setenv(settings[i].name, settings[i].ours, 1);
     }
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    for (int i = 0; i < 2; i++) {
-        if (saved[i])
-            setenv(names[i], saved[i], 1);
+    for (int i = 0; i < COUNT; i++) {
+        if (settings[i].users)
+            setenv(settings[i].name, settings[i].users, 1);
         else
-            unsetenv(names[i]);
-        free(saved[i]);
+            unsetenv(settings[i].name);
+        free(settings[i].users);
     }
     return handle;
 }
 
 nd_status nd_blas_open(const char *path) {
-    if (!(library = load_quietly(path))) return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
+    if (!(library = load_with_our_settings(path)))
+        return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
     set_threads = (void (*)(int))nd_blas_symbol("openblas_set_num_threads");
     describe = (const char *(*)(void))nd_blas_symbol("openblas_get_config");
     bool complete = set_threads && describe;
