@@ -1,5 +1,4 @@
-/* Our private ILP64 OpenBLAS. It is reached only through dlsym on its own handle, and binds only to itself.
- */
+/* Our private ILP64 OpenBLAS. It is reached only through dlsym on its own handle, and binds only to itself. */
 #pragma once
 
 #include "kernels.h"

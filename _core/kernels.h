@@ -22,8 +22,7 @@ typedef struct {
     bool root;         /* take the square root of a variance or a sum of squares */
 } nd_finish;
 
-/* A reduction works down the columns of a tile, one lane a column. Other layouts are brought into that form.
- */
+/* A reduction works down the columns of a tile, one lane a column. Other layouts are brought into that form. */
 typedef struct {
     int64_t fields, field_size;
     int64_t parameters; /* leading float64 fields that the caller sets after `start` */
@@ -35,8 +34,7 @@ typedef struct {
     /* The positions that `from` has seen are short by `shift`. */
     void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
     void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);
-    /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it.
-     */
+    /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it. */
     void (*scan)(void *out, nd_lanes lanes, const nd_tile *x);
 } nd_reducer;
 

@@ -21,8 +21,7 @@ typedef struct {
     char *begin, *end;
 } nd_span;
 
-/* The bytes of a dense array of this shape, or -1 if an extent is negative or the non-zero extents overflow.
- */
+/* The bytes of a dense array of this shape, or -1 if an extent is negative or the non-zero extents overflow. */
 int64_t nd_checked_bytes(int ndim, const int64_t *shape, int64_t itemsize);
 
 static inline int64_t nd_size(const nd_array *x) {

@@ -177,8 +177,7 @@ static void choose_tile(map_job *job, int64_t item) {
     job->strip = (job->from_memory ? STRIP_BYTES : STAGED_TILE_BYTES) >> __builtin_ctzll(item);
 }
 
-/* Turns the plan over elements into one over tiles. Two extra operands count a tile's first column and row.
- */
+/* Turns the plan over elements into one over tiles. Two extra operands count a tile's first column and row. */
 static void lay_grid(map_job *job) {
     nd_plan *grid = &job->grid;
     int operands = grid->operands;

@@ -5,8 +5,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* Long enough to bridge the Python between two operations, short enough not to fight another library's pool.
- */
+/* Long enough to bridge the Python between two operations, short enough not to fight another library's pool. */
 #define SPIN_NANOSECONDS 100000
 #define WATCH_NANOSECONDS 100000000
 #define WORKER_STACK (8 * ND_MIB)

@@ -7,9 +7,7 @@
 #include "storage.h"
 
 #define MOST_ROUNDINGS 248 /* additions within a slice plus slices within a chunk */
-#define LONG_SLICE                                                                                                     \
-    208 /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound                            \
-         */
+#define LONG_SLICE 208     /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound */
 #define NARROW_TASK_ELEMENTS (128 * 1024)
 #define SMALLEST_BLAS_TASK 4e6 /* multiplications */
 
@@ -215,8 +213,7 @@ bool nd_batch_is_aligned(const nd_product_plan *plan, int operand) {
     return true;
 }
 
-/* Row by row. In a symmetric product the half-price tiles on the diagonal come last, to even out the threads.
- */
+/* Row by row. In a symmetric product the half-price tiles on the diagonal come last, to even out the threads. */
 nd_corner nd_tile_corner(const nd_product_plan *plan, int64_t tile) {
     int64_t row = tile / plan->tiles_across, col = tile % plan->tiles_across, below = plan->tiles - plan->tiles_down;
     if (plan->symmetric && tile >= below) {

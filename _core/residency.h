@@ -2,8 +2,7 @@
  *
  * Operations announce what they are about to touch. That is only an estimate, since one fault can map
  * anything from a page to 2 MiB, so it serves to decide when to ask the system. Once the real figure has
- * grown by more than a window, the pages visited are unmapped. They stay in the page cache, written or not.
- */
+ * grown by more than a window, the pages visited are unmapped. They stay in the page cache, written or not. */
 #pragma once
 
 #include "storage.h"

@@ -21,8 +21,7 @@ static void encode(const search *search, uint64_t *keys, const void *values, int
     if (nd_itemsize(real) == 4) nd_kernels->cast[ND_U64][ND_U32](keys, (const void *[]){narrow}, n, NULL);
 }
 
-/* A batch of binary searches moves in step, so their cache misses overlap and no branch depends on the data.
- */
+/* A batch of binary searches moves in step, so their cache misses overlap and no branch depends on the data. */
 static void search_batch(const search *search, nd_stream *stream, int64_t *found, const void *values, int64_t n) {
     const nd_array *sorted = search->sorted;
     uint64_t wanted[2 * BATCH], probed[2 * BATCH], raw[2 * BATCH], converted[2 * BATCH];

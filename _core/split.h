@@ -2,8 +2,7 @@
  *
  * The results come in groups and the long axis in chunks. A group has `slots` partial results, called cells,
  * and chunk c always goes to slot c % slots, in order, so the bits do not depend on which thread ran what.
- * Cells exist for one band of groups at a time, and each band passes over the chunks once, in storage order.
- */
+ * Cells exist for one band of groups at a time, and each band passes over the chunks once, in storage order. */
 #pragma once
 
 #include "pool.h"

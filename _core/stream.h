@@ -41,8 +41,7 @@ static inline nd_reader nd_reader_open(nd_storage *storage, nd_dtype dtype, void
 
 nd_tile nd_read_slowly(nd_reader *reader, nd_tile tile, bool usable);
 
-/* `tile` in the reader's dtype with plain rows, or wholly dense: in place if it can be, else in the buffer.
- */
+/* `tile` in the reader's dtype with plain rows, or wholly dense: in place if it can be, else in the buffer. */
 static inline nd_tile nd_read(nd_reader *reader, nd_tile tile, bool dense) {
     bool usable = tile.dtype == reader->dtype && (dense ? nd_is_dense(tile) : nd_has_plain_rows(tile));
     return usable && !reader->stream.storage ? tile : nd_read_slowly(reader, tile, usable);

@@ -131,8 +131,7 @@ static nd_status deal_block(pass *pass, int64_t chunk, int64_t first, const void
     return ND_OK;
 }
 
-/* Joins neighbouring digits into buckets of about `target` words, and gives each chunk its stretch of each.
- */
+/* Joins neighbouring digits into buckets of about `target` words, and gives each chunk its stretch of each. */
 static void lay_out_buckets(pass *pass, int64_t target) {
     int64_t bucket = 0, filled = 0, position = 0;
     memset(pass->limits, 0, (size_t)pass->chunks * MOST_BUCKETS * sizeof *pass->limits);

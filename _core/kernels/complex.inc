@@ -28,7 +28,9 @@ INLINE Z NAME(narrowed)(double complex z) { return (Z){(T)creal(z), (T)cimag(z)}
 INLINE bool NAME(has_nan)(Z a) { return (a.re != a.re) | (a.im != a.im); }
 INLINE bool NAME(same)(Z a, Z b) { return (a.re == b.re) & (a.im == b.im); }
 
-INLINE bool NAME(below)(Z a, Z b) { return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im)); }
+INLINE bool NAME(below)(Z a, Z b) {
+    return !NAME(has_nan)(a) && !NAME(has_nan)(b) && (a.re < b.re || (a.re == b.re && a.im < b.im));
+}
 
 /* These choose between addresses, because GCC 12 miscompiles nested choices between pairs into mixed components. */
 INLINE const Z *NAME(larger)(const Z *a, const Z *b) { return NAME(has_nan)(*a) || NAME(below)(*b, *a) ? a : b; }

@@ -29,7 +29,7 @@ static void NAME(dot_product)(const nd_block_product *p) {
             Z *row = (Z *)(p->c.data + item * p->c_step + i * p->c.row_stride);
             for (int64_t j = 0; j < (p->lower ? i + 1 : p->c.cols); j++) {
                 Z z = NAME(dot)(p->a.data + item * p->a_step + i * p->a.row_stride,
-                          p->b.data + item * p->b_step + j * p->b.col_stride, p->a.cols, p->conjugate_a);
+                                p->b.data + item * p->b_step + j * p->b.col_stride, p->a.cols, p->conjugate_a);
                 if (scaled) z = (Z){alpha.re * z.re - alpha.im * z.im, alpha.re * z.im + alpha.im * z.re};
                 row[j] = p->accumulate ? (Z){row[j].re + z.re, row[j].im + z.im} : z;
             }

@@ -2,7 +2,7 @@
 #define MOST_DOT_COLS (VECTOR_BYTES == 64 ? 4 : 2)
 
 INLINE void NAME(dot_step)(V sums[4][4], const nd_block_product *p, const char *a, const char *b, int rows, int cols,
-                     int64_t lanes) {
+                           int64_t lanes) {
     V columns[4];
     UNROLLED
     for (int c = 0; c < cols; c++) {

@@ -23,8 +23,7 @@ INLINE void OP(step)(E *best, const E *x, int64_t position) {
     TAKE_IF(wins, best, x);
 }
 
-INLINE void OP(combine)(E *best, const E *other, int64_t shift) {
-    OP(step)(best, other, 0); }
+INLINE void OP(combine)(E *best, const E *other, int64_t shift) { OP(step)(best, other, 0); }
 
 INLINE void OP(result)(E *out, const E *best, const nd_finish *how) {
     UNROLLED
@@ -38,9 +37,9 @@ INLINE void OP(result)(E *out, const E *best, const nd_finish *how) {
 
 #ifdef HAS_NAN
 #define REDUCTION JOIN(nan, DIRECTION)
-INLINE void OP( begin)(E *best) { FILL(best, (E)NAN); }
+INLINE void OP(begin)(E *best) { FILL(best, (E)NAN); }
 
-INLINE void OP( step)(E *best, const E *x, int64_t position) {
+INLINE void OP(step)(E *best, const E *x, int64_t position) {
     if (PARTS == 1) { /* two plain choices vectorise where one compound condition does not */
         E rival = *x == *x ? *x : *best;
         *best = BEATS(*best, rival) ? *best : rival;
@@ -50,9 +49,8 @@ INLINE void OP( step)(E *best, const E *x, int64_t position) {
     TAKE_IF(wins, best, x);
 }
 
-INLINE void OP( combine)(E *best, const E *other, int64_t shift) {
-    OP( step)(best, other, 0); }
-INLINE void OP( result)(E *out, const E *best, const nd_finish *how) { memcpy(out, best, PARTS * sizeof(E)); }
+INLINE void OP(combine)(E *best, const E *other, int64_t shift) { OP(step)(best, other, 0); }
+INLINE void OP(result)(E *out, const E *best, const nd_finish *how) { memcpy(out, best, PARTS * sizeof(E)); }
 #define A E
 #define FIELDS PARTS
 #define R E
@@ -76,8 +74,9 @@ INLINE void OP(consider)(WIDE *best, const WIDE *x, WIDE position) {
 }
 
 #if PARTS == 2
-INLINE void OP( step)(WIDE *best, const E *x, int64_t position) {
-    OP( consider)(best, (WIDE[]){x[0], x[1]}, (WIDE)position); }
+INLINE void OP(step)(WIDE *best, const E *x, int64_t position) {
+    OP(consider)(best, (WIDE[]){x[0], x[1]}, (WIDE)position);
+}
 #else
 /* Within a tile positions only grow, so a strict comparison of narrow values settles all but one candidate a
  * lane. */
@@ -117,7 +116,8 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
 #endif
 
 INLINE void OP(combine)(WIDE *best, const WIDE *other, int64_t shift) {
-    OP(consider)(best, other, other[PARTS] + (WIDE)shift); }
+    OP(consider)(best, other, other[PARTS] + (WIDE)shift);
+}
 
 INLINE void OP(result)(int64_t *out, const WIDE *best, const nd_finish *how) { *out = (int64_t)best[PARTS]; }
 #define A WIDE

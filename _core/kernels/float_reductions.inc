@@ -54,7 +54,8 @@ INLINE void OP(combine)(double *product, const double *factor, int64_t shift) {
 }
 
 INLINE void OP(step)(double *product, const E *x, int64_t position) {
-    OP(combine)(product, (double[]){x[0], x[PARTS - 1]}, 0); }
+    OP(combine)(product, (double[]){x[0], x[PARTS - 1]}, 0);
+}
 
 INLINE void OP(result)(double *out, const double *product, const nd_finish *how) {
     UNROLLED
@@ -84,8 +85,7 @@ INLINE void OP(step)(double *state, const E *x, int64_t position) {
     }
 }
 
-INLINE void OP(combine)(double *state, const double *other, int64_t shift) {
-    NAME(add_total)(state + 1, other + 1); }
+INLINE void OP(combine)(double *state, const double *other, int64_t shift) { NAME(add_total)(state + 1, other + 1); }
 
 INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
     *out = sqrt(NAME(value_of)(state + 1)) / state[0];

@@ -18,7 +18,8 @@ INLINE V NAME(permute)(V v, Order order) {
 
 INLINE void NAME(add_diagonals)(V *sums, V rows, const Order *rotations, int diagonals) {
     UNROLLED
-    for (int d = 0; d < diagonals; d++) sums[d] = NAME(vector_mul_add)(rows, d ? NAME(permute)(rows, rotations[d]) : rows, sums[d]);
+    for (int d = 0; d < diagonals; d++)
+        sums[d] = NAME(vector_mul_add)(rows, d ? NAME(permute)(rows, rotations[d]) : rows, sums[d]);
 }
 
 /* Lanes past the last whole row take in the next row's values, and are ignored afterwards. */

@@ -64,17 +64,17 @@ BINARY(bitwise_right_shift, T, (U)b < BITS ? a >> b : (T) - (a < 0))
 #include "cast.inc"
 
 #if BITS >= 32
-INLINE U NAME( key_of)(U bits) { return bits ^ (U)SIGNED << (BITS - 1); }
-INLINE U NAME( bits_of)(U key) { return NAME( key_of)(key); }
+INLINE U NAME(key_of)(U bits) { return bits ^ (U)SIGNED << (BITS - 1); }
+INLINE U NAME(bits_of)(U key) { return NAME(key_of)(key); }
 #include "keys.inc"
 #endif
 
 #if !SIGNED && BITS >= 32
-static void NAME( widen_bounds)(const void *words, int64_t n, uint64_t *low, uint64_t *high) {
+static void NAME(widen_bounds)(const void *words, int64_t n, uint64_t *low, uint64_t *high) {
     T least = HIGHEST, most = 0;
     for (int64_t i = 0; i < n; i++) {
-        least = NAME( smaller)(least, ((const T *)words)[i]);
-        most = NAME( larger)(most, ((const T *)words)[i]);
+        least = NAME(smaller)(least, ((const T *)words)[i]);
+        most = NAME(larger)(most, ((const T *)words)[i]);
     }
     *low = least < *low ? least : *low;
     *high = most > *high ? most : *high;

@@ -29,8 +29,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
-/* No iteration of the next loop reads what another writes. Unlike `restrict`, this allows working in place.
- */
+/* No iteration of the next loop reads what another writes. Unlike `restrict`, this allows working in place. */
 #if defined(__clang__)
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else

@@ -26,7 +26,7 @@
 
 INLINE T NAME(mul_add)(T a, T b, T c) {
 #if defined(__FP_FAST_FMA) && !defined(ND_PLAIN_ARITHMETIC)
-    return M( fma)(a, b, c);
+    return M(fma)(a, b, c);
 #else
     return a * b + c;
 #endif

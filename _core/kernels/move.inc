@@ -3,7 +3,7 @@
 #if SIZE == 16
 typedef struct {
     uint64_t halves[2];
-} NAME( item);
+} NAME(item);
 #else
 typedef T NAME(item);
 #endif
@@ -39,12 +39,11 @@ static void NAME(copy_rows)(nd_tile to, nd_tile from) {
 
 #if SIZE < 16
 #define SIDE (16 / SIZE)
-typedef T NAME( line) __attribute__((vector_size(16)));
+typedef T NAME(line) __attribute__((vector_size(16)));
 
 /* Interleaving each line with the one half a square further on, log2(SIDE) times, transposes the square. */
-INLINE void NAME( transpose_square)(char *to, int64_t to_step, const char *from, int64_t from_step) {
-    NAME(
-    line) lines[SIDE], mixed[SIDE];
+INLINE void NAME(transpose_square)(char *to, int64_t to_step, const char *from, int64_t from_step) {
+    NAME(line) lines[SIDE], mixed[SIDE];
     UNROLLED
     for (int i = 0; i < SIDE; i++) memcpy(&lines[i], from + i * from_step, 16);
     UNROLLED
@@ -62,7 +61,7 @@ INLINE void NAME( transpose_square)(char *to, int64_t to_step, const char *from,
 }
 
 /* `to` is contiguous along its rows and `from` along its columns. */
-static void NAME( transpose)(nd_tile to, nd_tile from) {
+static void NAME(transpose)(nd_tile to, nd_tile from) {
     int64_t rows = to.rows / SIDE * SIDE, cols = to.cols / SIDE * SIDE;
     int64_t ahead = rows_ahead(from.col_stride, 16);
     for (int64_t col = 0; col < cols; col += SIDE) {
@@ -70,14 +69,12 @@ static void NAME( transpose)(nd_tile to, nd_tile from) {
         for (int i = 0; i < SIDE; i++)
             nd_prefetch(from.data, (col + i) * from.col_stride + ahead, nd_min(to.rows * SIZE, 1024));
         for (int64_t row = 0; row < rows; row += SIDE)
-            NAME(
-            transpose_square)(to.data + row * to.row_stride + col * SIZE, to.row_stride,
-                             from.data + row * SIZE + col * from.col_stride, from.col_stride);
+            NAME(transpose_square)(to.data + row * to.row_stride + col * SIZE, to.row_stride,
+                                   from.data + row * SIZE + col * from.col_stride, from.col_stride);
     }
-    if (rows < to.rows) NAME( copy_rows)(nd_subtile(to, rows, 0, SIDE, cols), nd_subtile(from, rows, 0, SIDE, cols));
+    if (rows < to.rows) NAME(copy_rows)(nd_subtile(to, rows, 0, SIDE, cols), nd_subtile(from, rows, 0, SIDE, cols));
     if (cols < to.cols)
-        NAME(
-        copy_rows)(nd_transposed(nd_columns(to, cols, SIDE)), nd_transposed(nd_columns(from, cols, SIDE)));
+        NAME(copy_rows)(nd_transposed(nd_columns(to, cols, SIDE)), nd_transposed(nd_columns(from, cols, SIDE)));
 }
 #undef SIDE
 #endif
@@ -94,8 +91,7 @@ static void NAME(copy)(const nd_tile *target, const nd_tile *source) {
     }
 #if SIZE < 16
     if (to.col_stride == SIZE && from.row_stride == SIZE && from.col_stride != 0 && to.rows > 1) {
-        NAME(
-        transpose)(to, from);
+        NAME(transpose)(to, from);
         return;
     }
 #endif

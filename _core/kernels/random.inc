@@ -25,8 +25,7 @@ LOOP(NAME(uniform_pairs)) {
     }
 }
 
-/* Box and Muller's method. The radius uses all but one of its bits, which carries float32 out to 6.6 sigma.
- */
+/* Box and Muller's method. The radius uses all but one of its bits, which carries float32 out to 6.6 sigma. */
 LOOP(NAME(normal_pairs)) {
     const uint64_t *words = in[0];
     INDEPENDENT

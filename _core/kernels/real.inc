@@ -33,10 +33,8 @@ INLINE void NAME(sine_loop)(T *out, const T *x, int64_t n, unsigned quarter_turn
     }
 }
 
-LOOP(NAME(sin)) {
-    NAME(sine_loop)(out, in[0], n, 0); }
-LOOP(NAME(cos)) {
-    NAME(sine_loop)(out, in[0], n, 1); }
+LOOP(NAME(sin)) { NAME(sine_loop)(out, in[0], n, 0); }
+LOOP(NAME(cos)) { NAME(sine_loop)(out, in[0], n, 1); }
 
 UNARY(abs, T, M(fabs)(a))
 UNARY(negative, T, -a)
@@ -73,8 +71,7 @@ BINARY(nextafter, T, M(nextafter)(a, b))
 #endif
 #define SIGN ((U)1 << (BITS - 1))
 
-/* Flipping the sign of a positive float, and every bit of a negative one, orders them as unsigned integers.
- */
+/* Flipping the sign of a positive float, and every bit of a negative one, orders them as unsigned integers. */
 INLINE U NAME(key_of)(U bits) {
     T value = NAME(from_bits)(bits);
     bits = NAME(bits)(value != value ? (T)NAN : value + 0);

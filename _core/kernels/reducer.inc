@@ -37,7 +37,7 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
 #ifndef HAS_OWN_FOLD
 /* Taking several rows at once keeps the state in registers between them. */
 INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first, int64_t cols,
-                       int64_t position, int64_t step) {
+                           int64_t position, int64_t step) {
     INDEPENDENT
     for (int64_t j = first; j < first + cols; j++) {
         A state[FIELDS];
@@ -45,7 +45,7 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
         UNROLLED
         for (int row = 0; row < rows; row++)
             OP(step)(state, (const E *)(x.data + (first_row + row) * x.row_stride) + j * PARTS,
-                 position + (first_row + row) * step);
+                     position + (first_row + row) * step);
         OP(save)(state, lanes, j, PARAMETERS);
     }
 }

@@ -4,7 +4,7 @@
 /* `rows` by `vectors` of c, starting at (i, j), for several items of the batch. The last vector has `last`
  * lanes. */
 INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_t items, lookahead *upcoming, int64_t i,
-                      int64_t j, int rows, int vectors, int64_t last) {
+                            int64_t j, int rows, int vectors, int64_t last) {
     const nd_block_product p = *product; /* a copy, which the stores to c cannot alias */
     lookahead next = *upcoming;
     for (; items > 0; items--, at.a += p.a_step, at.b += p.b_step, at.c += p.c_step) {
@@ -20,7 +20,8 @@ INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_
             look_ahead(&next);
             V row[2];
             UNROLLED
-            for (int v = 0; v < vectors; v++) row[v] = last < LANES ? NAME(load_part)(b, last) : NAME(load)(b + v * VECTOR_BYTES);
+            for (int v = 0; v < vectors; v++)
+                row[v] = last < LANES ? NAME(load_part)(b, last) : NAME(load)(b + v * VECTOR_BYTES);
             UNROLLED
             for (int r = 0; r < rows; r++) {
                 V factor = NAME(splat)(*(const T *)(a + r * p.a.row_stride));
@@ -45,8 +46,8 @@ INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_
     *upcoming = next;
 }
 
-INLINE void
-NAME(row_band)(const nd_block_product *p, Operands at, int64_t items, lookahead *next, int64_t i, int rows) {
+INLINE void NAME(row_band)(const nd_block_product *p, Operands at, int64_t items, lookahead *next, int64_t i,
+                           int rows) {
     int64_t j = 0, n = p->lower ? nd_min(p->c.cols, nd_round_up(i + rows, LANES)) : p->c.cols;
     for (int r = 0; next->a_is_wide && r < rows; r++)
         nd_prefetch(at.a, (i + rows + r) * p->a.row_stride, p->a.cols * (int64_t)sizeof(T));

@@ -1,6 +1,5 @@
 /* The eigenproblem of a large real symmetric matrix, on our pool. The method is that of LAPACK's syevd, whose
- * own threading stalls on a busy machine, leaves the middle stage to one thread, and cannot be interrupted.
- */
+ * own threading stalls on a busy machine, leaves the middle stage to one thread, and cannot be interrupted. */
 #pragma once
 
 #include "methods.h"
@@ -14,8 +13,7 @@ typedef struct {
     nd_matrix diagonal, subdiagonal;
 } nd_tridiagonal;
 
-/* Reduces the lower triangle of `a`, leaving the reflectors in it and their scales in `tau`, as sytrd does.
- */
+/* Reduces the lower triangle of `a`, leaving the reflectors in it and their scales in `tau`, as sytrd does. */
 nd_status nd_tridiagonalize(nd_matrix a, nd_tridiagonal t, nd_matrix tau, int threads);
 
 /* Replaces the diagonal by the eigenvalues, and fills `vectors`. Neither is sorted: `order` receives their

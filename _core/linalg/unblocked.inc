@@ -1,5 +1,4 @@
-/* The loops of unblocked.h for the element type T, whose components are R, of the size of the integer BITS.
- */
+/* The loops of unblocked.h for the element type T, whose components are R, of the size of the integer BITS. */
 
 #if IS_COMPLEX
 #define CONJUGATE(x) conj(x)
@@ -129,7 +128,7 @@ static double NAME(largest)(nd_matrix a, bool lower) {
 
 #if !IS_COMPLEX
 /* A conjugate pair shares two columns: the real part, then the imaginary part of its first vector. */
-static void NAME( unpack_eigenpairs)(int64_t n, const void *parts, const void *packed, void *values, void *vectors) {
+static void NAME(unpack_eigenpairs)(int64_t n, const void *parts, const void *packed, void *values, void *vectors) {
     const R *real = parts, *imaginary = real + n;
     R(*value)[2] = values, (*vector)[2] = vectors;
     for (int64_t j = 0; j < n; j++) {
@@ -154,7 +153,7 @@ static const nd_unblocked_loops NAME(loops) = {
     .determinant = NAME(determinant),
     .largest = NAME(largest),
 #if !IS_COMPLEX
-    .unpack_eigenpairs = NAME( unpack_eigenpairs),
+    .unpack_eigenpairs = NAME(unpack_eigenpairs),
 #endif
 };
 
