@@ -109,7 +109,6 @@ def test_bfloat16_computes_and_float8_only_stores():
         x.astype(nd.float8_e5m2) + 1
 
 
-@needs_numpy_2
 def test_can_cast_never_drops_an_imaginary_part_or_precision():
     assert nd.can_cast(nd.float32, nd.complex64)
     assert nd.can_cast(nd.ones(1, dtype=nd.uint8), nd.int16)
@@ -117,6 +116,7 @@ def test_can_cast_never_drops_an_imaginary_part_or_precision():
     assert not nd.can_cast(nd.float64, nd.float32)
 
 
+@needs_numpy_2
 def test_promotion_follows_numpy():
     for first, second in itertools.product(DTYPES, [*(np.ones((), d) for d in DTYPES), True, 1, 1.5, 1j]):
         assert_same(nd.ones(2, dtype=first) * second, np.ones(2, first) * second)
