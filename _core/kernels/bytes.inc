@@ -5,26 +5,47 @@
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
 #endif
 
+/* A vector made of 16-byte lines that lie `step` apart in memory. */
+typedef long long lines __attribute__((vector_size(VECTOR_BYTES)));
+INLINE lines load_lines(const char *from, int64_t step) {
+#if VECTOR_BYTES == 64
+    lines v = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + step)), 1);
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
+    return _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
+#elif VECTOR_BYTES == 32
+    return _mm256_loadu2_m128i((const void *)(from + step), (const void *)from);
+#else
+    lines v;
+    memcpy(&v, from, sizeof v);
+    return v;
+#endif
+}
+
 #define SIZE 1
 #define T uint8_t
+#define ITEMS epi8
 #define FIRST_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define SECOND_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #include "move.inc"
 
 #define SIZE 2
 #define T uint16_t
+#define ITEMS epi16
 #define FIRST_HALVES 0, 8, 1, 9, 2, 10, 3, 11
 #define SECOND_HALVES 4, 12, 5, 13, 6, 14, 7, 15
 #include "move.inc"
 
 #define SIZE 4
 #define T uint32_t
+#define ITEMS epi32
 #define FIRST_HALVES 0, 4, 1, 5
 #define SECOND_HALVES 2, 6, 3, 7
 #include "move.inc"
 
 #define SIZE 8
 #define T uint64_t
+#define ITEMS epi64
 #define FIRST_HALVES 0, 2
 #define SECOND_HALVES 1, 3
 #include "move.inc"

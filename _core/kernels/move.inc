@@ -39,44 +39,67 @@ static void NAME(copy_rows)(nd_tile to, nd_tile from) {
 
 #if SIZE < 16
 #define SIDE (16 / SIZE)
-typedef T NAME(line) __attribute__((vector_size(16)));
+#define SQUARES (VECTOR_BYTES / 16)
 
-/* Interleaving each line with the one half a square further on, log2(SIDE) times, transposes the square. */
-INLINE void NAME(transpose_square)(char *to, int64_t to_step, const char *from, int64_t from_step) {
-    NAME(line) lines[SIDE], mixed[SIDE];
+/* Within each 16 bytes, interleaves the items of the first halves of `a` and `b`, and of their second halves. */
+INLINE void NAME(interleave)(lines pair[2], lines a, lines b) {
+#if VECTOR_BYTES == 64
+    pair[0] = JOIN(_mm512_unpacklo, ITEMS)(a, b);
+    pair[1] = JOIN(_mm512_unpackhi, ITEMS)(a, b);
+#elif VECTOR_BYTES == 32
+    pair[0] = JOIN(_mm256_unpacklo, ITEMS)(a, b);
+    pair[1] = JOIN(_mm256_unpackhi, ITEMS)(a, b);
+#else
+    typedef T items __attribute__((vector_size(16)));
+    pair[0] = (lines)SHUFFLE((items)a, (items)b, FIRST_HALVES);
+    pair[1] = (lines)SHUFFLE((items)a, (items)b, SECOND_HALVES);
+#endif
+}
+
+/* Interleaving each line with the one half a square further on, log2(SIDE) times, transposes the square. A vector
+ * holds the same line of several squares, which land side by side. */
+INLINE void NAME(transpose_squares)(char *to, int64_t to_step, const char *from, int64_t from_step, int squares) {
+    lines rows[SIDE], mixed[SIDE];
     UNROLLED
-    for (int i = 0; i < SIDE; i++) memcpy(&lines[i], from + i * from_step, 16);
+    for (int i = 0; i < SIDE; i++) rows[i] = load_lines(from + i * from_step, squares > 1 ? SIDE * from_step : 0);
     UNROLLED
     for (int round = 1; round < SIDE; round *= 2) {
         UNROLLED
-        for (int i = 0; i < SIDE / 2; i++) {
-            mixed[2 * i] = SHUFFLE(lines[i], lines[i + SIDE / 2], FIRST_HALVES);
-            mixed[2 * i + 1] = SHUFFLE(lines[i], lines[i + SIDE / 2], SECOND_HALVES);
-        }
+        for (int i = 0; i < SIDE / 2; i++) NAME(interleave)(mixed + 2 * i, rows[i], rows[i + SIDE / 2]);
         UNROLLED
-        for (int i = 0; i < SIDE; i++) lines[i] = mixed[i];
+        for (int i = 0; i < SIDE; i++) rows[i] = mixed[i];
     }
     UNROLLED
-    for (int i = 0; i < SIDE; i++) memcpy(to + i * to_step, &lines[i], 16);
+    for (int i = 0; i < SIDE; i++) memcpy(to + i * to_step, &rows[i], 16 * (size_t)squares);
 }
 
-/* `to` is contiguous along its rows and `from` along its columns. */
-static void NAME(transpose)(nd_tile to, nd_tile from) {
-    int64_t rows = to.rows / SIDE * SIDE, cols = to.cols / SIDE * SIDE;
-    int64_t ahead = rows_ahead(from.col_stride, 16);
-    for (int64_t col = 0; col < cols; col += SIDE) {
-        UNROLLED
-        for (int i = 0; i < SIDE; i++)
-            nd_prefetch(from.data, (col + i) * from.col_stride + ahead, nd_min(to.rows * SIZE, 1024));
-        for (int64_t row = 0; row < rows; row += SIDE)
-            NAME(transpose_square)(to.data + row * to.row_stride + col * SIZE, to.row_stride,
-                                   from.data + row * SIZE + col * from.col_stride, from.col_stride);
+/* The last squares each way overlap those before them, which is cheaper than a ragged edge. */
+INLINE void NAME(transpose_by)(nd_tile to, nd_tile from, int squares) {
+    int64_t width = squares * SIDE, ahead = rows_ahead(from.col_stride, 16);
+    for (int64_t next_col = 0; next_col < to.cols; next_col += width) {
+        int64_t col = nd_min(next_col, to.cols - width);
+        for (int64_t i = col; i < col + width; i++)
+            nd_prefetch(from.data, i * from.col_stride + ahead, nd_min(to.rows * SIZE, 1024));
+        for (int64_t next_row = 0; next_row < to.rows; next_row += SIDE) {
+            int64_t row = nd_min(next_row, to.rows - SIDE);
+            NAME(transpose_squares)(to.data + row * to.row_stride + col * SIZE, to.row_stride,
+                                    from.data + row * SIZE + col * from.col_stride, from.col_stride, squares);
+        }
     }
-    if (rows < to.rows) NAME(copy_rows)(nd_subtile(to, rows, 0, SIDE, cols), nd_subtile(from, rows, 0, SIDE, cols));
-    if (cols < to.cols)
-        NAME(copy_rows)(nd_transposed(nd_columns(to, cols, SIDE)), nd_transposed(nd_columns(from, cols, SIDE)));
+}
+
+/* False unless `to` is contiguous along its rows, `from` is along its columns, and they hold a square. */
+static bool NAME(transpose)(nd_tile to, nd_tile from) {
+    if (to.col_stride != SIZE || from.row_stride != SIZE || from.col_stride == 0 || nd_min(to.rows, to.cols) < SIDE)
+        return false;
+    if (to.cols >= SQUARES * SIDE)
+        NAME(transpose_by)(to, from, SQUARES);
+    else
+        NAME(transpose_by)(to, from, 1);
+    return true;
 }
 #undef SIDE
+#undef SQUARES
 #endif
 
 static void NAME(copy)(const nd_tile *target, const nd_tile *source) {
@@ -90,10 +113,7 @@ static void NAME(copy)(const nd_tile *target, const nd_tile *source) {
         to.rows = 1;
     }
 #if SIZE < 16
-    if (to.col_stride == SIZE && from.row_stride == SIZE && from.col_stride != 0 && to.rows > 1) {
-        NAME(transpose)(to, from);
-        return;
-    }
+    if (NAME(transpose)(to, from)) return;
 #endif
     if (to.cols < 8 && to.rows > to.cols)
         NAME(copy_rows)(nd_transposed(to), nd_transposed(from));
@@ -123,6 +143,7 @@ static int64_t NAME(compress)(void *out, const void *x, const uint8_t *mask, int
 }
 
 #undef SIZE
+#undef ITEMS
 #undef FIRST_HALVES
 #undef SECOND_HALVES
 #include "end.inc"
