@@ -9,6 +9,8 @@
 #define MOST_ROUNDINGS 248 /* additions within a slice plus slices within a chunk */
 #define LONG_SLICE 208     /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound */
 #define NARROW_TASK_ELEMENTS (128 * 1024)
+#define CACHE_WAY_BYTES (4 * ND_KIB)
+#define LONG_ROW_BYTES (8 * ND_KIB)
 #define SMALLEST_BLAS_TASK 4e6 /* multiplications */
 
 static nd_tile matrix_of(const nd_array *x, nd_dtype working) {
@@ -92,7 +94,9 @@ static void choose_engine(nd_product_plan *plan, bool conjugate_a) {
     int64_t m = out.rows, n = out.cols, k = a.cols, few = nd_min(m, n), many = nd_max(m, n);
     nd_tile large = m >= n ? a : nd_transposed(plan->matrices[ND_PRODUCT_B]);
     bool along_k = nd_stride_rank(large.col_stride) <= nd_stride_rank(large.row_stride);
-    bool narrow = many <= 64 || few <= 32 || k <= 16 || !nd_is_inexact(plan->dtype);
+    /* Long rows compete for the same sets of the cache, so without packing they can be passed over only once. */
+    int64_t most_few = !along_k && many * nd_itemsize(plan->dtype) >= CACHE_WAY_BYTES ? 8 : 32;
+    bool narrow = many <= 64 || few <= most_few || k <= 16 || !nd_is_inexact(plan->dtype);
     bool transpose = nd_is_column_major(out);
 
     if (nd_is_complex(plan->dtype)) {
@@ -171,13 +175,15 @@ static void cut_for_narrow(nd_product_plan *plan) {
     } else if (plan->engine == ND_ENGINE_DOTS) {
         additions = 136; /* 128 in a lane, and the rest across lanes */
         plan->slice = 128 * lanes(plan);
-        int64_t side =
-            nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4, nd_min(m, n) > 2 ? 256 : 64, 1024);
+        /* Against a vector there is nothing to reuse, and fewer rows at a time are read in longer runs. */
+        int64_t side = nd_min(m, n) <= 2 ? nd_clamp(NARROW_TASK_ELEMENTS / k / 4 * 4, 4, 1024)
+                                         : nd_clamp(NARROW_TASK_ELEMENTS / nd_min(k, plan->slice) / 4 * 4, 256, 1024);
         set_tiles(plan, side, side);
     } else {
         bool flat = m <= 32 && n > 256; /* the rows of b are long, so take few at a time */
-        plan->slice = additions = flat ? 32 : 128;
-        int64_t cols = nd_min(n, flat || k <= 16 ? 2048 : 256);
+        bool long_rows = m <= 8 && n * nd_itemsize(plan->dtype) >= LONG_ROW_BYTES;
+        plan->slice = additions = long_rows ? 8 : flat ? 32 : 128;
+        int64_t cols = nd_min(n, long_rows ? 8192 : flat || k <= 16 ? 2048 : 256);
         set_tiles(plan, nd_max(64, NARROW_TASK_ELEMENTS / (cols + nd_min(k, 1024)) / 24 * 24), cols);
     }
     int64_t edge = plan->tile_rows + plan->tile_cols, area = plan->tile_rows * plan->tile_cols;

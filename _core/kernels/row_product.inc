@@ -8,9 +8,9 @@ INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_
     const nd_block_product p = *product; /* a copy, which the stores to c cannot alias */
     lookahead next = *upcoming;
     for (; items > 0; items--, at.a += p.a_step, at.b += p.b_step, at.c += p.c_step) {
-        V sums[MOST_ROWS][2];
+        V sums[MOST_ROWS][4];
         UNROLLED
-        for (int r = 0; r < rows; r++) sums[r][0] = sums[r][1] = (V){0};
+        for (int r = 0; r < rows; r++) sums[r][0] = sums[r][1] = sums[r][2] = sums[r][3] = (V){0};
         const char *a = at.a + i * p.a.row_stride, *b = at.b + j * (int64_t)sizeof(T);
         if (next.b_is_wide && i == 0) {
             next.at[1] = (uintptr_t)b + 2 * STRIP_BYTES - (uintptr_t)p.b.row_stride;
@@ -18,7 +18,7 @@ INLINE void NAME(row_block)(const nd_block_product *product, Operands at, int64_
         }
         for (int64_t k = p.a.cols; k > 0; k--, a += p.a.col_stride, b += p.b.row_stride) {
             look_ahead(&next);
-            V row[2];
+            V row[4];
             UNROLLED
             for (int v = 0; v < vectors; v++)
                 row[v] = last < LANES ? NAME(load_part)(b, last) : NAME(load)(b + v * VECTOR_BYTES);
@@ -51,6 +51,8 @@ INLINE void NAME(row_band)(const nd_block_product *p, Operands at, int64_t items
     int64_t j = 0, n = p->lower ? nd_min(p->c.cols, nd_round_up(i + rows, LANES)) : p->c.cols;
     for (int r = 0; next->a_is_wide && r < rows; r++)
         nd_prefetch(at.a, (i + rows + r) * p->a.row_stride, p->a.cols * (int64_t)sizeof(T));
+    /* With few rows, it takes more vectors to hide the latency of an addition. */
+    for (; rows <= 2 && j + 4 * LANES <= n; j += 4 * LANES) NAME(row_block)(p, at, items, next, i, j, rows, 4, LANES);
     for (; j + 2 * LANES <= n; j += 2 * LANES) NAME(row_block)(p, at, items, next, i, j, rows, 2, LANES);
     if (j + LANES <= n) {
         NAME(row_block)(p, at, items, next, i, j, rows, 1, LANES);

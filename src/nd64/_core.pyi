@@ -175,6 +175,7 @@ def reduce(
 def scan(operation: str, kind: str, x: Array, axis: int, read_as: DTypeLike, out: Array) -> None: ...
 
 # products.pxi
+def multiply_alike(a: Array, b: Array) -> NDArray | None: ...
 def multiply_matrices(
     operation: str,
     out: Array,

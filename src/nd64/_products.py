@@ -40,6 +40,8 @@ def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *o
 def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    if out is None and (product := _core.multiply_alike(x1, x2)) is not None:
+        return product
     if x1.ndim == 0 or x2.ndim == 0:
         raise ValueError(f"matmul: shapes {x1.shape} and {x2.shape} must each have at least one axis")
     a, b = x1 if x1.ndim > 1 else x1[None], x2 if x2.ndim > 1 else x2[:, None]
