@@ -22,15 +22,30 @@ typedef struct {
     bool root;         /* take the square root of a variance or a sum of squares */
 } nd_finish;
 
-/* A reduction works down the columns of a tile, one lane a column. Other layouts are brought into that form. */
+#define ND_STREAMS 4
+
+/* Plain rows that run along the reduced axes. Row r belongs to lane r, unless there is a `spacing`: then they are all
+ * stretches of lane 0's row, which begin that many elements apart. */
+typedef struct {
+    nd_tile tile;
+    int64_t position, step, spacing;
+} nd_rows;
+
+static inline int64_t nd_row_position(const nd_rows *rows, int64_t row) {
+    return rows->position + row * rows->spacing * rows->step;
+}
+
+/* A reduction works down the columns of a tile or along its rows. Other layouts are brought into one of those forms. */
 typedef struct {
     int64_t fields, field_size;
-    int64_t parameters; /* leading float64 fields that the caller sets after `start` */
-    bool ordered;       /* regrouping the terms could overflow where the plain order does not */
+    int64_t parameters;   /* leading float64 fields that the caller sets after `start` */
+    bool ordered;         /* regrouping the terms could overflow where the plain order does not */
+    int64_t shortest_row; /* shorter ones are better transposed for `fold` than given to `fold_rows` */
     nd_dtype result;
     void (*start)(nd_lanes lanes, int64_t n);
     /* Row r of `x`, which has plain rows, is at `position + r * step` along the reduced axes. */
     void (*fold)(nd_lanes lanes, const nd_tile *x, int64_t position, int64_t step);
+    void (*fold_rows)(nd_lanes lanes, const nd_rows *rows); /* NULL if `ordered` */
     /* The positions that `from` has seen are short by `shift`. */
     void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
     void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);

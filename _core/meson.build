@@ -13,6 +13,8 @@ endif
 
 # The templates serve signed, unsigned and float types alike, so some comparisons are constant in some of them.
 template_args = cc.get_supported_arguments('-Wno-type-limits', '-Wno-tautological-compare')
+# Left to itself, GCC clears a few vectors of accumulators with a slow string instruction.
+template_args += cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 kernel_tables = []
 foreach isa, isa_args : isas
   kernel_tables += static_library(

@@ -4,7 +4,6 @@
 #include "split.h"
 #include "sweep.h"
 
-#define SHORT_ROWS 256
 #define CELL_BUDGET (16 * ND_MIB)
 #define TASKS_PER_WAVE 256
 
@@ -139,6 +138,6 @@ nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const
     if (nd_size(x) == 0) return fill_with_identity(&job);
     ND_TRY(nd_prepare_read(x));
     ND_TRY(nd_prepare_write(out));
-    nd_sweep_plan(sweep, sweep->reducer->ordered ? INT64_MAX : SHORT_ROWS);
+    nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_LANES);
     return sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job);
 }

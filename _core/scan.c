@@ -99,7 +99,7 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
     for (int i = x->ndim - 1; i >= 0; i--)
         nd_plan_add_axis(i == axis ? &sweep->reduced : &sweep->kept, x->shape[i],
                          (int64_t[]){x->strides[i], out->strides[i], 0});
-    nd_sweep_plan(sweep, SHORT_ROWS);
+    nd_sweep_plan(sweep, SHORT_ROWS, 1);
     job.band = sweep->groups;
     if (sweep->chunks == 1) return nd_parallel(sweep->groups, run_task, &job);
 

@@ -77,6 +77,14 @@ void nd_store(nd_stream *stream, nd_tile to, nd_tile from) {
         in_halves(nd_store, stream, to, from, to);
 }
 
+bool nd_read_in_place(nd_reader *reader, nd_tile tile) {
+    nd_stream *stream = &reader->stream;
+    if (tile.dtype != reader->dtype || !nd_has_plain_rows(tile)) return false;
+    /* A large tile can hide holes, and reading those of a file takes pages. */
+    if (nd_on_disk(stream->storage) && stream->storage->may_have_holes) return false;
+    return !nd_stream_is_hole(stream, tile) && nd_stream_enter(stream, tile);
+}
+
 nd_tile nd_read_slowly(nd_reader *reader, nd_tile tile, bool usable) {
     nd_tile buffer = nd_dense_tile(reader->buffer, tile.rows, tile.cols, reader->dtype);
     if (reader->dtype != ND_F8_E8M0 && nd_stream_is_hole(&reader->stream, tile)) {

@@ -39,6 +39,9 @@ static inline nd_reader nd_reader_open(nd_storage *storage, nd_dtype dtype, void
     return (nd_reader){.stream = nd_stream_open(storage), .dtype = dtype, .buffer = buffer};
 }
 
+/* Whether a kernel may use the rows of `tile`, of any size, where they lie. If so, they have been announced. */
+bool nd_read_in_place(nd_reader *reader, nd_tile tile);
+
 nd_tile nd_read_slowly(nd_reader *reader, nd_tile tile, bool usable);
 
 /* `tile` in the reader's dtype with plain rows, or wholly dense: in place if it can be, else in the buffer. */

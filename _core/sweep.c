@@ -4,47 +4,56 @@
 
 #define TASK_ELEMENTS (256 * 1024)
 #define SMALLEST_TASK_ELEMENTS (32 * 1024)
+#define STRETCH_UNIT 64   /* elements; stretches of a multiple of it leave the kernel no remainder */
 #define RUN_ELEMENTS 4096 /* how much adjacent memory a task should read before it moves to another row */
 
-static void choose_columns(nd_sweep *sweep, int64_t short_rows) {
+static int64_t task_elements(const nd_sweep *sweep) {
+    int64_t elements = sweep->rows * nd_plan_size(&sweep->kept);
+    if (elements <= 2 * SMALLEST_TASK_ELEMENTS) return TASK_ELEMENTS;
+    return nd_clamp(elements / 16, SMALLEST_TASK_ELEMENTS, TASK_ELEMENTS);
+}
+
+static void choose_columns(nd_sweep *sweep, int64_t shortest, int64_t most_at_once) {
     nd_plan *kept = &sweep->kept;
     const nd_plan *reduced = &sweep->reduced;
     int64_t item = nd_itemsize(sweep->dtype), depth = reduced->shape[0];
     if (kept->shape[0] < 16 && kept->shape[0] * depth < 128) nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
 
-    int64_t widest = nd_min(ND_MAX_LANES, 4 * ND_KIB / item);
-    int64_t along = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
-    if (along < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (along == INT64_MAX && kept->shape[0] == 1))
-        widest = depth >= short_rows ? 1 : nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / 16 * 16, 16, widest);
+    int64_t widest = nd_min(ND_MAX_LANES, 4 * ND_KIB / item), rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
+    bool lies_along = rank < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (rank == INT64_MAX && kept->shape[0] == 1);
+    sweep->along = lies_along && depth >= shortest;
+    if (sweep->along && depth * item > ND_SWEEP_TILE_BYTES)
+        widest = 1;
+    else if (sweep->along)
+        widest = nd_min(most_at_once, nd_round_up(nd_ceil_div(task_elements(sweep), depth), ND_STREAMS));
+    else if (lies_along)
+        widest = nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / 16 * 16, 16, widest);
     sweep->cols = nd_min(kept->shape[0], widest);
     sweep->units = nd_ceil_div(kept->shape[0], sweep->cols) * (nd_plan_size(kept) / kept->shape[0]);
 
     int64_t wanted = nd_max(64, 256 / item);
     sweep->copies = 1;
-    if (sweep->cols < wanted / 2 && !sweep->reducer->ordered)
+    if (sweep->cols < wanted / 2 && !sweep->along && !sweep->reducer->ordered)
         while (sweep->copies * sweep->cols < wanted && 8 * sweep->copies <= depth) sweep->copies *= 2;
     if (sweep->copies * sweep->cols * item > 4 * ND_KIB) sweep->copies /= 2;
 }
 
 static void choose_tasks(nd_sweep *sweep) {
-    int64_t elements = sweep->rows * nd_plan_size(&sweep->kept);
-    int64_t task = nd_clamp(elements / 16, SMALLEST_TASK_ELEMENTS, TASK_ELEMENTS);
-    if (elements <= 2 * SMALLEST_TASK_ELEMENTS) task = TASK_ELEMENTS;
-
+    int64_t task = task_elements(sweep), depth = sweep->reduced.shape[0];
     int64_t adjacent_rows = 1, kept_rank = nd_stride_rank(sweep->kept.strides[0][ND_SWEEP_X]);
     for (int axis = 0; axis < sweep->reduced.ndim; axis++)
         if (nd_stride_rank(sweep->reduced.strides[axis][ND_SWEEP_X]) < kept_rank)
             adjacent_rows *= sweep->reduced.shape[axis];
     int64_t across = nd_clamp(RUN_ELEMENTS / sweep->cols / adjacent_rows, 1, sweep->units);
 
-    sweep->rows_per_chunk =
-        nd_min(sweep->rows, nd_round_up(nd_max(task / (sweep->cols * across), 32), 4 * sweep->copies));
+    int64_t whole = !sweep->along ? 4 * sweep->copies : sweep->cols > 1 ? depth : ND_STREAMS * STRETCH_UNIT;
+    sweep->rows_per_chunk = nd_min(sweep->rows, nd_round_up(nd_max(task / (sweep->cols * across), 32), whole));
     sweep->chunks = nd_ceil_div(sweep->rows, sweep->rows_per_chunk);
     sweep->units_per_group = nd_clamp(task / (sweep->cols * sweep->rows_per_chunk), 1, sweep->units);
     sweep->groups = nd_ceil_div(sweep->units, sweep->units_per_group);
 }
 
-void nd_sweep_plan(nd_sweep *sweep, int64_t short_rows) {
+void nd_sweep_plan(nd_sweep *sweep, int64_t shortest, int64_t most_at_once) {
     nd_plan *plans[] = {&sweep->kept, &sweep->reduced};
     for (int i = 0; i < 2; i++) {
         nd_plan_sort(plans[i], ND_SWEEP_X);
@@ -54,7 +63,7 @@ void nd_sweep_plan(nd_sweep *sweep, int64_t short_rows) {
     if (sweep->reduced.shape[0] < 8 && !sweep->reducer->ordered)
         nd_plan_move_axis(&sweep->reduced, nd_plan_longest_axis(&sweep->reduced, 0), 0);
     sweep->rows = nd_plan_size(&sweep->reduced);
-    choose_columns(sweep, short_rows);
+    choose_columns(sweep, shortest, most_at_once);
     choose_tasks(sweep);
 }
 
@@ -99,30 +108,64 @@ static void fold_side_by_side(const nd_sweep *sweep, nd_lanes lanes, nd_tile til
     if (rest > 0) sweep->reducer->fold(lanes, &last, position + whole * copies * step, 0);
 }
 
+/* No row is longer than the buffer. Taking fewer rows at a time changes no bit of the result. */
+static void fold_rows(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_rows *rows) {
+    const nd_reducer *reducer = sweep->reducer;
+    if (nd_read_in_place(&sweeper->reader, rows->tile)) {
+        reducer->fold_rows(sweeper->lanes, rows);
+        return;
+    }
+    int64_t most = ND_SWEEP_TILE_BYTES / (rows->tile.cols * nd_itemsize(sweep->dtype));
+    for (int64_t row = 0; row < rows->tile.rows; row += most) {
+        nd_rows part = *rows;
+        part.tile = nd_read(&sweeper->reader, nd_subtile(rows->tile, row, 0, most, rows->tile.cols), false);
+        part.position = nd_row_position(rows, row);
+        reducer->fold_rows(lanes_from(reducer, sweeper->lanes, rows->spacing ? 0 : row), &part);
+    }
+}
+
+/* A single long column is cut into stretches, which are read side by side. */
+static void fold_along(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position, int64_t step) {
+    nd_tile line = nd_transposed(columns);
+    int64_t most = ND_SWEEP_TILE_BYTES / nd_itemsize(sweep->dtype);
+    int64_t length = line.cols > most ? line.cols / (ND_STREAMS * STRETCH_UNIT) * STRETCH_UNIT : 0;
+    nd_tile stretches = {line.data, ND_STREAMS, length, length * line.col_stride, line.col_stride, line.dtype};
+    for (int64_t i = 0; i < length; i += most)
+        fold_rows(sweep, sweeper, &(nd_rows){nd_columns(stretches, i, most), position + i * step, step, length});
+    int64_t done = ND_STREAMS * length;
+    if (done < line.cols)
+        fold_rows(sweep, sweeper, &(nd_rows){nd_columns(line, done, most), position + done * step, step, 0});
+}
+
+static void fold_down(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position, int64_t step) {
+    int64_t most = (ND_SWEEP_TILE_BYTES / (sweep->cols * nd_itemsize(sweep->dtype))) & -(4 * sweep->copies);
+    for (int64_t row = 0; row < columns.rows; row += most) {
+        nd_tile tile = nd_read(&sweeper->reader, nd_subtile(columns, row, 0, most, columns.cols), sweep->copies > 1);
+        if (sweep->copies > 1)
+            fold_side_by_side(sweep, sweeper->lanes, tile, position + row * step, step);
+        else
+            sweep->reducer->fold(sweeper->lanes, &tile, position + row * step, step);
+    }
+}
+
 void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk) {
     const nd_reducer *reducer = sweep->reducer;
     const nd_plan *reduced = &sweep->reduced;
     int64_t copies = sweep->copies, step = reduced->strides[0][ND_SWEEP_EXTRA];
     if (copies > 1) replicate(reducer, sweeper->lanes, unit->cols, copies);
 
-    int64_t tile_rows = (ND_SWEEP_TILE_BYTES / (sweep->cols * nd_itemsize(sweep->dtype))) & -(4 * copies);
     int64_t row = chunk * sweep->rows_per_chunk, end = nd_min(row + sweep->rows_per_chunk, sweep->rows);
     while (row < end) {
         int64_t offsets[ND_MAX_OPERANDS], depth = reduced->shape[0];
         nd_plan_offsets(reduced, row, offsets);
-        int64_t rows = nd_min(nd_min(tile_rows, end - row), depth - (row < depth ? row : row % depth));
-        nd_tile tile = {sweep->x->data + unit->offsets[ND_SWEEP_X] + offsets[ND_SWEEP_X],
-                        rows,
-                        unit->cols,
-                        reduced->strides[0][ND_SWEEP_X],
-                        sweep->kept.strides[0][ND_SWEEP_X],
-                        sweep->x->dtype};
-        tile = nd_read(&sweeper->reader, tile, copies > 1);
-        if (copies > 1)
-            fold_side_by_side(sweep, sweeper->lanes, tile, offsets[ND_SWEEP_EXTRA], step);
-        else
-            reducer->fold(sweeper->lanes, &tile, offsets[ND_SWEEP_EXTRA], step);
-        row += rows;
+        nd_tile columns = {sweep->x->data + unit->offsets[ND_SWEEP_X] + offsets[ND_SWEEP_X],
+                           nd_min(end - row, depth - (row < depth ? row : row % depth)),
+                           unit->cols,
+                           reduced->strides[0][ND_SWEEP_X],
+                           sweep->kept.strides[0][ND_SWEEP_X],
+                           sweep->x->dtype};
+        (sweep->along ? fold_along : fold_down)(sweep, sweeper, columns, offsets[ND_SWEEP_EXTRA], step);
+        row += columns.rows;
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
         reducer->merge(sweeper->lanes, lanes_from(reducer, sweeper->lanes, half * unit->cols), half * unit->cols,

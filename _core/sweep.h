@@ -21,6 +21,7 @@ typedef struct {
     const nd_array *x;
     nd_plan kept, reduced;
     int64_t cols, units, rows;
+    bool along;     /* the reducer follows each column along memory, as a row of its own */
     int64_t copies; /* with few columns, this many rows are laid side by side to fill the vectors */
     int64_t units_per_group, groups, rows_per_chunk, chunks;
 } nd_sweep;
@@ -30,9 +31,9 @@ typedef struct {
     int64_t cols;
 } nd_unit;
 
-/* Completes a sweep whose reducer, dtype, x and plans are set. Rows shorter than `short_rows` that lie along
- * memory are transposed, many at a time, rather than taken one by one. */
-void nd_sweep_plan(nd_sweep *sweep, int64_t short_rows);
+/* Completes a sweep whose reducer, dtype, x and plans are set. Columns that lie along memory are transposed
+ * if they are shorter than `shortest`, and otherwise followed, at most `most_at_once` to a unit. */
+void nd_sweep_plan(nd_sweep *sweep, int64_t shortest, int64_t most_at_once);
 
 nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index);
 

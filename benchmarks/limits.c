@@ -22,6 +22,19 @@ typedef float vector __attribute__((vector_size(BYTES)));
 
 #define AHEAD (8192 / BYTES) /* without prefetching, these loops stop well short of the limit */
 
+/* Some CPUs read fastest as one stream, and others as several. */
+float read_in_streams(const vector *x, int64_t bytes) {
+    vector sums[4] = {0};
+    int64_t length = bytes / BYTES / 4;
+    for (int64_t i = 0; i < length; i++) {
+        for (int part = 0; part < 4; part++) {
+            __builtin_prefetch(x + part * length + i + AHEAD / 8);
+            sums[part] += x[part * length + i];
+        }
+    }
+    return (sums[0] + sums[1] + sums[2] + sums[3])[0];
+}
+
 float read_memory(const vector *x, int64_t bytes) {
     vector sums[4] = {0};
     for (int64_t i = 0; i < bytes / BYTES; i += 4) {

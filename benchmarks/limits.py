@@ -51,8 +51,12 @@ def measure(threads: int) -> Limits:
         return min(times)
 
     size, steps = ctypes.c_int64(share), ctypes.c_int64(3_000_000)
+    reading = min(
+        best_time(lambda t: loops.read_memory(part(0, t), size)),
+        best_time(lambda t: loops.read_in_streams(part(0, t), size)),
+    )
     return Limits(
-        threads * share / best_time(lambda t: loops.read_memory(part(0, t), size)),
+        threads * share / reading,
         3 * threads * share / best_time(lambda t: loops.add_streaming(part(2, t), part(0, t), part(1, t), size)),
         threads * loops.multiply_add(steps, part(0, 0)) / best_time(lambda t: loops.multiply_add(steps, part(0, t))),
     )

@@ -113,6 +113,30 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
             OP(fold_strip)(lanes, x, j, nd_min(strip, x.cols - j), position + row * step, step);
     }
 }
+
+/* Only a row whose best value would win is searched for its place, and that row is still in the cache. */
+INLINE void OP(locate)(nd_lanes lanes, int64_t lane, const E *found, const nd_rows *rows, int64_t row) {
+    WIDE *value = (WIDE *)lanes.data + lane, *place = (WIDE *)(lanes.data + lanes.pitch) + lane;
+    WIDE start = (WIDE)nd_row_position(rows, row), best = VALUE(*found), trial[] = {*value, *place};
+    OP(consider)(trial, &best, start);
+    if (trial[1] != start) return;
+
+    const E *values = (const E *)(rows->tile.data + row * rows->tile.row_stride), wanted = VALUE(*found);
+    int32_t n = (int32_t)rows->tile.cols, from_end = 0; /* a row is never longer than a tile */
+    for (int32_t i = 0; i < n; i++) {
+        E x = VALUE(values[i]);
+        int32_t match = -((x == wanted) | (x != x)) & (n - i);
+        from_end = match > from_end ? match : from_end;
+    }
+    WIDE state[] = {*value, *place};
+    OP(consider)(state, &best, start + (WIDE)(n - from_end) * (WIDE)rows->step);
+    *value = state[0];
+    *place = state[1];
+}
+
+static void OP(fold_rows)(nd_lanes lanes, const nd_rows *rows) {
+    JOIN(walk_rows, NAME(DIRECTION))(lanes, rows, OP(locate));
+}
 #endif
 
 INLINE void OP(combine)(WIDE *best, const WIDE *other, int64_t shift) {

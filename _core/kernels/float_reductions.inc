@@ -1,7 +1,7 @@
 /* Reductions of a real or complex type whose components have BITS bits.
  *
  * Everything accumulates in double. That leaves float32 with 29 bits to spare. A float64 total also keeps the
- * rounding error of each addition (Knuth's two-sum), so its error is one rounding plus n * eps**2. */
+ * rounding error of each addition (Knuth's two-sum), so it loses one rounding plus n * eps**2. */
 #define TOTAL (BITS / 32) /* the fields of one total */
 #define VALUE(x) (x)
 #define WIDE double
@@ -65,7 +65,7 @@ INLINE void OP(result)(double *out, const double *product, const nd_finish *how)
 #define FIELDS PARTS
 #define R double
 #define RESULT_DTYPE WIDE_DTYPE
-#define ORDERED true
+#define ORDERED 1
 #define SCANS
 #include "reducer.inc"
 

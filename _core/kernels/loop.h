@@ -28,6 +28,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+/* GCC unrolls a short loop before it tries to vectorise it, and then often fails to. This reverses the order. */
+#define VECTORISED_FIRST _Pragma("GCC unroll 4")
 
 /* No iteration of the next loop reads what another writes. Unlike `restrict`, this allows working in place. */
 #if defined(__clang__)
@@ -89,6 +91,9 @@ INLINE int64_t rows_ahead(int64_t stride, int64_t rows) {
 
 /* The stretch of a row that is worked on between prefetches. */
 #define STRIP_BYTES 256
+
+/* How much of one stream is read before the next has its turn, and how far ahead each is prefetched. */
+#define TURN_BYTES 1024
 
 /* Names a part of the reducer being defined, such as step_sum_f32. */
 #define OP(part) JOIN(part, NAME(REDUCTION))

@@ -8,6 +8,7 @@
 #else
 #define REDUCTION sum
 #define SCANS
+#define STEPS_AT_ONCE (BITS == 64 ? 4 : 1)
 #endif
 #define FIELDS (PARTS * TOTAL + SKIPS_NAN)
 INLINE void OP(begin)(double *state) {
@@ -34,6 +35,9 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
         out[part] = how->average ? sum / COUNT(state, how) : sum;
     }
 }
+#if PARTS == 1 && !SKIPS_NAN
+#include "short_sum.inc"
+#endif
 #define A double
 #define R double
 #define RESULT_DTYPE WIDE_DTYPE

@@ -14,7 +14,13 @@
 #define PARAMETERS 0
 #endif
 #ifndef ORDERED
-#define ORDERED false
+#define ORDERED 0
+#endif
+#ifndef SHORTEST_ROW
+#define SHORTEST_ROW 48
+#endif
+#ifndef STEPS_AT_ONCE /* 4 if the reducer is a sum whose steps are dear enough for their terms to be added first */
+#define STEPS_AT_ONCE 1
 #endif
 
 INLINE void OP(load)(A *state, nd_lanes lanes, int64_t j) {
@@ -34,7 +40,41 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
     for (int64_t j = 0; j < n; j++) OP(save)(state, lanes, j, 0);
 }
 
+INLINE void OP(merge_lanes)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
+    INDEPENDENT
+    VECTORISED_FIRST
+    for (int64_t j = 0; j < n; j++) {
+        A state[FIELDS], other[FIELDS];
+        OP(load)(state, into, j);
+        OP(load)(other, from, j);
+        OP(combine)(state, other, shift);
+        OP(save)(state, into, j, PARAMETERS);
+    }
+}
+
+static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) { OP(merge_lanes)(into, from, n, shift); }
+
 #ifndef HAS_OWN_FOLD
+/* Takes `count` elements that lie `stride` bytes apart. */
+INLINE void OP(steps)(A *state, const E *x, int64_t stride, int count, int64_t position, int64_t step) {
+#define ELEMENT(i) ((const E *)((const char *)x + (i) * stride))
+    if (STEPS_AT_ONCE == 4 && count == 4) {
+        E sum[PARTS];
+        UNROLLED
+        for (int part = 0; part < PARTS; part++)
+            sum[part] = (ELEMENT(0)[part] + ELEMENT(1)[part]) + (ELEMENT(2)[part] + ELEMENT(3)[part]);
+        OP(step)(state, sum, position);
+        return;
+    }
+    UNROLLED
+    for (int i = 0; i < count; i++) OP(step)(state, ELEMENT(i), position + i * step);
+#undef ELEMENT
+}
+
+#if !ORDERED
+#include "row_fold.inc"
+#endif
+
 /* Taking several rows at once keeps the state in registers between them. */
 INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first, int64_t cols,
                            int64_t position, int64_t step) {
@@ -42,24 +82,24 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
     for (int64_t j = first; j < first + cols; j++) {
         A state[FIELDS];
         OP(load)(state, lanes, j);
-        UNROLLED
-        for (int row = 0; row < rows; row++)
-            OP(step)(state, (const E *)(x.data + (first_row + row) * x.row_stride) + j * PARTS,
-                     position + (first_row + row) * step);
+        OP(steps)(state, (const E *)(x.data + first_row * x.row_stride) + j * PARTS, x.row_stride, rows,
+                  position + first_row * step, step);
         OP(save)(state, lanes, j, PARAMETERS);
     }
 }
 
-/* A tile one strip wide, which is what a long row becomes, is read straight through with its state in registers. */
+/* A tile one strip wide, which is what a few long columns become, is read straight through with its state in registers.
+ */
 static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t step) {
     enum { COLS = STRIP_BYTES / (sizeof(E) * PARTS) };
+    enum { ROWS = STEPS_AT_ONCE == 4 ? 4 : 2 }; /* with one, a maximum would become a slow masked store */
     A held[FIELDS][COLS];
     int64_t ahead = rows_ahead(x.row_stride, 4);
     for (int f = 0; f < FIELDS; f++) memcpy(held[f], lanes.data + f * lanes.pitch, sizeof held[f]);
-    for (int64_t row = 0; row < x.rows; row += 2) { /* with one row, a maximum would become a slow masked store */
-        nd_prefetch(x.data, row * x.row_stride + ahead, STRIP_BYTES);
-        nd_prefetch(x.data, (row + 1) * x.row_stride + ahead, STRIP_BYTES);
-        OP(fold_block)((nd_lanes){(char *)held, sizeof *held}, x, row, 2, 0, COLS, position, step);
+    for (int64_t row = 0; row < x.rows; row += ROWS) {
+        UNROLLED
+        for (int r = 0; r < ROWS; r++) nd_prefetch(x.data, (row + r) * x.row_stride + ahead, STRIP_BYTES);
+        OP(fold_block)((nd_lanes){(char *)held, sizeof *held}, x, row, ROWS, 0, COLS, position, step);
     }
     for (int f = 0; f < FIELDS; f++) memcpy(lanes.data + f * lanes.pitch, held[f], sizeof held[f]);
 }
@@ -67,7 +107,7 @@ static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t 
 static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
     const int64_t item = sizeof(E) * PARTS, strip = STRIP_BYTES / item;
     nd_tile x = *tile;
-    if (x.cols == strip && x.rows >= 16 && x.rows % 2 == 0) {
+    if (x.cols == strip && x.rows >= 16 && x.rows % 4 == 0) {
         OP(fold_strip)(lanes, x, position, step);
         return;
     }
@@ -85,17 +125,6 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
     for (; row < x.rows; row++) OP(fold_block)(lanes, x, row, 1, 0, x.cols, position, step);
 }
 #endif
-
-static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
-    INDEPENDENT
-    for (int64_t j = 0; j < n; j++) {
-        A state[FIELDS], other[FIELDS];
-        OP(load)(state, into, j);
-        OP(load)(other, from, j);
-        OP(combine)(state, other, shift);
-        OP(save)(state, into, j, PARAMETERS);
-    }
-}
 
 static void OP(finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how) {
     nd_finish settings = *how;
@@ -140,9 +169,13 @@ static const nd_reducer OP(reducer) = {
     .field_size = sizeof(A),
     .parameters = PARAMETERS,
     .ordered = ORDERED,
+    .shortest_row = ORDERED ? INT64_MAX : SHORTEST_ROW,
     .result = RESULT_DTYPE,
     .start = OP(start),
     .fold = OP(fold),
+#if !ORDERED
+    .fold_rows = OP(fold_rows),
+#endif
     .merge = OP(merge),
     .finish = OP(finish),
 #ifdef SCANS
@@ -159,4 +192,7 @@ static const nd_reducer OP(reducer) = {
 #undef PARAMETERS
 #undef ORDERED
 #undef SCANS
+#undef STEPS_AT_ONCE
+#undef SHORTEST_ROW
+#undef LONGEST_SHORT_ROW
 #undef HAS_OWN_FOLD

@@ -185,3 +185,28 @@ def test_out_may_be_part_of_the_input():
 def test_bad_axes(axis, error):
     with pytest.raises(error, match="sum: "):
         nd.sum(nd.ones((2, 2)), axis=axis)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32", "float64", "complex64"])
+def test_rows_of_every_awkward_length(dtype, rng):
+    """The lengths lie on both sides of each change of kernel, and leave every kind of remainder."""
+    for length in (5, 6, 7, 9, 32, 33, 47, 48, 63, 128, 129, 287, 1055, 4097, 8193, 8449):
+        x = sample(rng, (rng.integers(1, 11), length), dtype, rng.choice(["c", "c", "strided", "reversed"]))
+        for name in ("sum", "var", "min", "argmax"):
+            check_reduction(name, x, 1, False)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("mark", [1, np.nan])
+def test_the_first_of_equals_wins_whichever_stretch_is_read_first(mark):
+    for first, second in [(9000, 12_500), (0, 49_999), (37_439, 37_440), (49_990, 49_999)]:
+        x = np.zeros(50_000, np.float32)
+        x[[first, second]] = mark
+        assert int(nd.argmax(x)) == int(nd.argmin(-x)) == first
+
+
+def test_a_value_that_a_short_row_reads_twice_counts_once():
+    x = np.ones((3, 7), np.float32)
+    x[1, 3] = np.inf
+    assert nd.sum(x, axis=1).tolist() == [7, np.inf, 7]
