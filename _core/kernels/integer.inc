@@ -7,18 +7,15 @@
 
 #include "ordered.inc"
 
+/* Up to 32 bits, dividing doubles truncates to the same quotient, and vectorises. */
 INLINE T NAME(floor_quotient)(T a, T b) {
-    if (b == 0) return 0;
-    if (!SIGNED) return a / b;
-    if (b == (T)-1) return (T)(0 - (U)a); /* the most negative number over -1 would trap */
-    return (T)(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+    bool negates = SIGNED && b == (T)-1; /* the most negative number over -1 would trap */
+    T divisor = (b == 0) | negates ? 1 : b, quotient = BITS == 64 ? a / divisor : (T)((double)a / (double)divisor);
+    quotient -= ((T)(quotient * divisor) != a) & ((a < 0) != (b < 0));
+    return b == 0 ? 0 : negates ? (T)(0 - (U)a) : quotient;
 }
 
-INLINE T NAME(floor_remainder)(T a, T b) {
-    if (b == 0 || (SIGNED && b == (T)-1)) return 0;
-    T rest = a % b;
-    return rest != 0 && (rest < 0) != (b < 0) ? (T)(rest + b) : rest;
-}
+INLINE T NAME(floor_remainder)(T a, T b) { return b == 0 ? 0 : (T)((U)a - (U)NAME(floor_quotient)(a, b) * (U)b); }
 
 INLINE U NAME(power)(U base, U exponent) {
     U result = 1;

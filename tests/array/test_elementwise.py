@@ -129,6 +129,18 @@ def test_integer_division_never_traps(dtype):
     assert ((a // b).tolist(), (a % b).tolist()) == ([lowest, 0, -4, -4], [0, 0, 1, -1])
 
 
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_division_is_exact_at_the_ends_of_the_range(dtype):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    near = (centre + offset for centre in (low, low // 3, 0, high // 3, high // 2, high) for offset in range(-3, 4))
+    b = np.array([value for value in near if low <= value <= high], dtype)
+    a = b[:, None]
+    assert_same(nd.floor_divide(a, b), a // b)
+    assert_same(nd.remainder(a, b), a % b)
+
+
 def test_comparisons_are_exact_across_types():
     signed, unsigned = nd.asarray([-1, 2**63 - 1]), nd.asarray([2**64 - 1, 2**63], dtype=nd.uint64)
     assert ((signed < unsigned).tolist(), (unsigned == signed).tolist()) == ([True, True], [False, False])
