@@ -147,9 +147,9 @@ static int crossing_axis(const nd_plan *plan) {
     return 0;
 }
 
-static int64_t widest_item(const map_job *job) {
-    int64_t widest = nd_itemsize(job->kernel->out_dtype);
-    for (int i = 0; i < job->kernel->inputs; i++) widest = nd_max(widest, nd_itemsize(job->kernel->in_dtypes[i]));
+static int64_t widest_item(const nd_map_kernel *kernel) {
+    int64_t widest = nd_itemsize(kernel->out_dtype);
+    for (int i = 0; i < kernel->inputs; i++) widest = nd_max(widest, nd_itemsize(kernel->in_dtypes[i]));
     return widest;
 }
 
@@ -159,7 +159,7 @@ static bool needs_staging(const map_job *job) {
         int64_t stride = job->grid.strides[0][i];
         if (stride != 0 && (job->arrays[i]->dtype != dtype || stride != nd_itemsize(dtype))) return true;
     }
-    return job->cols * widest_item(job) < SHORT_ROW_BYTES;
+    return job->cols * widest_item(job->kernel) < SHORT_ROW_BYTES;
 }
 
 static void choose_tile(map_job *job, int64_t item) {
@@ -228,7 +228,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     nd_plan_sort(&job.grid, leader);
     nd_plan_merge(&job.grid);
     nd_plan_pad(&job.grid, 2);
-    int64_t item = widest_item(&job);
+    int64_t item = widest_item(kernel);
     job.from_memory = size >= UNCACHED_BYTES / item;
     choose_tile(&job, item);
     lay_grid(&job);
@@ -244,7 +244,9 @@ static bool is_plain_run(const nd_array *x, nd_dtype dtype, int64_t size) {
 nd_status nd_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in) {
     /* For small arrays that the kernel can take as they are, planning would be a third of the time. */
     int64_t size = nd_size(out);
-    bool plain = size <= 2 * SMALLEST_TASK_BYTES / 8 / kernel->cost && is_plain_run(out, kernel->out_dtype, size);
+    bool small =
+        size <= 2 * SMALLEST_TASK_BYTES && size * widest_item(kernel) * kernel->cost <= 2 * SMALLEST_TASK_BYTES;
+    bool plain = small && is_plain_run(out, kernel->out_dtype, size);
     const void *data[ND_MAX_INPUTS];
     for (int i = 0; plain && i < kernel->inputs; i++) {
         plain = is_plain_run(in[i], kernel->in_dtypes[i], size);

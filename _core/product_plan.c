@@ -11,7 +11,7 @@
 #define NARROW_TASK_ELEMENTS (128 * 1024)
 #define CACHE_WAY_BYTES (4 * ND_KIB)
 #define LONG_ROW_BYTES (8 * ND_KIB)
-#define SMALLEST_BLAS_TASK 4e6 /* multiplications */
+#define SMALLEST_BLAS_TASK 4e5 /* multiplications */
 
 static nd_tile matrix_of(const nd_array *x, nd_dtype working) {
     int row = x->ndim - 2, col = x->ndim - 1;

@@ -107,6 +107,13 @@ static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t 
 static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
     const int64_t item = sizeof(E) * PARTS, strip = STRIP_BYTES / item;
     nd_tile x = *tile;
+    if (ORDERED && x.cols == 1) { /* one long chain, which should not go through memory */
+        A state[FIELDS];
+        OP(load)(state, lanes, 0);
+        for (int64_t row = 0; row < x.rows; row++) OP(step)(state, (const E *)(x.data + row * x.row_stride), 0);
+        OP(save)(state, lanes, 0, PARAMETERS);
+        return;
+    }
     if (x.cols == strip && x.rows >= 16 && x.rows % 4 == 0) {
         OP(fold_strip)(lanes, x, position, step);
         return;
@@ -115,7 +122,8 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
     for (; row + 4 <= x.rows; row += 4) {
         for (int64_t j = 0; j < x.cols; j += strip) {
             UNROLLED
-            for (int r = 0; r < 4; r++) nd_prefetch(x.data, (row + r) * x.row_stride + j * item + ahead, STRIP_BYTES);
+            for (int r = 0; r < 4; r++)
+                nd_prefetch(x.data, (row + r) * x.row_stride + j * item + ahead, nd_min(strip, x.cols - j) * item);
             if (j + strip <= x.cols)
                 OP(fold_block)(lanes, x, row, 4, j, strip, position, step);
             else
