@@ -91,9 +91,12 @@ def test_eig(rng, shape, dtype):
     roots, vectors = map(wide, result)
     assert_small(a @ vectors - vectors * roots[..., None, :], dtype)
     assert_small(np.linalg.norm(vectors, axis=-2) - 1, dtype)
+    # Rounding moves an eigenvalue in proportion to its condition number, which here runs from 1 to about 100.
+    expected, basis = np.linalg.eig(wide(a))
+    conditions = np.linalg.norm(np.linalg.inv(basis), axis=-1)
     for found in roots, wide(linalg.eigvals(a)):
-        distances = abs(found[..., None, :] - np.linalg.eigvals(wide(a))[..., None])
-        assert_small(distances.min(-1, initial=1), dtype, eps=1000)
+        distances = abs(found[..., None, :] - expected[..., None]).min(-1, initial=1)
+        assert_small(distances / conditions, dtype)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
