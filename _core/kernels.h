@@ -24,8 +24,8 @@ typedef struct {
 
 #define ND_STREAMS 4
 
-/* Plain rows that run along the reduced axes. Row r belongs to lane r, unless there is a `spacing`: then they are all
- * stretches of lane 0's row, which begin that many elements apart. */
+/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to lane r, unless
+ * there is a `spacing`: then they are all stretches of lane 0's row, which begin that many elements apart. */
 typedef struct {
     nd_tile tile;
     int64_t position, step, spacing;

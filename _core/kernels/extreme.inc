@@ -122,7 +122,8 @@ INLINE void OP(locate)(nd_lanes lanes, int64_t lane, const E *found, const nd_ro
     if (trial[1] != start) return;
 
     const E *values = (const E *)(rows->tile.data + row * rows->tile.row_stride), wanted = VALUE(*found);
-    int32_t n = (int32_t)rows->tile.cols, from_end = 0; /* a row is never longer than a tile */
+    /* The sweep cuts rows to ND_SWEEP_TILE_BYTES, so 32 bits hold any place, and fill a vector twice as well. */
+    int32_t n = (int32_t)rows->tile.cols, from_end = 0;
     for (int32_t i = 0; i < n; i++) {
         E x = VALUE(values[i]);
         int32_t match = -((x == wanted) | (x != x)) & (n - i);

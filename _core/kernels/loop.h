@@ -95,5 +95,11 @@ INLINE int64_t rows_ahead(int64_t stride, int64_t rows) {
 /* How much of one stream is read before the next has its turn, and how far ahead each is prefetched. */
 #define TURN_BYTES 1024
 
+/* The offset from a place in a stream of plain rows to the place a turn later. */
+INLINE int64_t turn_ahead(nd_tile x, int64_t item) {
+    int64_t bytes = x.cols * item;
+    return bytes >= TURN_BYTES ? TURN_BYTES : x.row_stride * nd_ceil_div(TURN_BYTES, bytes);
+}
+
 /* Names a part of the reducer being defined, such as step_sum_f32. */
 #define OP(part) JOIN(part, NAME(REDUCTION))

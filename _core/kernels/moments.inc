@@ -35,8 +35,9 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
         out[part] = how->average ? sum / COUNT(state, how) : sum;
     }
 }
-#if PARTS == 1 && !SKIPS_NAN
-#include "short_sum.inc"
+#if PARTS == 1 && !SKIPS_NAN /* the rows that short_sum.inc takes */
+#define SHORTEST_ROW 6
+#define LONGEST_SHORT_ROW (BITS == 32 ? 128 : 32)
 #endif
 #define A double
 #define R double

@@ -88,8 +88,7 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
     }
 }
 
-/* A tile one strip wide, which is what a few long columns become, is read straight through with its state in registers.
- */
+/* A tile one strip wide, as a few long columns become, is read straight through with its state in registers. */
 static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t step) {
     enum { COLS = STRIP_BYTES / (sizeof(E) * PARTS) };
     enum { ROWS = STEPS_AT_ONCE == 4 ? 4 : 2 }; /* with one, a maximum would become a slow masked store */

@@ -72,8 +72,7 @@ INLINE void OP(walk_rows)(nd_lanes lanes, const nd_rows *given,
     const nd_rows rows = *given; /* a copy, which the stores to the lanes cannot alias */
     const nd_tile x = rows.tile;
     const int64_t item = sizeof(E) * PARTS, turn = TURN_BYTES / item, tail = x.cols % WAYS;
-    int64_t apart = nd_ceil_div(x.rows, ND_STREAMS);
-    int64_t ahead = x.cols >= turn ? TURN_BYTES : x.row_stride * nd_ceil_div(turn, x.cols);
+    int64_t apart = nd_ceil_div(x.rows, ND_STREAMS), ahead = turn_ahead(x, item);
     OP(ways) streams[ND_STREAMS];
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t i = 0; i < x.cols; i += turn) {
@@ -107,6 +106,10 @@ INLINE void OP(join_lane)(nd_lanes lanes, int64_t lane, const A *state, const nd
     OP(combine)(total, state, 0);
     OP(save)(total, lanes, lane, PARAMETERS);
 }
+
+#ifdef LONGEST_SHORT_ROW
+#include "short_sum.inc"
+#endif
 
 static void OP(fold_rows)(nd_lanes lanes, const nd_rows *rows) {
 #ifdef LONGEST_SHORT_ROW
