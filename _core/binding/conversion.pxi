@@ -1,8 +1,4 @@
-# Python scalars, NumPy arrays and the buffer protocol, in and out.
-
-cdef enum:
-    SMALLEST_LAZY_ARRAY = 1 << 30  # looking up what backs a NumPy array takes about a millisecond
-
+# Python scalars and NumPy arrays, in and out.
 
 cdef int store_scalar(void *target, nd_dtype dtype, object value, str operation) except -1:
     """Converts a Python scalar, refusing what an integer dtype cannot hold."""
@@ -53,28 +49,6 @@ cdef object only_item(Array x, str conversion):
     return item(x)
 
 
-cdef int describe_backing(Array x, object source) except -1:
-    """Finds out whether borrowed memory is ours, a file or untouched pages, so that it streams as ours does."""
-    while source is not None and not isinstance(source, (Array, mmap.mmap)):
-        source = source.obj if type(source) is memoryview else getattr(source, "base", None)
-    if nd_size(&x.view) == 0:
-        return 0
-    cdef nd_span span = nd_span_of(&x.view)
-    cdef const char *name
-    if isinstance(source, Array):
-        x.view.storage = (<Array>source).view.storage
-    elif source is not None or span.end - span.begin >= SMALLEST_LAZY_ARRAY:
-        from nd64._mappings import backing_of
-
-        with backing_of(<uintptr_t>span.begin, <uintptr_t>span.end) as backing:
-            if backing is not None:
-                path = os.fsencode(backing.path)
-                name = <const char *>path if path else NULL
-                check(nd_storage_borrow(&x.view.storage, span, backing.fd, backing.offset, name), "asarray")
-                x.owns_storage = True
-    return 0
-
-
 cdef Array from_numpy(object source):
     cdef int64_t shape[ND_MAX_RANK]
     cdef int64_t strides[ND_MAX_RANK]
@@ -110,27 +84,3 @@ cpdef Array as_values(obj, dtype):
         store_scalar(x.view.data, x.view.dtype, obj, "asarray")
         return x
     return asarray(np.asarray(obj, dtype_of(code_of(dtype))) if isinstance(obj, (list, tuple, range)) else obj)
-
-
-cdef int export_buffer(Array x, Py_buffer *buffer, int flags) except -1:
-    cdef bint c_order = nd_is_contiguous(&x.view, False), fortran = nd_is_contiguous(&x.view, True)
-    if flags & PyBUF_FORMAT and x.view.dtype >= ND_BF16:
-        raise BufferError(f"the buffer protocol has no format for {x.dtype}")
-    if flags & PyBUF_WRITABLE and not x.writable:
-        raise BufferError("the array is read-only")
-    if (
-        (not c_order and (flags & PyBUF_STRIDES != PyBUF_STRIDES or flags & PyBUF_C_CONTIGUOUS == PyBUF_C_CONTIGUOUS))
-        or (not fortran and flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS)
-        or (not c_order and not fortran and flags & PyBUF_ANY_CONTIGUOUS == PyBUF_ANY_CONTIGUOUS)
-    ):
-        raise BufferError("the array is not contiguous")
-    check(nd_prepare_read(&x.view), "export")
-    buffer.buf, buffer.obj, buffer.readonly = x.view.data, x, not x.writable
-    buffer.itemsize = nd_itemsize(x.view.dtype)
-    buffer.len = nd_size(&x.view) * buffer.itemsize
-    buffer.format = <char *><bytes>BUFFER_FORMATS[x.view.dtype] if flags & PyBUF_FORMAT else NULL
-    buffer.ndim = x.view.ndim if flags & PyBUF_ND else 1
-    buffer.shape = <Py_ssize_t *>x.view.shape if flags & PyBUF_ND else NULL
-    buffer.strides = <Py_ssize_t *>x.view.strides if flags & PyBUF_STRIDES == PyBUF_STRIDES else NULL
-    buffer.suboffsets = buffer.internal = NULL
-    return 0

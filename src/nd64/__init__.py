@@ -13,17 +13,13 @@ from nd64._array import NDArray
 from nd64._batches import batches
 from nd64._blocks import map_blocks
 from nd64._config import config, show_config
+from nd64._conversion import array, asarray, from_dlpack
 from nd64._creation import (
-    arange,
-    array,
-    asarray,
     empty,
     empty_like,
     eye,
-    from_dlpack,
     full,
     full_like,
-    linspace,
     meshgrid,
     ones,
     ones_like,
@@ -130,6 +126,7 @@ from nd64._info import __array_namespace_info__
 from nd64._joining import concat, repeat, roll, stack, tile
 from nd64._products import dot, matmul, tensordot, vecdot
 from nd64._quantiles import median, quantile
+from nd64._ranges import arange, linspace
 from nd64._searching import argmax, argmin, count_nonzero, nonzero, searchsorted
 from nd64._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from nd64._sorting import argsort, sort, top_k

@@ -2,65 +2,23 @@
 
 from __future__ import annotations
 
-import math
 import operator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from nd64 import _core
 from nd64._blocks import blocks
+from nd64._conversion import asarray
 from nd64._device import check_device
-from nd64._dtypes import bool_, complex128, float64, int64, is_inexact
-from nd64._elementwise import floor, imag, real, where
+from nd64._dtypes import float64
+from nd64._elementwise import where
+from nd64._ranges import arange
 from nd64._views import broadcast_arrays, diagonal, reshape
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
     from nd64._typing import ArrayLike, Device, DTypeLike, Out, Shape
-
-_PYTHON_VALUES = (bool, int, float, complex, list, tuple, range)
-
-
-def asarray(
-    obj: Any, /, *, dtype: DTypeLike | None = None, device: Device | None = None, copy: bool | None = None
-) -> NDArray:
-    """Make an array of `obj`, sharing its memory where that is possible.
-
-    `copy=True` always copies. `copy=False` raises ValueError if a copy is needed: for Python values, another dtype,
-    or the other byte order.
-    """
-    check_device("asarray", device)
-    if type(obj) in _PYTHON_VALUES:
-        if copy is False:
-            raise ValueError(f"asarray: a Python {type(obj).__name__} cannot become an array without a copy")
-        return _core.asarray(obj) if dtype is None else _core.as_values(obj, dtype)
-    if not isinstance(obj, _core.Array):
-        obj = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
-    foreign = not obj.dtype.isnative
-    cast = dtype is not None and _core.dtype(dtype) != _core.dtype(obj.dtype)
-    if copy is False and (foreign or cast):
-        raise ValueError(
-            f"asarray: {obj.dtype} cannot become {_core.dtype(obj.dtype if dtype is None else dtype)} without a copy"
-        )
-    x = _core.asarray(obj)
-    return _core.copy(x, dtype) if cast or (copy and not foreign) else x
-
-
-def array(obj: Any, dtype: DTypeLike | None = None) -> NDArray:
-    """Make an array that is a copy of `obj`. Past the memory limit, blocks of zeros in it take no disk space."""
-    return asarray(obj, dtype=dtype, copy=True)
-
-
-def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> NDArray:
-    """View another library's array through DLPack, or copy it if `copy` is true."""
-    check_device("from_dlpack", device)
-    try:
-        capsule = x.__dlpack__(max_version=(1, 0), dl_device=device and (1, 0), copy=None if copy else copy)
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = x.__dlpack__()
-    view = _core.from_dlpack(capsule)
-    return _core.copy(view) if copy else view
 
 
 def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
@@ -125,77 +83,6 @@ def full_like(
     """`full` with the shape and, by default, the dtype of `x`."""
     shape, dtype = _shape_and_dtype(x, dtype)
     return full(shape, fill_value, dtype=dtype, device=device)
-
-
-def _as_number(value: Any) -> Any:
-    return int(value) if isinstance(value, int) else _core.item(_core.asarray(value))
-
-
-def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
-    *,
-    dtype: DTypeLike | None = None,
-    device: Device | None = None,
-    out: Out = None,
-) -> NDArray:
-    """Evenly spaced values in [start, stop); int64 if all three arguments are integers, and otherwise float64.
-
-    Each value is computed from its position, so errors do not build up.
-    """
-    check_device("arange", device)
-    start, stop, step = map(_as_number, (0, start, step) if stop is None else (start, stop, step))
-    assert stop is not None
-    whole = all(isinstance(value, int) for value in (start, stop, step))
-    if step == 0 or not (whole or math.isfinite((stop - start) / step)):
-        raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
-    count = max(0, int(-((start - stop) // step)) if whole else math.ceil((stop - start) / step))
-    dtype = _core.dtype((int64 if whole else float64) if dtype is None else dtype)
-    result = _core.Result("arange", out, count, dtype, exact=True)
-    if is_inexact(dtype) or dtype == bool_:
-        start, step = float(start), float(step)
-    elif count:
-        start, step = int(start), int(start + step) - int(start)  # as NumPy steps through integers
-        _core.as_values([start, start + (count - 1) * step], dtype)  # raises if an end does not fit
-    _core.fill_ramp("arange", result.array, start, step)
-    return result.done()
-
-
-def _fill_evenly(line: NDArray, start: float, stop: float, intervals: int) -> None:
-    step = (stop - start) / intervals if intervals > 0 else 0.0
-    if math.isinf(step) and intervals > 1:  # the difference overflowed
-        step = stop / intervals - start / intervals
-    _core.fill_ramp("linspace", line, start, step)
-    line[:1] = start
-    line[max(intervals, 1) :] = stop
-
-
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int,
-    *,
-    dtype: DTypeLike | None = None,
-    device: Device | None = None,
-    endpoint: bool = True,
-    out: Out = None,
-) -> NDArray:
-    """`num` evenly spaced values from `start` to `stop`; float64 or complex128 by default."""
-    check_device("linspace", device)
-    start, stop = _as_number(start), _as_number(stop)
-    natural = complex128 if isinstance(start + stop, complex) else float64
-    dtype = _core.dtype(natural if dtype is None else dtype)
-    result = _core.Result("linspace", out, num, dtype, exact=True)
-    line = result.array if is_inexact(dtype) else empty(num)
-    _fill_evenly(real(line), float(start.real), float(stop.real), num - endpoint)
-    if dtype.kind == "c":
-        _fill_evenly(imag(line), float(start.imag), float(stop.imag), num - endpoint)
-    if not is_inexact(dtype):
-        _core.assign(result.array, floor(line, out=line))
-    return result.done()
 
 
 def eye(

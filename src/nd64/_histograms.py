@@ -7,9 +7,9 @@ import operator
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._creation import linspace
 from nd64._dtypes import float64, inexact_dtype, int64, is_inexact
 from nd64._elementwise import imag, real
+from nd64._ranges import linspace
 from nd64._utility import diff
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from nd64 import _core
 from nd64._blocks import blocks
-from nd64._creation import arange
 from nd64._dtypes import int64
 from nd64._indexing import take
+from nd64._ranges import arange
 from nd64._searching import searchsorted
 from nd64._statistics import cumulative_sum
 from nd64._views import along, broadcast_shapes, expand_dims, reshape

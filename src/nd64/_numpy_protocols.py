@@ -9,7 +9,7 @@ import numpy as np
 
 from nd64 import _core
 from nd64._array import NDArray
-from nd64._creation import asarray
+from nd64._conversion import asarray
 from nd64._numpy_functions import FUNCTIONS
 from nd64._products import matmul, vecdot
 

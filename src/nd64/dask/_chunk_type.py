@@ -15,7 +15,8 @@ from dask.tokenize import normalize_token
 
 import _nd64_dask_sizeof
 from nd64._array import NDArray
-from nd64._creation import asarray, empty
+from nd64._conversion import asarray
+from nd64._creation import empty
 from nd64._typing import DTypeLike
 
 

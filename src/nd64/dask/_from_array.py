@@ -11,7 +11,7 @@ from dask.task_spec import DataNode, Task
 
 from nd64 import _core
 from nd64._array import NDArray
-from nd64._creation import asarray
+from nd64._conversion import asarray
 
 from ._chunk_type import meta
 from ._workers import fit_cluster, fit_this_worker

@@ -20,7 +20,8 @@ from dask.utils import parse_bytes
 
 from nd64 import _core, _products
 from nd64._array import NDArray
-from nd64._creation import asarray, empty
+from nd64._conversion import asarray
+from nd64._creation import empty
 from nd64._dtypes import complex128, float64, inexact_dtype
 from nd64._joining import stack
 from nd64._typing import DType

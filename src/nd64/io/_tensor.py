@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray as NumPyArray
 
 from nd64._array import NDArray
+from nd64._conversion import asarray
 from nd64._core import byteswap, touch
-from nd64._creation import asarray
 
 from ._elements import ELEMENTS, ByteOrder, Element
 from ._errors import quote

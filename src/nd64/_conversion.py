@@ -1,0 +1,57 @@
+"""Making arrays of Python's values and of other libraries' arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nd64 import _core
+from nd64._device import check_device
+
+if TYPE_CHECKING:
+    from nd64._array import NDArray
+    from nd64._typing import Device, DTypeLike
+
+_PYTHON_VALUES = (bool, int, float, complex, list, tuple, range)
+
+
+def asarray(
+    obj: Any, /, *, dtype: DTypeLike | None = None, device: Device | None = None, copy: bool | None = None
+) -> NDArray:
+    """Make an array of `obj`, sharing its memory where that is possible.
+
+    `copy=True` always copies. `copy=False` raises ValueError if a copy is needed: for Python values, another dtype,
+    or the other byte order.
+    """
+    check_device("asarray", device)
+    if type(obj) in _PYTHON_VALUES:
+        if copy is False:
+            raise ValueError(f"asarray: a Python {type(obj).__name__} cannot become an array without a copy")
+        return _core.asarray(obj) if dtype is None else _core.as_values(obj, dtype)
+    if not isinstance(obj, _core.Array):
+        obj = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
+    foreign = not obj.dtype.isnative
+    cast = dtype is not None and _core.dtype(dtype) != _core.dtype(obj.dtype)
+    if copy is False and (foreign or cast):
+        raise ValueError(
+            f"asarray: {obj.dtype} cannot become {_core.dtype(obj.dtype if dtype is None else dtype)} without a copy"
+        )
+    x = _core.asarray(obj)
+    return _core.copy(x, dtype) if cast or (copy and not foreign) else x
+
+
+def array(obj: Any, dtype: DTypeLike | None = None) -> NDArray:
+    """Make an array that is a copy of `obj`. Past the memory limit, blocks of zeros in it take no disk space."""
+    return asarray(obj, dtype=dtype, copy=True)
+
+
+def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> NDArray:
+    """View another library's array through DLPack, or copy it if `copy` is true."""
+    check_device("from_dlpack", device)
+    try:
+        capsule = x.__dlpack__(max_version=(1, 0), dl_device=device and (1, 0), copy=None if copy else copy)
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = x.__dlpack__()
+    view = _core.from_dlpack(capsule)
+    return _core.copy(view) if copy else view
