@@ -1,6 +1,7 @@
 #include "blas.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -36,7 +37,23 @@ static void create_locks(void) {
 static void exclude_callers(void) { pthread_rwlock_wrlock(&lock); }
 static void admit_callers(void) { pthread_rwlock_unlock(&lock); }
 
-void nd_blas_enter(int threads) {
+static int64_t bytes_spanned(nd_tile tile) {
+    if (tile.rows == 0 || tile.cols == 0) return 0;
+    return (tile.rows - 1) * nd_abs(tile.row_stride) + (tile.cols - 1) * nd_abs(tile.col_stride) +
+           nd_itemsize(tile.dtype);
+}
+
+static nd_status check_span(nd_tile block) {
+    int64_t bytes = bytes_spanned(block), item = nd_itemsize(block.dtype);
+    if (bytes < ND_BLAS_SPAN_LIMIT * item) return ND_OK;
+    return nd_fail(ND_VALUE_ERROR,
+                   "needs OpenBLAS to take a %" PRId64 " x %" PRId64 " block that spans %" PRId64
+                   " elements, but it can be trusted only with fewer than 2**31",
+                   block.rows, block.cols, bytes / item);
+}
+
+nd_status nd_blas_enter(const nd_tile *blocks, int count, int threads) {
+    for (int i = 0; i < count; i++) ND_TRY(check_span(blocks[i]));
     if (threads > 1) {
         exclude_callers();
         set_threads(threads);
@@ -45,6 +62,7 @@ void nd_blas_enter(int threads) {
         }
         pthread_rwlock_rdlock(&lock);
     }
+    return ND_OK;
 }
 
 void nd_blas_leave(int threads) {
@@ -125,7 +143,10 @@ static int64_t leading_dimension(nd_tile tile) {
     return tile.row_stride % item == 0 && tile.row_stride >= tile.cols * item ? tile.row_stride / item : 0;
 }
 
-bool nd_blas_accepts(nd_tile tile) { return leading_dimension(tile) || leading_dimension(nd_transposed(tile)); }
+bool nd_blas_accepts(nd_tile tile) {
+    return bytes_spanned(tile) < ND_BLAS_SAFE_BYTES &&
+           (leading_dimension(tile) || leading_dimension(nd_transposed(tile)));
+}
 
 typedef struct {
     int form;
@@ -137,7 +158,7 @@ static operand describe_operand(nd_tile tile) {
     return leading ? (operand){AS_IS, leading} : (operand){TRANSPOSED, leading_dimension(nd_transposed(tile))};
 }
 
-void nd_blas_product(const nd_block_product *p) {
+nd_status nd_blas_product(const nd_block_product *p) {
     operand a = describe_operand(p->a), b = describe_operand(p->b);
     int64_t m = p->c.rows, n = p->c.cols, k = p->a.cols, ldc = leading_dimension(p->c);
     nd_dtype dtype = p->c.dtype;
@@ -149,7 +170,7 @@ void nd_blas_product(const nd_block_product *p) {
                                             p->c.data, ldc)                                                            \
               : ((GEMM(Scalar))gemm[dtype])(ROW_MAJOR, a.form, b.form, m, n, k, alpha, p->a.data, a.leading,           \
                                             p->b.data, b.leading, beta, p->c.data, ldc))
-    nd_blas_enter(1);
+    ND_TRY(nd_blas_enter((nd_tile[]){p->a, p->b, p->c}, 3, 1));
     switch (dtype) {
     case ND_F32: CALL(float, *single_alpha, *single_beta); break;
     case ND_F64: CALL(double, *alpha, *beta); break;
@@ -157,4 +178,5 @@ void nd_blas_product(const nd_block_product *p) {
     default: CALL(const void *, alpha, beta); break;
     }
     nd_blas_leave(1);
+    return ND_OK;
 }

@@ -101,7 +101,10 @@ static nd_status multiply_chunk(const product_job *job, workspace *space, const 
     for (int64_t k = first; k < end; k += plan->slice) {
         int64_t depth = nd_min(plan->slice, end - k);
         read_slice(plan, space, nd_columns(piece->a, k, depth), nd_subtile(piece->b, k, 0, depth, c.cols), &block);
-        plan->kernel(&block);
+        if (plan->engine == ND_ENGINE_BLAS)
+            ND_TRY(nd_blas_product(&block));
+        else
+            plan->kernel(&block);
         block.accumulate = true;
         if (c.rows * c.cols >= 4096) ND_TRY(nd_poll());
     }

@@ -11,6 +11,7 @@
 #define NARROW_TASK_ELEMENTS (128 * 1024)
 #define CACHE_WAY_BYTES (4 * ND_KIB)
 #define LONG_ROW_BYTES (8 * ND_KIB)
+#define LARGEST_BLAS_SIDE 2048
 #define SMALLEST_BLAS_TASK 4e5 /* multiplications */
 
 static nd_tile matrix_of(const nd_array *x, nd_dtype working) {
@@ -115,7 +116,7 @@ static void choose_engine(nd_product_plan *plan, bool conjugate_a) {
     }
     if (transpose) transpose_product(plan);
     switch (plan->engine) {
-    case ND_ENGINE_BLAS: plan->kernel = nd_blas_product; break;
+    case ND_ENGINE_BLAS: plan->kernel = NULL; break;
     case ND_ENGINE_ROWS: plan->kernel = nd_kernels->row_product[plan->dtype]; break;
     case ND_ENGINE_DOTS: plan->kernel = nd_kernels->dot_product[plan->dtype]; break;
     case ND_ENGINE_GRAM: plan->kernel = nd_kernels->gram_product[plan->dtype]; break;
@@ -144,7 +145,7 @@ static void cut_for_blas(nd_product_plan *plan) {
 
     double work = (double)m * (double)n * (double)k;
     int64_t threads = nd_clamp((int64_t)fmin(work * (double)items / SMALLEST_BLAS_TASK, 1e6), 1, nd_pool_threads());
-    int64_t side = plan->in_place && k <= plan->chunk ? 2048 : nd_itemsize(plan->dtype) == 4 ? 1024 : 768;
+    int64_t side = plan->in_place && k <= plan->chunk ? LARGEST_BLAS_SIDE : nd_itemsize(plan->dtype) == 4 ? 1024 : 768;
     int64_t down = nd_ceil_div(m, side), across = nd_ceil_div(n, side);
     if (down * across == 1 && k >= 8 * nd_max(m, n) && !balances(items, threads)) {
         int64_t chunks = nd_round_up(nd_ceil_div(k, plan->chunk), threads);
@@ -205,7 +206,8 @@ void nd_plan_product(nd_product_plan *plan, const nd_product *product) {
     plan->symmetric = pays && out.rows > 1 && !product->accumulate && !product->conjugate_a && is_gram(plan);
     plan->in_place = out.dtype == plan->dtype && nd_has_plain_rows(out) && !nd_on_disk(product->out->storage) &&
                      nd_batch_is_aligned(plan, ND_PRODUCT_OUT) &&
-                     (plan->engine != ND_ENGINE_BLAS || nd_blas_accepts(out));
+                     (plan->engine != ND_ENGINE_BLAS ||
+                      nd_blas_accepts(nd_subtile(out, 0, 0, LARGEST_BLAS_SIDE, LARGEST_BLAS_SIDE)));
     if (plan->engine == ND_ENGINE_BLAS)
         cut_for_blas(plan);
     else

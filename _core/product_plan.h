@@ -15,7 +15,7 @@ typedef struct {
     nd_plan batch;
     nd_dtype dtype; /* what the kernel computes in */
     nd_engine engine;
-    nd_product_fn *kernel;
+    nd_product_fn *kernel; /* NULL for BLAS */
     bool symmetric;
     bool in_place; /* the kernel can write to the result where it lies */
     int64_t tile_rows, tile_cols, tiles_down, tiles_across;

@@ -1,6 +1,7 @@
 #include "methods.h"
 #include "panels.h"
 #include "simd.h"
+#include "staging.h"
 #include "triangular.h"
 #include "unblocked.h"
 #include "update.h"
@@ -11,31 +12,41 @@ static nd_status apply_panel(nd_matrix a, nd_range panel, nd_range columns, void
                             nd_column_range(below, panel.begin, panel.end));
 }
 
-/* Factors the diagonal block by halves, and then solves for the rows under it. */
-static nd_status factor_columns(nd_matrix a, nd_range panel) {
-    int64_t n = panel.end - panel.begin;
-    nd_matrix diagonal = nd_submatrix(a, panel.begin, panel.begin, n, n);
-    if (n <= ND_LEAF_ORDER) {
-        int64_t minor = nd_unblocked[a.dtype]->cholesky(diagonal);
-        if (minor)
-            return nd_fail(ND_VALUE_ERROR,
-                           "is not positive definite: its leading minor of order %" PRId64 " is not positive",
-                           panel.begin + minor);
-    } else {
-        nd_matrix above = nd_row_range(a, 0, panel.end);
-        nd_range left = {panel.begin, panel.begin + nd_round_up(n / 2, ND_LEAF_ORDER)}, right = {left.end, panel.end};
-        ND_TRY(factor_columns(above, left));
-        ND_TRY(apply_panel(above, left, right, NULL));
-        ND_TRY(factor_columns(above, right));
-    }
+static nd_status solve_below(nd_matrix a, nd_range panel) {
     if (panel.end == a.rows) return ND_OK;
-    nd_matrix below = nd_submatrix(a, panel.end, panel.begin, a.rows, n);
-    return nd_solve_triangular(nd_conjugate(diagonal), ND_LOWER, nd_transpose(below), 1);
+    nd_matrix columns = nd_column_range(a, panel.begin, panel.end);
+    return nd_solve_triangular(nd_conjugate(nd_row_range(columns, panel.begin, panel.end)), ND_LOWER,
+                               nd_transpose(nd_row_range(columns, panel.end, a.rows)), 1);
+}
+
+/* Factors by halves a block that lies on the diagonal from row `first`. */
+static nd_status factor_square(nd_matrix a, int64_t first) {
+    int64_t n = a.rows, half = nd_round_up(n / 2, ND_LEAF_ORDER);
+    if (n <= ND_LEAF_ORDER) {
+        int64_t minor = nd_unblocked[a.dtype]->cholesky(a);
+        if (minor == 0) return ND_OK;
+        return nd_fail(ND_VALUE_ERROR,
+                       "is not positive definite: its leading minor of order %" PRId64 " is not positive",
+                       first + minor);
+    }
+    nd_range left = {0, half}, right = {half, n};
+    ND_TRY(factor_square(nd_submatrix(a, 0, 0, half, half), first));
+    ND_TRY(solve_below(a, left));
+    ND_TRY(apply_panel(a, left, right, NULL));
+    return factor_square(nd_submatrix(a, half, half, n, n), first + half);
 }
 
 static nd_status factor_panel(nd_matrix a, nd_range panel, void *unused) {
-    nd_clear_above_diagonal(nd_submatrix(a, panel.begin, panel.begin, panel.end - panel.begin, a.cols));
-    return factor_columns(a, panel);
+    int64_t n = panel.end - panel.begin;
+    nd_matrix diagonal = nd_submatrix(a, panel.begin, panel.begin, n, n);
+    nd_stage stage = ND_STAGED(diagonal);
+    ND_TRY(nd_stage_blocks(&stage, 1));
+    nd_clear_above_diagonal(diagonal);
+    nd_status status = factor_square(diagonal, panel.begin);
+    nd_unstage_blocks(&stage, 1, 1);
+    ND_TRY(status);
+    nd_clear_matrix(nd_submatrix(a, panel.begin, panel.end, n, a.cols));
+    return solve_below(a, panel);
 }
 
 static nd_status run_cholesky(const nd_problem *p) {
@@ -44,4 +55,4 @@ static nd_status run_cholesky(const nd_problem *p) {
     return nd_factor_panels(&(nd_panel_method){a, nd_panel_width(a.rows), p->threads, NULL, factor_panel, apply_panel});
 }
 
-const nd_method nd_cholesky_method = {run_cholesky};
+const nd_method nd_cholesky_method = {run_cholesky, .stages_blocks = true};

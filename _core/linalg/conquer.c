@@ -49,8 +49,9 @@ static nd_status solve_leaf(void *context, int64_t part) {
     for (int64_t i = 0; i < q.cols; i++) tree->order[rows.begin + i] = i + 1;
     double work[2 * LARGEST_LEAF];
     int64_t info;
-    ND_FORTRAN(ND_STEQR, q.dtype, 1, "I", &q.cols, nd_element(tree->t.diagonal, rows.begin, 0),
-               nd_element(tree->t.subdiagonal, rows.begin, 0), nd_element(q, rows.begin, 0), &q.leading, work, &info);
+    ND_TRY(ND_FORTRAN(ND_STEQR, ND_BLOCKS(nd_row_range(q, rows.begin, rows.end)), 1, "I", &q.cols,
+                      nd_element(tree->t.diagonal, rows.begin, 0), nd_element(tree->t.subdiagonal, rows.begin, 0),
+                      nd_element(q, rows.begin, 0), &q.leading, work, &info));
     return nd_require_convergence(info);
 }
 
@@ -60,8 +61,9 @@ static nd_status find_roots(void *context, int64_t task) {
     nd_dtype dtype = j->vectors.dtype;
     int64_t info = 0, end = nd_min((task + 1) * ROOTS_PER_TASK, j->roots);
     for (int64_t root = task * ROOTS_PER_TASK; root < end && info == 0; root++)
-        ND_FORTRAN(ND_LAED4, dtype, 1, &j->roots, ND_INTEGER(root + 1), j->poles, j->weights,
-                   nd_element(j->vectors, 0, root), &j->rho, j->values + root * nd_itemsize(dtype), &info);
+        ND_TRY(ND_FORTRAN(ND_LAED4, ND_BLOCKS(nd_column_range(j->vectors, root, root + 1)), 1, &j->roots,
+                          ND_INTEGER(root + 1), j->poles, j->weights, nd_element(j->vectors, 0, root), &j->rho,
+                          j->values + root * nd_itemsize(dtype), &info));
     return nd_require_convergence(info);
 }
 
@@ -95,7 +97,7 @@ static nd_status combine_vectors(void *context, int64_t task) {
 }
 
 /* Sets aside the eigenpairs that the update leaves as they are, and describes the problem that remains. */
-static join deflate(const tree *tree, nd_range rows, int64_t middle) {
+static nd_status deflate(const tree *tree, nd_range rows, int64_t middle, join *remaining) {
     int64_t n = rows.end - rows.begin, half = middle - rows.begin, info;
     nd_matrix q = nd_submatrix(tree->vectors, rows.begin, rows.begin, n, n),
               reals = nd_row_range(tree->reals, rows.begin, rows.end);
@@ -108,19 +110,23 @@ static join deflate(const tree *tree, nd_range rows, int64_t middle) {
               .grouping = integers + n,
               .rho = nd_real_scalar(q.dtype, nd_real_at(tree->t.subdiagonal, middle - 1, 0))};
     for (int64_t col = 0; col < n; col++) nd_set_real(reals, col, 0, nd_real_at(q, col < half ? half - 1 : half, col));
-    ND_FORTRAN(ND_LAED2, q.dtype, 1, &j.roots, &n, &half, j.values, q.data, &q.leading, tree->order + rows.begin,
-               &j.rho, reals.data, j.poles, j.weights, packed, integers, j.grouping, integers + 2 * n, kinds, &info);
-    if (j.roots == 0) return j;
+    ND_TRY(ND_FORTRAN(ND_LAED2, ND_BLOCKS(q), 1, &j.roots, &n, &half, j.values, q.data, &q.leading,
+                      tree->order + rows.begin, &j.rho, reals.data, j.poles, j.weights, packed, integers, j.grouping,
+                      integers + 2 * n, kinds, &info));
     /* `kinds` now counts the vectors that lie in the upper half, in both, and in the lower half. */
-    j.upper = nd_dense_matrix(packed, half, kinds[0] + kinds[1], q.dtype);
-    j.lower = nd_dense_matrix(nd_element(j.upper, 0, j.upper.cols), n - half, kinds[1] + kinds[2], q.dtype);
-    return j;
+    if (j.roots > 0) {
+        j.upper = nd_dense_matrix(packed, half, kinds[0] + kinds[1], q.dtype);
+        j.lower = nd_dense_matrix(nd_element(j.upper, 0, j.upper.cols), n - half, kinds[1] + kinds[2], q.dtype);
+    }
+    *remaining = j;
+    return ND_OK;
 }
 
 static nd_status join_halves(void *context, int64_t part) {
     const tree *tree = context;
     nd_range rows = rows_of(tree, part, tree->parts);
-    join j = deflate(tree, rows, (rows.begin + rows.end) / 2);
+    join j;
+    ND_TRY(deflate(tree, rows, (rows.begin + rows.end) / 2, &j));
     int64_t n = j.vectors.rows, *order = tree->order + rows.begin;
     if (j.roots == 0) {
         for (int64_t i = 0; i < n; i++) order[i] = i + 1;
@@ -131,9 +137,8 @@ static nd_status join_halves(void *context, int64_t part) {
     j.strip = nd_strip_width(j.roots, WIDEST_STRIP, tree->threads);
     ND_TRY(nd_run_tasks(nd_ceil_div(j.roots, j.strip), tree->threads, combine_vectors, &j));
     /* The roots ascend, and the deflated values after them descend. */
-    ND_FORTRAN(ND_LAMRG, j.vectors.dtype, 1, &j.roots, ND_INTEGER(n - j.roots), j.values, ND_INTEGER(1), ND_INTEGER(-1),
-               order);
-    return ND_OK;
+    return ND_FORTRAN(ND_LAMRG, ND_BLOCKS(tree->t.diagonal), 1, &j.roots, ND_INTEGER(n - j.roots), j.values,
+                      ND_INTEGER(1), ND_INTEGER(-1), order);
 }
 
 static void tear(const tree *tree) {

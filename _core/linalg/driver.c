@@ -19,7 +19,7 @@ int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *p) {
     nd_dtype dtype = p->operands[0].dtype;
     nd_scalar best = {0}, ignored;
     nd_workspace query = {&ignored, &ignored, ND_INTEGER(0), &best, -1, -1, -1};
-    driver->call(p, &query, 1);
+    if (driver->call(p, &query, 1, ND_INTEGER(0)) != ND_OK) return 0; /* running it will give the same refusal */
     nd_workspace_sizes sizes = driver->minimum(p);
     nd_arena arena = {0};
     lay_out(&arena, sizes, dtype);
@@ -39,7 +39,9 @@ nd_status nd_run_driver(const nd_driver *driver, const nd_problem *p) {
     nd_arena arena = {p->workspace};
     nd_workspace w = lay_out(&arena, driver->minimum(p), dtype);
     w.work_count = (p->workspace_bytes - arena.used) / nd_itemsize(dtype);
-    return nd_require_convergence(driver->call(p, &w, library_threads(driver, p)));
+    int64_t info;
+    ND_TRY(driver->call(p, &w, library_threads(driver, p), &info));
+    return nd_require_convergence(info);
 }
 
 nd_status nd_require_finite(double largest) {

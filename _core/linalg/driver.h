@@ -32,8 +32,8 @@ typedef struct {
 
 typedef struct {
     nd_workspace_sizes (*minimum)(const nd_problem *problem);
-    /* Returns LAPACK's `info`. A work_count of -1 asks for the best size instead. */
-    int64_t (*call)(const nd_problem *problem, const nd_workspace *workspace, int threads);
+    /* Sets LAPACK's `info`. A work_count of -1 asks for the best size instead. */
+    nd_status (*call)(const nd_problem *problem, const nd_workspace *workspace, int threads, int64_t *info);
     /* The longest side that has been run on OpenBLAS's threads, which crash on matrices that are large
      * enough. */
     int64_t largest_threaded_side;

@@ -27,11 +27,15 @@ nd_status nd_fortran_init(void) {
 
 /* Fortran expects the length of each text argument after the visible ones. All our texts are one letter, and
  * every supported ABI ignores surplus arguments, so the list is simply filled up with ones. */
-void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments, size_t count) {
+nd_status nd_fortran_call(nd_routine routine, const nd_blocks *blocks, int threads, const void *const *arguments,
+                          size_t count) {
     uintptr_t words[MOST_ARGUMENTS];
     for (size_t i = 0; i < MOST_ARGUMENTS; i++) words[i] = i < count ? (uintptr_t)arguments[i] : 1;
-    void (*function)(FIVE_WORDS, FIVE_WORDS, FIVE_WORDS, FIVE_WORDS) = addresses[routine][dtype];
-    nd_blas_enter(threads);
+    void (*function)(FIVE_WORDS, FIVE_WORDS, FIVE_WORDS, FIVE_WORDS) = addresses[routine][blocks->each[0].dtype];
+    nd_tile tiles[ND_MOST_BLOCKS];
+    for (int i = 0; i < ND_MOST_BLOCKS; i++) tiles[i] = nd_matrix_tile(blocks->each[i]);
+    ND_TRY(nd_blas_enter(tiles, ND_MOST_BLOCKS, threads));
     function(FIVE_FROM(words, 0), FIVE_FROM(words, 5), FIVE_FROM(words, 10), FIVE_FROM(words, 15));
     nd_blas_leave(threads);
+    return ND_OK;
 }

@@ -1,8 +1,9 @@
 /* Calls into BLAS and LAPACK. Their Fortran interface takes everything by address, so one call serves all
- * four dtypes. Nothing is checked here: a bad argument makes OpenBLAS print. */
+ * four dtypes. Only the spans of the blocks are checked: any other bad argument makes OpenBLAS print. */
 #pragma once
 
 #include "../blas.h"
+#include "matrix.h"
 
 /* Each routine's name for real and for complex matrices, without the letter for the dtype. Those with no
  * complex name are used only on real ones. */
@@ -34,11 +35,21 @@ typedef enum { ND_ROUTINES(ND_ROUTINE_CONSTANT) ND_ROUTINE_COUNT } nd_routine;
 /* Finds every routine. Call it once, after nd_blas_open. */
 nd_status nd_fortran_init(void);
 
-/* Enters the library on `threads` of its own threads, calls the routine and leaves. */
-#define ND_FORTRAN(routine, dtype, threads, ...)                                                                       \
-    nd_fortran_call(routine, dtype, threads, (const void *[]){__VA_ARGS__},                                            \
+#define ND_MOST_BLOCKS 3
+
+/* The matrices and strided vectors among a call's arguments. The first gives the routine its dtype. */
+typedef struct {
+    nd_matrix each[ND_MOST_BLOCKS];
+} nd_blocks;
+
+#define ND_BLOCKS(...) (&(nd_blocks){{__VA_ARGS__}})
+
+/* Enters the library on `threads` of its own threads, calls the routine and leaves. Fails as nd_blas_enter does. */
+#define ND_FORTRAN(routine, blocks, threads, ...)                                                                      \
+    nd_fortran_call(routine, blocks, threads, (const void *[]){__VA_ARGS__},                                           \
                     sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
-void nd_fortran_call(nd_routine routine, nd_dtype dtype, int threads, const void *const *arguments, size_t count);
+__attribute__((warn_unused_result)) nd_status nd_fortran_call(nd_routine routine, const nd_blocks *blocks, int threads,
+                                                              const void *const *arguments, size_t count);
 
 #define ND_INTEGER(value) (&(int64_t){value})
 

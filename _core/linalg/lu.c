@@ -2,6 +2,7 @@
 #include "fortran.h"
 #include "methods.h"
 #include "panels.h"
+#include "staging.h"
 #include "triangular.h"
 #include "unblocked.h"
 #include "update.h"
@@ -17,7 +18,7 @@ static void exchange_rows(nd_matrix a, const int64_t *pivots, nd_range rows) {
 static nd_status factor_panel(nd_matrix a, nd_range panel, void *context) {
     int64_t *pivots = (int64_t *)context + panel.begin, info;
     a = nd_submatrix(a, panel.begin, panel.begin, a.rows, panel.end - panel.begin);
-    ND_FORTRAN(ND_GETRF, a.dtype, 1, &a.rows, &a.cols, a.data, &a.leading, pivots, &info);
+    ND_TRY(ND_FORTRAN(ND_GETRF, ND_BLOCKS(a), 1, &a.rows, &a.cols, a.data, &a.leading, pivots, &info));
     for (int64_t i = 0; i < a.cols; i++) pivots[i] += panel.begin;
     return ND_OK;
 }
@@ -51,25 +52,40 @@ static nd_status run_lu(const nd_problem *p) {
     return nd_run_tasks(nd_ceil_div(a.cols, method.width) - 1, p->threads, catch_up_panel, &method);
 }
 
+typedef struct {
+    nd_matrix b;
+    const int64_t *pivots;
+    int64_t strip;
+} permutation;
+
 static nd_status permute_strip(void *context, int64_t index) {
-    const nd_problem *p = context;
-    nd_matrix b = p->operands[0];
-    exchange_rows(nd_submatrix(b, 0, index * EXCHANGED_COLUMNS, b.rows, EXCHANGED_COLUMNS),
-                  (const int64_t *)p->operands[2].data, (nd_range){0, b.rows});
+    const permutation *p = context;
+    nd_matrix strip = nd_submatrix(p->b, 0, index * p->strip, p->b.rows, p->strip);
+    nd_stage stage = ND_STAGED(strip);
+    ND_TRY(nd_stage_blocks(&stage, 1));
+    exchange_rows(strip, p->pivots, (nd_range){0, strip.rows});
+    nd_unstage_blocks(&stage, 1, 1);
     return ND_OK;
+}
+
+static nd_status permute(nd_matrix b, const int64_t *pivots, int threads) {
+    int64_t side = nd_staged_side(b.dtype);
+    permutation p = {b, pivots, nd_is_at_hand(b) ? EXCHANGED_COLUMNS : nd_ceil_div(side * side, b.rows)};
+    return nd_run_tasks(nd_ceil_div(b.cols, p.strip), threads, permute_strip, &p);
 }
 
 static nd_status run_lu_solve(const nd_problem *p) {
     nd_matrix b = p->operands[0], lu = p->operands[1];
+    const int64_t *pivots = (const int64_t *)p->operands[2].data;
     ND_TRY(nd_require_regular(lu));
     if (b.cols <= ND_LARGEST_UNBLOCKED_SOLVE / (b.rows * b.rows)) { /* planning would take longer than solving */
         const nd_unblocked_loops *loops = nd_unblocked[b.dtype];
-        loops->exchange_rows(b, (const int64_t *)p->operands[2].data, (nd_range){0, b.rows});
+        loops->exchange_rows(b, pivots, (nd_range){0, b.rows});
         loops->substitute(lu, ND_UNIT_LOWER, b);
         loops->substitute(lu, ND_UPPER, b);
         return ND_OK;
     }
-    ND_TRY(nd_run_tasks(nd_ceil_div(b.cols, EXCHANGED_COLUMNS), p->threads, permute_strip, (void *)p));
+    ND_TRY(permute(b, pivots, p->threads));
     ND_TRY(nd_solve_triangular(lu, ND_UNIT_LOWER, b, p->threads));
     return nd_solve_triangular(lu, ND_UPPER, b, p->threads);
 }
@@ -81,4 +97,5 @@ static nd_status run_determinant(const nd_problem *p) {
     return ND_OK;
 }
 
-const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve}, nd_determinant_method = {run_determinant};
+const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve, .stages_blocks = true},
+                nd_determinant_method = {run_determinant};

@@ -21,6 +21,8 @@ typedef struct {
     nd_status (*run)(const nd_problem *problem);
     /* Set for LAPACK's drivers. It looks only at shapes and dtypes. */
     int64_t (*workspace_bytes)(const nd_problem *problem);
+    /* It can take matrices that are not at hand. Any other method may make the whole of each resident. */
+    bool stages_blocks;
 } nd_method;
 
 /* Each method with its operands. The first is overwritten, and is not empty. Those marked * may lie in either

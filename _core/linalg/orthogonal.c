@@ -12,18 +12,17 @@ static nd_workspace_sizes qr_minimum(const nd_problem *p) {
 }
 
 /* The query goes to geqrf alone, but for all of a, which also covers what ungqr would like. */
-static int64_t call_qr(const nd_problem *p, const nd_workspace *w, int threads) {
+static nd_status call_qr(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
     nd_matrix a = p->operands[0], r = p->operands[1];
     bool query = w->work_count < 0;
-    int64_t reflectors = nd_min(a.rows, r.cols), info;
-    ND_FORTRAN(ND_GEQRF, a.dtype, threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own, w->work,
-               &w->work_count, &info);
-    if (query) return info;
+    int64_t reflectors = nd_min(a.rows, r.cols);
+    ND_TRY(ND_FORTRAN(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own,
+                      w->work, &w->work_count, info));
+    if (query) return ND_OK;
     nd_copy_matrix(r, nd_submatrix(a, 0, 0, r.rows, r.cols));
     nd_clear_above_diagonal(nd_transpose(r));
-    ND_FORTRAN(ND_UNGQR, a.dtype, threads, &a.rows, &r.rows, &reflectors, a.data, &a.leading, w->own, w->work,
-               &w->work_count, &info);
-    return info;
+    return ND_FORTRAN(ND_UNGQR, ND_BLOCKS(a), threads, &a.rows, &r.rows, &reflectors, a.data, &a.leading, w->own,
+                      w->work, &w->work_count, info);
 }
 
 static const nd_driver qr = {qr_minimum, call_qr, .largest_threaded_side = 4096};
@@ -53,17 +52,16 @@ static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
     return sizes;
 }
 
-static int64_t call_gesdd(const nd_problem *p, const nd_workspace *w, int threads) {
+static nd_status call_gesdd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
     nd_matrix a = p->operands[0], u = p->operands[2], vh = p->operands[3];
     char job = gesdd_job(p), *values = p->operands[1].data;
-    int64_t u_leading = nd_max(u.leading, 1), vh_leading = nd_max(vh.leading, 1), info;
+    int64_t u_leading = nd_max(u.leading, 1), vh_leading = nd_max(vh.leading, 1);
     if (nd_is_complex(a.dtype))
-        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data, &u_leading,
-                   vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers, &info);
-    else
-        ND_FORTRAN(ND_GESDD, a.dtype, threads, &job, &a.rows, &a.cols, a.data, &a.leading, values, u.data, &u_leading,
-                   vh.data, &vh_leading, w->work, &w->work_count, w->integers, &info);
-    return info;
+        return ND_FORTRAN(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, &a.leading, values,
+                          u.data, &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers,
+                          info);
+    return ND_FORTRAN(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, &a.leading, values,
+                      u.data, &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->integers, info);
 }
 
 static const nd_driver gesdd = {gesdd_minimum, call_gesdd, .largest_threaded_side = 4096};
@@ -88,18 +86,15 @@ static nd_workspace_sizes gelsd_minimum(const nd_problem *p) {
     return sizes;
 }
 
-static int64_t call_gelsd(const nd_problem *p, const nd_workspace *w, int threads) {
+static nd_status call_gelsd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
     nd_matrix a = p->operands[0], b = p->operands[1];
     char *values = p->operands[2].data, *rank = p->operands[3].data;
     nd_scalar cutoff = nd_real_scalar(a.dtype, p->cutoff);
-    int64_t info;
     if (nd_is_complex(a.dtype))
-        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data, &b.leading,
-                   values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, &info);
-    else
-        ND_FORTRAN(ND_GELSD, a.dtype, threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data, &b.leading,
-                   values, &cutoff, rank, w->work, &w->work_count, w->integers, &info);
-    return info;
+        return ND_FORTRAN(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
+                          &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, info);
+    return ND_FORTRAN(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
+                      &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->integers, info);
 }
 
 static const nd_driver gelsd = {gelsd_minimum, call_gelsd, .largest_threaded_side = 4096};

@@ -25,9 +25,8 @@ static nd_status form_factor(void *context, int64_t block) {
     nd_matrix v = block_at(h, first);
     nd_clear_above_diagonal(v);
     for (int64_t i = 0; i < v.cols; i++) nd_set_real(v, i, i, 1);
-    ND_FORTRAN(ND_LARFT, v.dtype, 1, "F", "C", &v.rows, &v.cols, v.data, &v.leading, nd_element(h.tau, first, 0),
-               nd_element(h.factors, 0, first), &h.factors.leading);
-    return ND_OK;
+    return ND_FORTRAN(ND_LARFT, ND_BLOCKS(v), 1, "F", "C", &v.rows, &v.cols, v.data, &v.leading,
+                      nd_element(h.tau, first, 0), nd_element(h.factors, 0, first), &h.factors.leading);
 }
 
 static nd_status apply_block(nd_reflectors h, int64_t first, nd_matrix c, void *scratch) {

@@ -51,6 +51,38 @@ static nd_status name_the_matrix(const batch *b, int64_t index) {
     return nd_fail(ND_VALUE_ERROR, "matrix %" PRId64 " of the stack %s", index, cause.message);
 }
 
+static void announce(nd_matrix a, nd_storage *storage) {
+    nd_tile tile = nd_matrix_tile(a);
+    nd_announce(&(nd_array){.data = a.data,
+                            .shape = (int64_t[]){a.rows, a.cols},
+                            .strides = (int64_t[]){tile.row_stride, tile.col_stride},
+                            .storage = storage,
+                            .dtype = a.dtype,
+                            .ndim = 2});
+}
+
+/* A matrix that is too large for its stream is left to a method that stages blocks. For any other it is announced
+ * whole, and again afterwards, since other threads may have released it in between. */
+static nd_status run_matrix(const batch *b, nd_problem *problem, nd_stream *streams, int64_t index) {
+    const nd_array *const *stacks = b->request->stacks;
+    const nd_method *method = b->request->method;
+    nd_storage *whole[ND_MOST_OPERANDS] = {0};
+    for (int i = 0; i < b->operands; i++) {
+        nd_matrix *a = &problem->operands[i];
+        a->data = locate(stacks[i], stacks[0], index);
+        a->storage = NULL;
+        if (!nd_on_disk(stacks[i]->storage) || nd_stream_enter(&streams[i], nd_matrix_tile(*a))) continue;
+        if (method->stages_blocks)
+            a->storage = stacks[i]->storage;
+        else
+            announce(*a, whole[i] = stacks[i]->storage);
+    }
+    nd_status status = method->run(problem);
+    for (int i = 0; i < b->operands; i++)
+        if (whole[i]) announce(problem->operands[i], whole[i]);
+    return status == ND_VALUE_ERROR ? name_the_matrix(b, index) : status;
+}
+
 static nd_status run_task(void *context, int64_t task) {
     const batch *b = context;
     const nd_array *const *stacks = b->request->stacks;
@@ -63,23 +95,28 @@ static nd_status run_task(void *context, int64_t task) {
 
     nd_status status = ND_OK;
     int64_t end = nd_min((task + 1) * b->per_task, b->count);
-    for (int64_t index = task * b->per_task; index < end && status == ND_OK; index++) {
-        for (int i = 0; i < b->operands; i++) {
-            problem.operands[i].data = locate(stacks[i], stacks[0], index);
-            if (nd_on_disk(stacks[i]->storage)) nd_stream_enter(&streams[i], nd_matrix_tile(problem.operands[i]));
-        }
-        status = b->request->method->run(&problem);
-        if (status == ND_VALUE_ERROR) name_the_matrix(b, index);
-    }
+    for (int64_t index = task * b->per_task; index < end && status == ND_OK; index++)
+        status = run_matrix(b, &problem, streams, index);
     nd_block_release(&workspace);
     return status;
 }
 
-/* How many workspaces may exist at once. */
-static nd_status count_workspaces(const nd_problem *p, int64_t *count) {
-    int64_t room = nd_max(0, nd_memory_limit() - nd_memory_in_use());
-    *count = p->workspace_bytes <= SMALL_WORKSPACE ? INT64_MAX : room / p->workspace_bytes;
-    if (*count > 0) return ND_OK;
+/* The bytes of one problem's matrices that are on disk and will be resident together. */
+static int64_t mapped_bytes(const batch *b) {
+    int64_t bytes = 0;
+    for (int i = 0; i < b->operands && !b->request->method->stages_blocks; i++) {
+        nd_matrix a = b->first.operands[i];
+        if (nd_on_disk(b->request->stacks[i]->storage)) bytes += a.rows * a.cols * nd_itemsize(a.dtype);
+    }
+    return bytes;
+}
+
+/* How many problems the memory limit has room for at once. */
+static nd_status count_at_once(const batch *b, int64_t *count) {
+    const nd_problem *p = &b->first;
+    int64_t room = nd_max(0, nd_memory_limit() - nd_memory_in_use()), each = p->workspace_bytes + mapped_bytes(b);
+    *count = each <= SMALL_WORKSPACE ? INT64_MAX : room / each;
+    if (p->workspace_bytes <= nd_max(room, SMALL_WORKSPACE)) return ND_OK;
     return nd_fail(
         ND_MEMORY_ERROR, "a %" PRId64 " x %" PRId64 " matrix needs %s of workspace, but the memory limit leaves %s",
         p->operands[0].rows, p->operands[0].cols, nd_format_size(p->workspace_bytes).text, nd_format_size(room).text);
@@ -102,7 +139,7 @@ nd_status nd_run_on_stacks(const nd_stack_request *request) {
     bool driver = request->method->workspace_bytes != NULL;
     if (driver) b.first.workspace_bytes = request->method->workspace_bytes(&b.first);
     int64_t at_once;
-    ND_TRY(count_workspaces(&b.first, &at_once));
+    ND_TRY(count_at_once(&b, &at_once));
 
     /* Threads take whole matrices if those go round, and otherwise share each one. A driver shares badly. */
     int threads = nd_pool_threads();

@@ -44,9 +44,8 @@ static nd_status normalize_strip(void *context, int64_t task) {
     nd_matrix a = nd_submatrix(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
     nd_scalar from = nd_real_scalar(a.dtype, s->unit), to = nd_real_scalar(a.dtype, 1);
     int64_t info;
-    ND_FORTRAN(ND_LASCL, a.dtype, 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols, a.data,
-               &a.leading, &info);
-    return ND_OK;
+    return ND_FORTRAN(ND_LASCL, ND_BLOCKS(a), 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols,
+                      a.data, &a.leading, &info);
 }
 
 static nd_status deliver_vectors(void *context, int64_t task) {
@@ -67,7 +66,8 @@ static nd_status find_vectors(state *s, int threads) {
 
 static nd_status find_values_alone(state *s) {
     int64_t info;
-    ND_FORTRAN(ND_STERF, s->a.dtype, 1, &s->a.rows, s->t.diagonal.data, s->t.subdiagonal.data, &info);
+    ND_TRY(ND_FORTRAN(ND_STERF, ND_BLOCKS(s->t.diagonal), 1, &s->a.rows, s->t.diagonal.data, s->t.subdiagonal.data,
+                      &info));
     for (int64_t i = 0; i < s->a.rows; i++) s->order[i] = i + 1;
     return nd_require_convergence(info);
 }

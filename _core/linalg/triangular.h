@@ -1,4 +1,5 @@
-/* Triangular systems and products, from the left. The other side is the same on transposed views. */
+/* Triangular systems and products, from the left. The other side is the same on transposed views. The
+ * operands need not be at hand. */
 #pragma once
 
 #include "matrix.h"

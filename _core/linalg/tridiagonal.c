@@ -91,8 +91,8 @@ static nd_status reduce(trailing t, nd_tridiagonal out, nd_matrix tau, int threa
         if (t.a.rows == 1) return ND_OK;
         t.v = nd_submatrix(t.a, 1, 0, t.a.rows, 1);
         t = skip(t, 1);
-        ND_FORTRAN(ND_LARFG, t.a.dtype, 1, &t.v.rows, t.v.data, nd_element(t.v, 1, 0), ND_INTEGER(1),
-                   nd_element(tau, j, 0));
+        ND_TRY(ND_FORTRAN(ND_LARFG, ND_BLOCKS(t.v), 1, &t.v.rows, t.v.data, nd_element(t.v, 1, 0), ND_INTEGER(1),
+                          nd_element(tau, j, 0)));
         nd_set_real(out.subdiagonal, j, 0, nd_real_at(t.v, 0, 0));
         nd_set_real(t.v, 0, 0, 1);
         ND_TRY(defer_reflector(&t, nd_real_at(tau, j, 0), threads));

@@ -14,8 +14,8 @@ typedef struct {
     void (*exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range rows);
     /* b = inverse(a) @ b */
     void (*substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b);
-    /* The position of the first zero on the diagonal, or -1. */
-    int64_t (*find_zero_pivot)(nd_matrix a);
+    /* The position of the first zero in a single row, or -1. */
+    int64_t (*find_zero)(nd_matrix row);
     /* The determinant; or, given a place for the logarithm of its magnitude, its sign. */
     void (*determinant)(nd_matrix lu, const int64_t *pivots, void *value, void *logarithm);
     /* The largest magnitude of a component in a column-major matrix, or in its lower triangle; NaN if there

@@ -77,9 +77,9 @@ static void NAME(substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b) {
     }
 }
 
-static int64_t NAME(find_zero_pivot)(nd_matrix a) {
-    for (int64_t i = 0; i < a.rows; i++)
-        if (AT(a, i, i) == 0) return i;
+static int64_t NAME(find_zero)(nd_matrix row) {
+    for (int64_t i = 0; i < row.cols; i++)
+        if (AT(row, 0, i) == 0) return i;
     return -1;
 }
 
@@ -149,7 +149,7 @@ static const nd_unblocked_loops NAME(loops) = {
     .lu = NAME(lu),
     .exchange_rows = NAME(exchange_rows),
     .substitute = NAME(substitute),
-    .find_zero_pivot = NAME(find_zero_pivot),
+    .find_zero = NAME(find_zero),
     .determinant = NAME(determinant),
     .largest = NAME(largest),
 #if !IS_COMPLEX

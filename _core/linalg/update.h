@@ -1,5 +1,5 @@
 /* The products from which the blocked algorithms are built. They reach BLAS in pieces of bounded size, on one
- * thread each, and poll in between. */
+ * thread each, and poll in between. Their operands need not be at hand. */
 #pragma once
 
 #include "../pool.h"
@@ -19,7 +19,7 @@ static inline int64_t nd_strip_width(int64_t columns, int64_t widest, int thread
 nd_status nd_gemm(double alpha, nd_matrix a, nd_matrix b, double beta, nd_matrix c, int threads);
 
 /* c -= a @ adjoint(a[:c.cols]), on and below the diagonal only. c is at least as tall as it is wide, and lies
- * in the same order as a. */
+ * in the same order as a, which is no wider than a panel. */
 nd_status nd_subtract_gram(nd_matrix c, nd_matrix a);
 
 /* BLAS's letter for how a stored matrix is to be read. 'R', conjugation alone, is OpenBLAS's extension. */

@@ -14,6 +14,7 @@ from nd64.linalg._stacks import (
     dtypes_for,
     empty_columns,
     narrowed,
+    require_lapack_size,
     require_memory,
     set_identity,
 )
@@ -58,6 +59,8 @@ def _hermitian_eigen(operation: str, x: ArrayLike, triangle: str, vectors: bool)
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
     require_memory(operation, x, x.shape[-1] ** 2 * (3 if vectors else 1), working)
+    if vectors or working.kind == "c":
+        require_lapack_size(operation, x, x.shape[-1] ** 2)
     upper = triangle in "Uu"
     a = copy_to_columns(operation, x.mT if upper else x, working)
     if upper and working.kind == "c":
@@ -87,6 +90,7 @@ def _general_eigen(operation: str, x: ArrayLike, vectors: bool) -> list[NDArray]
     dtype = _core.result_dtype(operation, working, complex64)
     copies = 1 if not vectors else 2 if dtype == working else 4
     require_memory(operation, x, x.shape[-1] ** 2 * copies, working)
+    require_lapack_size(operation, x, x.shape[-1] ** 2)
     values = _core.empty(operation, x.shape[:-1], dtype)
     wanted = [empty_columns(operation, x.shape, dtype)] if vectors else []
     _core.run_on_matrices(operation, "eig", copy_to_columns(operation, x, working), values[..., None], *wanted)
@@ -118,6 +122,7 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     *batch, m, n = x.shape
     inner = m if mode == "complete" else min(m, n)
     require_memory("qr", x, m * max(n, inner) + inner * n, working)
+    require_lapack_size("qr", x, m * max(n, inner))
     a, r = (empty_columns("qr", (*batch, m, max(n, inner)), working), empty_columns("qr", (*batch, inner, n), working))
     if n == 0:
         set_identity(a)
@@ -133,6 +138,7 @@ def singular_values(operation: str, x: NDArray) -> NDArray:
     _, working = dtypes_for(operation, x)
     *batch, m, n = x.shape
     require_memory(operation, x, m * n, working)
+    require_lapack_size(operation, x, m * n)
     values = _core.empty(operation, (*batch, min(m, n)), real_dtype(working))
     tall = x if m >= n else x.mT  # LAPACK is faster down columns than along rows
     _core.run_on_matrices(operation, "svd", copy_to_columns(operation, tall, working), values[..., None])
@@ -146,6 +152,7 @@ def singular_triplets(operation: str, x: NDArray, full_matrices: bool) -> SVDRes
     k = min(m, n)
     left, right = (m, n) if full_matrices else (k, k)
     require_memory(operation, x, m * n + m * left + right * n + 3 * k * k, working)
+    require_lapack_size(operation, x, max(m * n, m * left, right * n))
     u, vh = (
         empty_columns(operation, (*batch, m, left), working),
         empty_columns(operation, (*batch, right, n), working),

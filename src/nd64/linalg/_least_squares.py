@@ -15,7 +15,15 @@ from nd64._searching import count_nonzero
 from nd64._views import broadcast_shapes
 from nd64.linalg._decompositions import singular_triplets, singular_values
 from nd64.linalg._norms import vector_norm
-from nd64.linalg._stacks import as_matrices, copy_to_columns, dtypes_for, empty_columns, narrowed, require_memory
+from nd64.linalg._stacks import (
+    as_matrices,
+    copy_to_columns,
+    dtypes_for,
+    empty_columns,
+    narrowed,
+    require_lapack_size,
+    require_memory,
+)
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -74,6 +82,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     sides = columns.shape[1]
     padded_shape = (max(m, n), max(sides, 1))  # LAPACK refuses an empty right-hand side
     require_memory("lstsq", a, m * n + math.prod(padded_shape), working)
+    require_lapack_size("lstsq", a, max(m * n, math.prod(padded_shape)))
     padded = empty_columns("lstsq", padded_shape, working)
     _core.assign(padded, False)
     _core.assign(padded[:m, :sides], columns)

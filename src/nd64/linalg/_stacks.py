@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nd64._typing import ArrayLike, DType
 
 _SMALL_BYTES = 16 << 20  # granted even at the memory limit, as other scratch is
+LAPACK_LIMIT = 1 << 31  # ND_BLAS_SPAN_LIMIT
 
 
 def as_matrices(operation: str, x: ArrayLike) -> NDArray:
@@ -54,6 +55,16 @@ def require_memory(operation: str, x: NDArray, elements: int, dtype: DType) -> N
         raise MemoryError(
             f"{operation}: a {rows} x {cols} matrix of {dtype} needs {format_size(needed)} of memory,"
             f" but the memory limit leaves {format_size(room)}"
+        )
+
+
+def require_lapack_size(operation: str, x: NDArray, elements: int) -> None:
+    """Refuse, before any work, a problem whose largest matrix LAPACK would have to take whole."""
+    if elements >= LAPACK_LIMIT and 0 not in x.shape[:-2]:
+        rows, cols = x.shape[-2:]
+        raise LinAlgError(
+            f"{operation}: a {rows} x {cols} matrix needs OpenBLAS to take {elements} elements at once,"
+            " but it can be trusted only with fewer than 2**31"
         )
 
 

@@ -1,0 +1,33 @@
+/* Working on a copy of a block that cannot be used where it lies: because it is spread too widely for BLAS, or
+ * is part of a matrix on disk that must not become resident as a whole. */
+#pragma once
+
+#include "../blas.h"
+#include "../memory.h"
+#include "matrix.h"
+
+#define ND_STAGED_ORDER 256 /* recursions stage a block on the diagonal once it is this small */
+
+/* Whether a matrix, and so every block of it, can be used where it lies. */
+static inline bool nd_is_at_hand(nd_matrix a) {
+    return !a.storage && (a.row_major ? a.rows : a.cols) * a.leading * nd_itemsize(a.dtype) < ND_BLAS_SAFE_BYTES;
+}
+
+/* The side of a square block of which every thread may stage a few at once. */
+int64_t nd_staged_side(nd_dtype dtype);
+
+typedef struct {
+    nd_matrix *block, home;
+    nd_block copy;
+} nd_stage;
+
+#define ND_STAGED(matrix) ((nd_stage){&(matrix)})
+
+/* Makes each block that is not at hand stand for a dense copy in the same order. On failure none is left so. */
+nd_status nd_stage_blocks(nd_stage *stages, int count);
+
+/* Undoes that, and copies the first `written` blocks back. */
+void nd_unstage_blocks(nd_stage *stages, int count, int written);
+
+/* Sets a matrix of any size to zero. */
+void nd_clear_matrix(nd_matrix a);
