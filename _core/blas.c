@@ -11,8 +11,6 @@
 
 enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's constants */
 
-#define MOST_CALLERS 96 /* the library has 128 work buffers, and warns or exits beyond them */
-
 /* CBLAS takes real scalars by value and complex ones by address. */
 #define GEMM(Scalar)                                                                                                   \
     void (*)(int, int, int, int64_t, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, Scalar,   \
@@ -20,10 +18,10 @@ enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's
 #define SYRK(Scalar) void (*)(int, int, int, int64_t, int64_t, Scalar, const void *, int64_t, Scalar, void *, int64_t)
 
 static void *library, *gemm[ND_DTYPE_COUNT], *syrk[ND_DTYPE_COUNT];
-static void (*set_threads)(int);
 static const char *(*describe)(void);
 static pthread_rwlock_t lock;
 static sem_t buffers;
+static int most_threads;
 
 static void create_locks(void) {
     pthread_rwlockattr_t attributes;
@@ -31,7 +29,9 @@ static void create_locks(void) {
     pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&lock, &attributes);
     pthread_rwlockattr_destroy(&attributes);
-    sem_init(&buffers, 0, MOST_CALLERS);
+    /* The library has two work buffers for each thread that it was built for, and warns or aborts beyond them. Its
+     * workers keep up to half. */
+    sem_init(&buffers, 0, (unsigned)most_threads);
 }
 
 static void exclude_callers(void) { pthread_rwlock_wrlock(&lock); }
@@ -56,7 +56,6 @@ nd_status nd_blas_enter(const nd_tile *blocks, int count, int threads) {
     for (int i = 0; i < count; i++) ND_TRY(check_span(blocks[i]));
     if (threads > 1) {
         exclude_callers();
-        set_threads(threads);
     } else {
         while (sem_wait(&buffers) != 0) {
         }
@@ -66,7 +65,6 @@ nd_status nd_blas_enter(const nd_tile *blocks, int count, int threads) {
 }
 
 void nd_blas_leave(int threads) {
-    if (threads > 1) set_threads(1);
     admit_callers();
     if (threads <= 1) sem_post(&buffers);
 }
@@ -117,9 +115,9 @@ static void *load_with_our_settings(const char *path) {
 nd_status nd_blas_open(const char *path) {
     if (!(library = load_with_our_settings(path)))
         return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
-    set_threads = (void (*)(int))nd_blas_symbol("openblas_set_num_threads");
     describe = (const char *(*)(void))nd_blas_symbol("openblas_get_config");
-    bool complete = set_threads && describe;
+    const char *setting = describe ? strstr(describe(), "MAX_THREADS=") : NULL;
+    bool complete = setting && sscanf(setting, "MAX_THREADS=%d", &most_threads) == 1;
     for (nd_dtype dtype = ND_F32; dtype <= ND_C128; dtype++) {
         char gemm_name[] = "cblas_?gemm", syrk_name[] = "cblas_?syrk";
         gemm_name[6] = syrk_name[6] = "sdcz"[dtype - ND_F32];
@@ -134,6 +132,7 @@ nd_status nd_blas_open(const char *path) {
 }
 
 const char *nd_blas_description(void) { return describe(); }
+int nd_blas_most_threads(void) { return most_threads; }
 
 /* The leading dimension of a tile that is row-major, or 0. */
 static int64_t leading_dimension(nd_tile tile) {

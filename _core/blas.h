@@ -13,6 +13,9 @@ void *nd_blas_symbol(const char *name);
 
 const char *nd_blas_description(void);
 
+/* The number of threads that the library was built for. */
+int nd_blas_most_threads(void);
+
 /* The interface is 64-bit, but not every kernel is: those for small float32 products on AVX-512 scatter their
  * results through 32-bit offsets. So no block may span this many elements, from its first to its last. */
 #define ND_BLAS_SPAN_LIMIT ((int64_t)1 << 31)

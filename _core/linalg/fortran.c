@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "workers.h"
+
 #define MOST_ARGUMENTS 20
 
 #define ROUTINE_NAMES(name, real, complex) {#real, #complex},
@@ -19,7 +21,7 @@ nd_status nd_fortran_init(void) {
                 return nd_fail(ND_VALUE_ERROR, "nd64's OpenBLAS has no %s", name);
         }
     }
-    return ND_OK;
+    return nd_workers_init();
 }
 
 #define FIVE_WORDS uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t
@@ -35,7 +37,9 @@ nd_status nd_fortran_call(nd_routine routine, const nd_blocks *blocks, int threa
     nd_tile tiles[ND_MOST_BLOCKS];
     for (int i = 0; i < ND_MOST_BLOCKS; i++) tiles[i] = nd_matrix_tile(blocks->each[i]);
     ND_TRY(nd_blas_enter(tiles, ND_MOST_BLOCKS, threads));
+    if (threads > 1) nd_workers_engage(threads);
     function(FIVE_FROM(words, 0), FIVE_FROM(words, 5), FIVE_FROM(words, 10), FIVE_FROM(words, 15));
+    if (threads > 1) nd_workers_dismiss();
     nd_blas_leave(threads);
     return ND_OK;
 }

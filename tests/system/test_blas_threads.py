@@ -1,0 +1,77 @@
+"""OpenBLAS's own threads, where threads are scarce, plentiful or unlike each other."""
+
+import platform
+
+import pytest
+from support import native_only, run_python
+
+pytestmark = native_only
+
+SETUP = """
+    import os, resource
+    a = nd.asarray(np.random.default_rng(0).standard_normal((600, 600)))
+    def check_qr():
+        q, r = nd.linalg.qr(a)
+        assert nd.allclose(q @ r, a, atol=1e-10)
+    def count_threads():
+        return len(os.listdir("/proc/self/task"))
+"""
+
+
+@pytest.mark.parametrize("before", ["pass", "check_qr()", "check_qr(); os.fork() or os._exit(0); os.wait()"])
+def test_threads_that_cannot_be_started(before):
+    source = f"""
+    nd.config(threads=2)
+    {before}
+    if os.getuid() == 0:  # the limit does not bind root
+        os.setuid(65534)
+    resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
+    for threads in 2, 4:
+        nd.config(threads=threads)
+        check_qr()
+    """
+    assert run_python(SETUP + source, timeout=60).stderr == ""
+
+
+def test_workers_are_started_and_restarted_after_fork():
+    source = """
+    nd.config(threads=3)
+    check_qr()
+    usual = count_threads()
+    os.fork() or os._exit(0)
+    os.wait()
+    idle = count_threads()
+    check_qr()
+    assert idle + 2 == count_threads() <= usual
+    """
+    run_python(SETUP + source, env={"OPENBLAS_NUM_THREADS": "1"})
+
+
+def test_more_callers_than_buffers():
+    source = """
+    from concurrent.futures import ThreadPoolExecutor
+    nd.config(threads=64)
+    nd.linalg.qr(a[:512, :512])
+    nd.config(threads=1)
+    x = nd.ones((1000, 1000), dtype=nd.complex64)
+    with ThreadPoolExecutor(100) as callers:
+        assert set(callers.map(lambda _: complex((x[:, :144] @ x[:144])[-1, -1]), range(100))) == {144}
+    """
+    done = run_python(SETUP + source)
+    assert done.stdout + done.stderr == ""
+
+
+@pytest.mark.parametrize("first", ["upward", "nearest"])
+def test_workers_round_as_the_caller_does(first):
+    upward = {"x86_64": 0x800, "aarch64": 0x400000, "s390x": 2}[platform.machine()]
+    source = f"""
+    import ctypes, hashlib
+    modes = {{"upward": {upward}, "nearest": 0}}
+    for mode in sys.argv[1:]:
+        ctypes.CDLL("libm.so.6").fesetround(modes[mode])
+        nd.config(threads=2)
+        digest = hashlib.sha256(np.asarray(nd.linalg.qr(a).R).tobytes()).hexdigest()
+    print(digest)
+    """
+    second = "nearest" if first == "upward" else "upward"
+    assert run_python(SETUP + source, first, second).stdout == run_python(SETUP + source, second).stdout
