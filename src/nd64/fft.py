@@ -1,26 +1,27 @@
 """Discrete Fourier transforms.
 
-Each lane is transformed by NumPy's pocketfft, in blocks on our threads, so a lane must fit in memory a few times
-over but the array need not. Single precision stays single; integers count as float64.
+Each lane is transformed by NumPy's pocketfft, in blocks on our threads, and the array need not fit in memory.
+A lane may have a point for every 48 bytes of the memory limit.
+Single precision stays single; integers count as float64.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._blocks import blocks
 from nd64._device import check_device
-from nd64._dtypes import complex64, float64, inexact_dtype, is_inexact, real_dtype
+from nd64._dtypes import float64, is_inexact, real_dtype
+from nd64._fft_lanes import PART_POINTS, lane_fits, spectrum_dtype, transform_lanes
+from nd64._fft_long import transform_long_lanes
 from nd64._joining import roll
 from nd64._views import moveaxis
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
+    from nd64._fft_lanes import Norm
     from nd64._typing import ArrayLike, Axes, Device, DTypeLike, Out
 
 __all__ = [
@@ -40,15 +41,12 @@ __all__ = [
     "rfftn",
 ]
 
-_Norm = Literal["backward", "ortho", "forward"]
-
-_BLOCK_ELEMENTS = 1 << 16
-_BYTES_PER_POINT = 48  # a lane, its result and pocketfft's work space, in complex128
+_LIMIT_PER_POINT = 48  # bytes; so that the temporaries of one lane are never many times the limit
 _FROM_REAL = ("rfft", "ihfft")
 _TO_REAL = ("irfft", "hfft")
 
 
-def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: _Norm, out: Out) -> NDArray:
+def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm, out: Out) -> NDArray:
     x = _core.asarray(x)
     axis = _core.normalize_axis(name, axis, x.ndim)
     n = operator.index(n) if n is not None else 2 * (x.shape[axis] - 1) if name in _TO_REAL else x.shape[axis]
@@ -58,30 +56,22 @@ def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: _Norm, o
         raise ValueError(f"{name}: norm is 'backward', 'ortho' or 'forward', not {norm!r}")
     if name in _FROM_REAL and x.dtype.kind == "c":
         raise TypeError(f"{name}: needs real input, not {x.dtype}")
-    if x.size and n * _BYTES_PER_POINT > max(_core.memory_limit(), _BLOCK_ELEMENTS * _BYTES_PER_POINT):
-        raise MemoryError(
-            f"{name}: {n} points need {n * _BYTES_PER_POINT} bytes, and the memory limit is {_core.memory_limit()}"
-        )
+    if x.size and n > (longest := max(_core.memory_limit() // _LIMIT_PER_POINT, PART_POINTS)):
+        raise MemoryError(f"{name}: the memory limit of {_core.memory_limit()} bytes allows {longest} points, not {n}")
 
-    spectrum = _core.result_dtype(name, inexact_dtype(x.dtype), complex64)
-    read_as = spectrum if x.dtype.kind == "c" else real_dtype(spectrum)
+    spectrum = spectrum_dtype(name, x)
     shape = (*x.shape[:axis], n // 2 + 1 if name in _FROM_REAL else n, *x.shape[axis + 1 :])
     result = _core.Result(name, out, shape, real_dtype(spectrum) if name in _TO_REAL else spectrum, (x,))
-    lanes, target = moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1)
-    parts = list(blocks(lanes.shape[:-1], _BLOCK_ELEMENTS // n))
-
-    def transform_part(index: int) -> None:
-        part = lanes[parts[index]]
-        in_place = part.dtype == read_as and _core.is_contiguous(part) and not _core.is_on_disk(part)
-        values = np.asarray(part if in_place else _core.copy(part, read_as, True))
-        target[parts[index]] = getattr(np.fft, name)(values, n, -1, norm) if values.size else 0
-
-    _core.parallel(name, transform_part, len(parts))
+    if x.size == 0:
+        _core.assign(result.array, 0)
+    else:
+        transform = transform_lanes if lane_fits(n) else transform_long_lanes
+        transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm)
     return result.done()
 
 
 def _transform_axes(
-    name: str, x: ArrayLike, s: Sequence[int] | None, axes: Sequence[int] | None, norm: _Norm, out: Out
+    name: str, x: ArrayLike, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm, out: Out
 ) -> NDArray:
     """`name` is the transform along the last of the axes; the others get the complex one of the same direction."""
     x = _core.asarray(x)
@@ -101,41 +91,35 @@ def _transform_axes(
     return x
 
 
-def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None) -> NDArray:
+def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
     """The transform along an axis, which is first cut or padded with zeros to `n` points."""
     return _transform("fft", x, n, axis, norm, out)
 
 
-def ifft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
-) -> NDArray:
+def ifft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
     """The inverse of `fft`."""
     return _transform("ifft", x, n, axis, norm, out)
 
 
-def rfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
-) -> NDArray:
+def rfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
     """The non-negative frequencies of the transform of real input: `n // 2 + 1` of them."""
     return _transform("rfft", x, n, axis, norm, out)
 
 
 def irfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
+    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> NDArray:
     """The inverse of `rfft`. `n` is the length of the result, by default `2 * (length - 1)`."""
     return _transform("irfft", x, n, axis, norm, out)
 
 
-def hfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
-) -> NDArray:
+def hfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
     """The real transform of a signal with Hermitian symmetry, given its first half."""
     return _transform("hfft", x, n, axis, norm, out)
 
 
 def ihfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: _Norm = "backward", out: Out = None
+    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
 ) -> NDArray:
     """The inverse of `hfft`."""
     return _transform("ihfft", x, n, axis, norm, out)
@@ -147,7 +131,7 @@ def fftn(
     *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: _Norm = "backward",
+    norm: Norm = "backward",
     out: Out = None,
 ) -> NDArray:
     """The transform over several axes, by default all, each cut or padded to its size in `s`."""
@@ -160,7 +144,7 @@ def ifftn(
     *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: _Norm = "backward",
+    norm: Norm = "backward",
     out: Out = None,
 ) -> NDArray:
     """The inverse of `fftn`."""
@@ -173,7 +157,7 @@ def rfftn(
     *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: _Norm = "backward",
+    norm: Norm = "backward",
     out: Out = None,
 ) -> NDArray:
     """`fftn` of real input, with only the non-negative frequencies of the last axis."""
@@ -186,7 +170,7 @@ def irfftn(
     *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: _Norm = "backward",
+    norm: Norm = "backward",
     out: Out = None,
 ) -> NDArray:
     """The inverse of `rfftn`. `s` is the shape of the result along `axes`."""

@@ -49,3 +49,26 @@ def test_bad_arguments():
         nd.fft.rfft([1j])
     with pytest.raises(MemoryError, match="memory limit"):
         nd.fft.fft(nd.broadcast_to(1.0, 2**40))
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
+@pytest.mark.parametrize("n", [1000, 1001, 1009, 2018], ids=["even", "odd", "prime", "twice a prime"])
+def test_lanes_whose_work_space_does_not_fit(name, n, rng, monkeypatch):
+    """Short lanes stand in for those that tests/system transforms under a real limit."""
+    monkeypatch.setattr("nd64.fft.lane_fits", lambda n: False)
+    monkeypatch.setattr("nd64._fft_long.PART_POINTS", 256)
+    for dtype, (norm, length) in itertools.product(
+        dtypes_for(name), [("backward", n), ("ortho", 99), ("forward", n + 5)]
+    ):
+        check(name, sample(rng, (length, 2), dtype), n=n, axis=0, norm=norm)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_against_the_order_of_a_file(order, rng, tmp_path):
+    np.save(tmp_path / "x.npy", np.asarray(sample(rng, (700, 3, 300), "float32"), order=order))
+    x = np.load(tmp_path / "x.npy", "r")
+    for name, axis, spill_dir in itertools.product(["rfft", "ifft"], range(3), [tmp_path, False]):
+        expected = np.asarray(getattr(nd.fft, name)(np.array(x), axis=axis))
+        out = nd.create(tmp_path / "out.npy", expected.shape, expected.dtype)
+        with nd.config(memory_limit="2MiB", spill_dir=spill_dir, threads=1):
+            assert_same(getattr(nd.fft, name)(x, axis=axis, out=out), expected)
