@@ -12,6 +12,7 @@ cdef dict MATRIX_METHODS = {
     "lu_solve": <uintptr_t>&nd_lu_solve_method,
     "qr": <uintptr_t>&nd_qr_method,
     "svd": <uintptr_t>&nd_svd_method,
+    "triangularize": <uintptr_t>&nd_triangularize_method,
     "trmm": <uintptr_t>&nd_trmm_method,
     "trsm": <uintptr_t>&nd_trsm_method,
 }

@@ -27,7 +27,8 @@
     X(LASCL, lascl, )                                                                                                  \
     X(STEQR, steqr, )                                                                                                  \
     X(STERF, sterf, )                                                                                                  \
-    X(UNGQR, orgqr, ungqr)
+    X(UNGQR, orgqr, ungqr)                                                                                             \
+    X(UNMQR, ormqr, unmqr)
 
 #define ND_ROUTINE_CONSTANT(name, real, complex) ND_##name,
 typedef enum { ND_ROUTINES(ND_ROUTINE_CONSTANT) ND_ROUTINE_COUNT } nd_routine;
@@ -44,7 +45,8 @@ typedef struct {
 
 #define ND_BLOCKS(...) (&(nd_blocks){{__VA_ARGS__}})
 
-/* Enters the library on `threads` of its own threads, calls the routine and leaves. Fails as nd_blas_enter does. */
+/* Enters the library on up to `threads` of its own threads, calls the routine and leaves. Fails as nd_blas_enter does.
+ */
 #define ND_FORTRAN(routine, blocks, threads, ...)                                                                      \
     nd_fortran_call(routine, blocks, threads, (const void *[]){__VA_ARGS__},                                           \
                     sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))

@@ -40,16 +40,18 @@ static nd_status catch_up_panel(void *context, int64_t index) {
     return ND_OK;
 }
 
-static nd_status run_lu(const nd_problem *p) {
-    nd_matrix a = p->operands[0];
-    int64_t *pivots = (int64_t *)p->operands[1].data;
+static nd_status factor(nd_matrix a, int64_t *pivots, int threads) {
     if (a.rows <= LARGEST_UNBLOCKED) {
         nd_unblocked[a.dtype]->lu(a, pivots);
         return ND_OK;
     }
-    nd_panel_method method = {a, nd_panel_width(a.rows), p->threads, pivots, factor_panel, apply_panel};
+    nd_panel_method method = {a, nd_panel_width(a.rows), threads, pivots, factor_panel, apply_panel};
     ND_TRY(nd_factor_panels(&method));
-    return nd_run_tasks(nd_ceil_div(a.cols, method.width) - 1, p->threads, catch_up_panel, &method);
+    return nd_run_tasks(nd_ceil_div(a.cols, method.width) - 1, threads, catch_up_panel, &method);
+}
+
+static nd_status run_lu(const nd_problem *p) {
+    return factor(p->operands[0], (int64_t *)p->operands[1].data, p->threads);
 }
 
 typedef struct {
@@ -91,9 +93,10 @@ static nd_status run_lu_solve(const nd_problem *p) {
 }
 
 static nd_status run_determinant(const nd_problem *p) {
-    const nd_matrix *operand = p->operands;
-    nd_unblocked[operand[0].dtype]->determinant(operand[1], (const int64_t *)operand[2].data, operand[0].data,
-                                                operand[3].data);
+    nd_matrix a = p->operands[1];
+    int64_t *pivots = (int64_t *)p->operands[2].data, exponent = nd_unblocked[a.dtype]->balance_rows(a, pivots);
+    ND_TRY(factor(a, pivots, p->threads));
+    nd_unblocked[a.dtype]->determinant(a, pivots, exponent, p->operands[0].data, p->operands[3].data);
     return ND_OK;
 }
 

@@ -25,18 +25,19 @@ typedef struct {
     bool stages_blocks;
 } nd_method;
 
-/* Each method with its operands. The first is overwritten, and is not empty. Those marked * may lie in either
- * order and the rest are column-major; those in brackets may be left out. */
+/* Each method with its operands. The first is overwritten, as others may be, and is not empty. Those marked * may lie
+ * in either order and the rest are column-major; those in brackets may be left out. */
 extern const nd_method nd_cholesky_method;             /* a*, of which the lower triangle is read */
 extern const nd_method nd_lu_method;                   /* a, pivots */
 extern const nd_method nd_lu_solve_method;             /* b*, lu, pivots */
-extern const nd_method nd_determinant_method;          /* value, lu, pivots, [logarithm, which makes value the sign] */
+extern const nd_method nd_determinant_method;          /* value, a, pivots, [logarithm, which makes value the sign] */
 extern const nd_method nd_trsm_method, nd_trmm_method; /* b*, a*; uses `lower` */
 extern const nd_method nd_eigh_method;  /* a, of which the lower triangle is read, values, [a again, for vectors] */
 extern const nd_method nd_eig_method;   /* a, complex values, [dense complex vectors] */
 extern const nd_method nd_svd_method;   /* a, values, [u, vh] */
 extern const nd_method nd_qr_method;    /* a with as many more columns as q needs, r */
-extern const nd_method nd_lstsq_method; /* a, b with as many more rows as x needs, values, rank; uses `cutoff` */
+extern const nd_method nd_lstsq_method; /* finite a and b, padded to the rows of x, values, rank; uses `cutoff` */
+extern const nd_method nd_triangularize_method; /* tall a, whose first rows become r, [b, which becomes q.H @ b] */
 
 typedef struct {
     const nd_method *method;

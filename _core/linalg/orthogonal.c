@@ -4,6 +4,7 @@
 #include "driver.h"
 #include "unblocked.h"
 
+#define QR_BLOCK 32   /* the columns that geqrf takes at once, if it has the workspace */
 #define GELSD_LEAF 25 /* the order at which LAPACK stops dividing, which its size formulas call SMLSIZ */
 
 static nd_workspace_sizes qr_minimum(const nd_problem *p) {
@@ -29,6 +30,28 @@ static const nd_driver qr = {qr_minimum, call_qr, .largest_threaded_side = 4096}
 
 static int64_t qr_bytes(const nd_problem *p) { return nd_driver_bytes(&qr, p); }
 static nd_status run_qr(const nd_problem *p) { return nd_run_driver(&qr, p); }
+
+/* With right-hand sides it is unmqr that answers the query, so geqrf's wish is made part of the minimum. */
+static nd_workspace_sizes triangularize_minimum(const nd_problem *p) {
+    nd_matrix a = p->operands[0];
+    return (nd_workspace_sizes){.own = a.cols, .work = QR_BLOCK * nd_max(a.cols, p->operands[1].cols)};
+}
+
+static nd_status call_triangularize(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
+    nd_matrix a = p->operands[0], b = p->operands[1];
+    ND_TRY(ND_FORTRAN(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, &a.cols, a.data, &a.leading, w->own, w->work,
+                      &w->work_count, info));
+    if (b.cols > 0)
+        ND_TRY(ND_FORTRAN(ND_UNMQR, ND_BLOCKS(a, b), threads, "L", nd_is_complex(a.dtype) ? "C" : "T", &b.rows, &b.cols,
+                          &a.cols, a.data, &a.leading, w->own, b.data, &b.leading, w->work, &w->work_count, info));
+    if (w->work_count >= 0) nd_clear_above_diagonal(nd_transpose(nd_row_range(a, 0, a.cols)));
+    return ND_OK;
+}
+
+static const nd_driver triangularize = {triangularize_minimum, call_triangularize, .largest_threaded_side = 4096};
+
+static int64_t triangularize_bytes(const nd_problem *p) { return nd_driver_bytes(&triangularize, p); }
+static nd_status run_triangularize(const nd_problem *p) { return nd_run_driver(&triangularize, p); }
 
 static char gesdd_job(const nd_problem *p) {
     nd_matrix u = p->operands[2], vh = p->operands[3];
@@ -101,12 +124,8 @@ static const nd_driver gelsd = {gelsd_minimum, call_gelsd, .largest_threaded_sid
 
 static int64_t lstsq_bytes(const nd_problem *p) { return nd_driver_bytes(&gelsd, p); }
 
-static nd_status run_lstsq(const nd_problem *p) {
-    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
-    if (nd_require_finite(nd_largest(p->operands[1])) != ND_OK)
-        return nd_fail(ND_VALUE_ERROR, "has NaN or infinity on its right-hand side");
-    return nd_run_driver(&gelsd, p);
-}
+static nd_status run_lstsq(const nd_problem *p) { return nd_run_driver(&gelsd, p); }
 
 const nd_method nd_qr_method = {run_qr, qr_bytes}, nd_svd_method = {run_svd, svd_bytes},
-                nd_lstsq_method = {run_lstsq, lstsq_bytes};
+                nd_lstsq_method = {run_lstsq, lstsq_bytes},
+                nd_triangularize_method = {run_triangularize, triangularize_bytes};

@@ -16,9 +16,9 @@ int64_t nd_staged_side(nd_dtype dtype) {
 /* The tile whose rows are the matrix's contiguous runs. */
 static nd_tile runs_of(nd_matrix a) { return nd_matrix_tile(a.row_major ? a : nd_transpose(a)); }
 
-static nd_status stage_block(nd_stage *stage) {
+nd_status nd_stage_slowly(nd_stage *stage) {
     nd_matrix home = stage->home = *stage->block, *copy = stage->block;
-    if (nd_is_at_hand(home) || home.rows == 0 || home.cols == 0) return ND_OK;
+    if (home.rows == 0 || home.cols == 0) return ND_OK;
     ND_TRY(nd_scratch_acquire(&stage->copy, home.rows * home.cols * nd_itemsize(home.dtype)));
     copy->data = stage->copy.data;
     copy->leading = home.row_major ? home.cols : home.rows;
@@ -28,25 +28,11 @@ static nd_status stage_block(nd_stage *stage) {
     return ND_OK;
 }
 
-nd_status nd_stage_blocks(nd_stage *stages, int count) {
-    for (int i = 0; i < count; i++) {
-        nd_status status = stage_block(&stages[i]);
-        if (status == ND_OK) continue;
-        nd_unstage_blocks(stages, i, 0);
-        return status;
-    }
-    return ND_OK;
-}
-
-void nd_unstage_blocks(nd_stage *stages, int count, int written) {
-    for (int i = 0; i < count; i++) {
-        nd_stage *stage = &stages[i];
-        if (!stage->copy.data) continue;
-        nd_stream stream = nd_stream_open(stage->home.storage);
-        if (i < written) nd_store(&stream, runs_of(stage->home), runs_of(*stage->block));
-        *stage->block = stage->home;
-        nd_block_release(&stage->copy);
-    }
+void nd_unstage_slowly(nd_stage *stage, bool written) {
+    nd_stream stream = nd_stream_open(stage->home.storage);
+    if (written) nd_store(&stream, runs_of(stage->home), runs_of(*stage->block));
+    *stage->block = stage->home;
+    nd_block_release(&stage->copy);
 }
 
 void nd_clear_matrix(nd_matrix a) {

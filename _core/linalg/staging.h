@@ -23,11 +23,25 @@ typedef struct {
 
 #define ND_STAGED(matrix) ((nd_stage){&(matrix)})
 
-/* Makes each block that is not at hand stand for a dense copy in the same order. On failure none is left so. */
-nd_status nd_stage_blocks(nd_stage *stages, int count);
+nd_status nd_stage_slowly(nd_stage *stage);
+void nd_unstage_slowly(nd_stage *stage, bool written);
 
-/* Undoes that, and copies the first `written` blocks back. */
-void nd_unstage_blocks(nd_stage *stages, int count, int written);
+/* Undoes nd_stage_blocks, and copies the first `written` blocks back. */
+static inline void nd_unstage_blocks(nd_stage *stages, int count, int written) {
+    for (int i = 0; i < count; i++)
+        if (stages[i].copy.data) nd_unstage_slowly(&stages[i], i < written);
+}
+
+/* Makes each block that is not at hand stand for a dense copy in the same order. On failure none is left so. */
+static inline nd_status nd_stage_blocks(nd_stage *stages, int count) {
+    for (int i = 0; i < count; i++) {
+        nd_status status = nd_is_at_hand(*stages[i].block) ? ND_OK : nd_stage_slowly(&stages[i]);
+        if (status == ND_OK) continue;
+        nd_unstage_blocks(stages, i, 0);
+        return status;
+    }
+    return ND_OK;
+}
 
 /* Sets a matrix of any size to zero. */
 void nd_clear_matrix(nd_matrix a);

@@ -59,10 +59,12 @@ static nd_status apply_halves(const task *t, nd_matrix a, nd_matrix b) {
 }
 
 static nd_status apply_block(const task *t, nd_matrix a, nd_matrix b) {
+    if (nd_is_at_hand(a) && nd_is_at_hand(b))
+        return a.rows > ND_LEAF_ORDER ? apply_halves(t, a, b) : apply_leaf(t, a, b);
     if (a.rows > ND_STAGED_ORDER) return apply_halves(t, a, b);
     nd_stage stages[] = {ND_STAGED(b), ND_STAGED(a)};
     ND_TRY(nd_stage_blocks(stages, 2));
-    nd_status status = a.rows > ND_LEAF_ORDER ? apply_halves(t, a, b) : apply_leaf(t, a, b);
+    nd_status status = apply_block(t, a, b);
     nd_unstage_blocks(stages, 2, 1);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "unblocked.h"
 
+#include <float.h>
 #include <string.h>
 #include <tgmath.h>
 

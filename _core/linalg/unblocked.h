@@ -16,8 +16,12 @@ typedef struct {
     void (*substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b);
     /* The position of the first zero in a single row, or -1. */
     int64_t (*find_zero)(nd_matrix row);
-    /* The determinant; or, given a place for the logarithm of its magnitude, its sign. */
-    void (*determinant)(nd_matrix lu, const int64_t *pivots, void *value, void *logarithm);
+    /* If a column-major matrix has rows so large, or so small beside others, that elimination could overflow or
+     * underflow, scales each by a power of two. Returns the exponent that its determinant then lacks. `scratch` has
+     * eight bytes for each row. */
+    int64_t (*balance_rows)(nd_matrix a, void *scratch);
+    /* The determinant times 2**exponent; or, given a place for the logarithm of its magnitude, its sign. */
+    void (*determinant)(nd_matrix lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm);
     /* The largest magnitude of a component in a column-major matrix, or in its lower triangle; NaN if there
      * is one. */
     double (*largest)(nd_matrix a, bool lower);

@@ -83,6 +83,32 @@ static int64_t NAME(find_zero)(nd_matrix row) {
     return -1;
 }
 
+/* Rows are moved up to near the top of the range, so that their own small elements are not lost. */
+static int64_t NAME(balance_rows)(nd_matrix a, void *scratch) {
+    const int64_t parts = 1 + IS_COMPLEX;
+    const int top = sizeof(R) == 4 ? FLT_MAX_EXP : DBL_MAX_EXP, target = top - 24; /* room for pivots to grow */
+    const R wide = sizeof(R) == 4 ? 0x1p40 : 0x1p320;
+    R *restrict sizes = memset(scratch, 0, (size_t)a.rows * sizeof(R));
+    for (int64_t col = 0; col < a.cols; col++) {
+        const R *column = (const R *)a.data + col * a.leading * parts;
+        for (int64_t i = 0; i < a.rows * parts; i++)
+            sizes[i / parts] = fabs(column[i]) > sizes[i / parts] ? fabs(column[i]) : sizes[i / parts];
+    }
+    bool ordinary = true;
+    for (int64_t i = 0; i < a.rows; i++) ordinary &= sizes[i] < wide && sizes[i] > 1 / wide;
+    if (ordinary) return 0;
+    int64_t lacking = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        int shift = isfinite(sizes[i]) && sizes[i] > 0 ? target - ilogb(sizes[i]) : 0;
+        lacking -= shift;
+        for (int64_t col = 0; col < a.cols; col++) {
+            R *element = (R *)nd_element(a, i, col);
+            for (int64_t part = 0; part < parts; part++) element[part] = scalbn(element[part], shift);
+        }
+    }
+    return lacking;
+}
+
 /* x is left near 1 in size, so that a running product can neither overflow nor underflow. */
 static inline WIDE NAME(move_exponent)(WIDE x, int64_t *exponent) {
     double size = ROUGH_SIZE(x);
@@ -91,9 +117,9 @@ static inline WIDE NAME(move_exponent)(WIDE x, int64_t *exponent) {
     return x;
 }
 
-static void NAME(determinant)(nd_matrix lu, const int64_t *pivots, void *value, void *logarithm) {
-    WIDE product = 1;
-    int64_t exponent = 0;
+static void NAME(determinant)(nd_matrix lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm) {
+    WIDE product = exponent % 256 ? ldexp(1.0, (int)(exponent % 256)) : 1;
+    exponent -= exponent % 256;
     for (int64_t i = 0; i < lu.rows; i++) {
         WIDE pivot = NAME(move_exponent)(AT(lu, i, i), &exponent);
         product = NAME(move_exponent)(product * (pivots[i] == i + 1 ? pivot : -pivot), &exponent);
@@ -150,6 +176,7 @@ static const nd_unblocked_loops NAME(loops) = {
     .exchange_rows = NAME(exchange_rows),
     .substitute = NAME(substitute),
     .find_zero = NAME(find_zero),
+    .balance_rows = NAME(balance_rows),
     .determinant = NAME(determinant),
     .largest = NAME(largest),
 #if !IS_COMPLEX

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._dtypes import float32, inexact_dtype, is_inexact
+from nd64._dtypes import float32, float64, inexact_dtype, is_inexact
 from nd64._elementwise import multiply
 from nd64._views import along, broadcast_shapes, broadcast_to, matrix_transpose, moveaxis, reshape
 
@@ -60,6 +60,12 @@ def _as_matrices(operation: str, x: ArrayLike, transpose: bool) -> NDArray:
     return matrix_transpose(x) if transpose else x
 
 
+def scaling_dtype(operation: str, dtype: DType, *scales: complex) -> DType:
+    """The dtype to compute a result of `dtype` in: at least single precision, and one that holds the scales."""
+    fit_single = all(scale == 0 or 2.0**-126 <= abs(scale) <= 2.0**127 for scale in scales)
+    return _core.result_dtype(operation, dtype, float32 if fit_single else float64)
+
+
 def _scaled_product(
     operation: str, a: NDArray, b: NDArray, c: NDArray | None, alpha: complex, beta: complex, out: Out
 ) -> NDArray:
@@ -71,12 +77,17 @@ def _scaled_product(
         shape = (*broadcast_shapes(shape[:-2], c.shape[:-2]), *shape[-2:])
         c = broadcast_to(c, shape)
     result = _result_for(operation, out, shape, dtype, a, b)
+    working, total = scaling_dtype(operation, dtype, alpha, beta), result.array
     accumulate = c is not None and beta != 0  # as in BLAS, a beta of zero ignores even NaN in c
-    if c is not None and beta == 1:
-        _core.assign(result.array, c)
-    elif c is not None and accumulate:
-        multiply(c, _core.as_values(beta, dtype), out=result.array)
-    _core.multiply_matrices(operation, result.array, a, b, dtype, alpha, accumulate)
+    if c is not None and accumulate:
+        if total.itemsize < working.itemsize and (beta != 1 or c.dtype != total.dtype):
+            total = _core.empty(operation, shape, working)  # beta * c could overflow the result, though the sum fits
+        if beta == 1:
+            _core.assign(total, c)
+        else:
+            multiply(c, _core.as_values(beta, working), out=total)
+    _core.multiply_matrices(operation, total, a, b, working, alpha, accumulate)
+    _core.assign(result.array, total)
     return result.done()
 
 

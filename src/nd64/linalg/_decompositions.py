@@ -8,6 +8,7 @@ from nd64 import _core
 from nd64._dtypes import complex64, real_dtype
 from nd64._elementwise import conj
 from nd64.linalg._stacks import (
+    LAPACK_LIMIT,
     as_matrices,
     as_square_matrices,
     copy_to_columns,
@@ -18,6 +19,7 @@ from nd64.linalg._stacks import (
     require_memory,
     set_identity,
 )
+from nd64.linalg._tall import Shortening, is_oblong, is_tall, prepared, shortened
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -120,9 +122,14 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     x = as_matrices("qr", x)
     dtype, working = dtypes_for("qr", x)
     *batch, m, n = x.shape
+    if mode == "reduced" and m * n >= LAPACK_LIMIT and is_tall(x):
+        step = Shortening("qr", working, x)
+        q, r = qr(step.shorter)
+        return QRResult(narrowed(step.expand(q), dtype), narrowed(r, dtype))
     inner = m if mode == "complete" else min(m, n)
-    require_memory("qr", x, m * max(n, inner) + inner * n, working)
-    require_lapack_size("qr", x, m * max(n, inner))
+    advice = "; mode='reduced' needs less" if inner > n else ""
+    require_memory("qr", x, m * max(n, inner) + inner * n, working, advice)
+    require_lapack_size("qr", x, m * max(n, inner), advice)
     a, r = (empty_columns("qr", (*batch, m, max(n, inner)), working), empty_columns("qr", (*batch, inner, n), working))
     if n == 0:
         set_identity(a)
@@ -133,26 +140,48 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     return QRResult(narrowed(q, dtype), narrowed(r, dtype))
 
 
-def singular_values(operation: str, x: NDArray) -> NDArray:
-    """In the working precision."""
+def bounded_singular_values(operation: str, x: NDArray) -> NDArray:
+    """In the working precision. If `x` is tall or wide, it has been `prepared`."""
     _, working = dtypes_for(operation, x)
+    x = x if x.shape[-2] >= x.shape[-1] else x.mT  # LAPACK is faster down columns than along rows
+    while is_tall(x):
+        (x,) = shortened(operation, working, x)
     *batch, m, n = x.shape
     require_memory(operation, x, m * n, working)
     require_lapack_size(operation, x, m * n)
-    values = _core.empty(operation, (*batch, min(m, n)), real_dtype(working))
-    tall = x if m >= n else x.mT  # LAPACK is faster down columns than along rows
-    _core.run_on_matrices(operation, "svd", copy_to_columns(operation, tall, working), values[..., None])
+    values = _core.empty(operation, (*batch, n), real_dtype(working))
+    _core.run_on_matrices(operation, "svd", copy_to_columns(operation, x, working), values[..., None])
     return values
 
 
-def singular_triplets(operation: str, x: NDArray, full_matrices: bool) -> SVDResult:
+def singular_values(operation: str, x: NDArray) -> NDArray:
     """In the working precision."""
+    if not is_oblong(x):
+        return bounded_singular_values(operation, x)
+    x, scale = prepared(operation, x, dtypes_for(operation, x)[1])
+    return bounded_singular_values(operation, x) / scale
+
+
+def reduced_triplets(operation: str, x: NDArray) -> SVDResult:
+    """In the working precision, and as accurate at any length. `x` has been `prepared`."""
+    if not is_oblong(x):
+        return _whole_triplets(operation, x, full_matrices=False)
+    if is_tall(x.mT):
+        u, values, vh = reduced_triplets(operation, x.mT)
+        return SVDResult(vh.mT, values, u.mT)
+    step = Shortening(operation, dtypes_for(operation, x)[1], x)
+    u, values, vh = reduced_triplets(operation, step.shorter)
+    return SVDResult(step.expand(u), values, vh)
+
+
+def _whole_triplets(operation: str, x: NDArray, full_matrices: bool) -> SVDResult:
     _, working = dtypes_for(operation, x)
     *batch, m, n = x.shape
     k = min(m, n)
     left, right = (m, n) if full_matrices else (k, k)
-    require_memory(operation, x, m * n + m * left + right * n + 3 * k * k, working)
-    require_lapack_size(operation, x, max(m * n, m * left, right * n))
+    advice = "; full_matrices=False needs less" if left != right else ""
+    require_memory(operation, x, m * n + m * left + right * n + 3 * k * k, working, advice)
+    require_lapack_size(operation, x, max(m * n, m * left, right * n), advice)
     u, vh = (
         empty_columns(operation, (*batch, m, left), working),
         empty_columns(operation, (*batch, right, n), working),
@@ -171,8 +200,14 @@ def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
     U and Vh are square if `full_matrices`. LinAlgError for NaN or infinity.
     """
     x = as_matrices("svd", x)
-    dtype, _ = dtypes_for("svd", x)
-    return SVDResult(*(narrowed(part, dtype) for part in singular_triplets("svd", x, full_matrices)))
+    dtype, working = dtypes_for("svd", x)
+    if full_matrices or x.shape[-2] * x.shape[-1] < LAPACK_LIMIT or not is_oblong(x):
+        u, values, vh = _whole_triplets("svd", x, full_matrices)  # whose vectors have the signs that NumPy's have
+    else:
+        x, scale = prepared("svd", x, working)
+        u, values, vh = reduced_triplets("svd", x)
+        values /= scale
+    return SVDResult(*(narrowed(part, dtype) for part in (u, values, vh)))
 
 
 def svdvals(x: ArrayLike, /, *, out: Out = None) -> NDArray:

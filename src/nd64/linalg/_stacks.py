@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
 from nd64 import _core
 from nd64._config import format_size
-from nd64._dtypes import float32, inexact_dtype
+from nd64._dtypes import finfo, float32, float64, inexact_dtype, real_dtype
 from nd64._views import broadcast_shapes
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from nd64._typing import ArrayLike, DType
 
 _SMALL_BYTES = 16 << 20  # granted even at the memory limit, as other scratch is
+_SAFE_IN_FLOAT32 = 2.0**124
 LAPACK_LIMIT = 1 << 31  # ND_BLAS_SPAN_LIMIT
 
 
@@ -47,25 +49,43 @@ def dtypes_for(operation: str, *operands: object) -> tuple[DType, DType]:
     return dtype, float32 if dtype.itemsize < 4 else dtype
 
 
-def require_memory(operation: str, x: NDArray, elements: int, dtype: DType) -> None:
+def require_memory(operation: str, x: NDArray, elements: int, dtype: DType, advice: str = "") -> None:
     """A stack may spill to disk, but the `elements` that one matrix needs must fit in memory."""
     needed = elements * dtype.itemsize
     if needed > _SMALL_BYTES and needed > (room := _core.memory_room()) and 0 not in x.shape[:-2]:
         rows, cols = x.shape[-2:]
         raise MemoryError(
             f"{operation}: a {rows} x {cols} matrix of {dtype} needs {format_size(needed)} of memory,"
-            f" but the memory limit leaves {format_size(room)}"
+            f" but the memory limit leaves {format_size(room)}{advice}"
         )
 
 
-def require_lapack_size(operation: str, x: NDArray, elements: int) -> None:
+def require_lapack_size(operation: str, x: NDArray, elements: int, advice: str = "") -> None:
     """Refuse, before any work, a problem whose largest matrix LAPACK would have to take whole."""
     if elements >= LAPACK_LIMIT and 0 not in x.shape[:-2]:
         rows, cols = x.shape[-2:]
         raise LinAlgError(
             f"{operation}: a {rows} x {cols} matrix needs OpenBLAS to take {elements} elements at once,"
-            " but it can be trusted only with fewer than 2**31"
+            f" but it can be trusted only with fewer than 2**31{advice}"
         )
+
+
+def with_headroom(
+    operation: str, x: NDArray, working: DType, fault: str = "holds NaN or infinity"
+) -> tuple[NDArray, float]:
+    """`x` times a power of two under which no singular value overflows, and that power, which is nearly always 1."""
+    if x.size == 0 or x.dtype.kind in "biu":
+        return x, 1.0
+    frobenius = _core.reduce(operation, "squares", x, tuple(range(x.ndim)), False, inexact_dtype(x.dtype), float64)
+    if float(frobenius) < (math.inf if real_dtype(working) == float64 else _SAFE_IN_FLOAT32):
+        return x, 1.0
+    parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
+    extremes = [abs(float(extreme)) for part in parts for extreme in (part.min(), part.max())]
+    if not all(map(math.isfinite, extremes)):
+        first = int(_core.apply("isfinite", None, x).all(axis=(-2, -1)).argmin())
+        raise LinAlgError(f"{operation}: {'the matrix' if x.ndim == 2 else f'matrix {first} of the stack'} {fault}")
+    scale = 2.0 ** -((x.shape[-2] * x.shape[-1]).bit_length() // 2 + 4)
+    return (x, 1.0) if max(extremes) < scale * finfo(working).max else (x * scale, scale)
 
 
 def empty_columns(operation: str, shape: tuple[int, ...], dtype: DType) -> NDArray:

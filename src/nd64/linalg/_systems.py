@@ -6,9 +6,9 @@ import operator
 from typing import TYPE_CHECKING, NamedTuple
 
 from nd64 import _core
-from nd64._dtypes import int64, real_dtype
+from nd64._dtypes import int64, is_inexact, real_dtype
 from nd64._elementwise import multiply
-from nd64._products import matmul
+from nd64._products import matmul, scaling_dtype
 from nd64.linalg._stacks import (
     as_matrices,
     as_square_matrices,
@@ -62,9 +62,12 @@ def cholesky(x: ArrayLike, /, *, upper: bool = False, out: Out = None) -> NDArra
     return result.done()
 
 
+def _lu_operands(operation: str, x: NDArray, working: DType) -> tuple[NDArray, NDArray]:
+    return copy_to_columns(operation, x, working), _core.empty(operation, (*x.shape[:-1], 1), int64)
+
+
 def _factor_lu(operation: str, x: NDArray, working: DType) -> tuple[NDArray, NDArray]:
-    factors = copy_to_columns(operation, x, working)
-    pivots = _core.empty(operation, (*x.shape[:-1], 1), int64)
+    factors, pivots = _lu_operands(operation, x, working)
     _core.run_on_matrices(operation, "lu", factors, pivots)
     return factors, pivots
 
@@ -109,7 +112,7 @@ def _determinant(operation: str, x: ArrayLike, logarithm: bool) -> list[NDArray]
     require_memory(operation, x, x.shape[-1] ** 2, working)
     parts = [_core.empty(operation, x.shape[:-2], own) for own in (working, real_dtype(working))[: 1 + logarithm]]
     value, *rest = (part[..., None, None] for part in parts)
-    _core.run_on_matrices(operation, "determinant", value, *_factor_lu(operation, x, working), *rest)
+    _core.run_on_matrices(operation, "determinant", value, *_lu_operands(operation, x, working), *rest)
     return [narrowed(part, dtype) for part in parts]
 
 
@@ -130,6 +133,9 @@ def matrix_power(x: ArrayLike, n: int, /, *, out: Out = None) -> NDArray:
         n = operator.index(n)
     except TypeError:
         raise TypeError(f"matrix_power: the exponent must be an integer, not {n!r}") from None
+    if abs(n) > 1 and is_inexact(x.dtype) and x.itemsize < 4:  # a lower power could overflow a small float
+        dtype, working = dtypes_for("matrix_power", x)
+        return _core.deliver("matrix_power", narrowed(matrix_power(_core.copy(x, working), n), dtype), out)
     if n < 0:
         x, n = _invert("matrix_power", x, None), -n
     if n <= 1:
@@ -164,7 +170,7 @@ def _apply_triangle(
         a = copy_to_columns(operation, a.mT, working).mT
     _core.assign(result.work, b)
     if alpha != 1:
-        multiply(result.work, alpha, out=result.work)
+        multiply(result.work, _core.as_values(alpha, scaling_dtype(operation, working, alpha)), out=result.work)
     if bool(transpose) != bool(rightside):  # x @ a is the transpose of a.T @ x.T
         a, lower = a.mT, not lower
     _core.run_on_matrices(operation, operation, result.work.mT if rightside else result.work, a, lower=lower)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from nd64 import _core
 from nd64._blocks import blocks
-from nd64._elementwise import multiply, subtract
+from nd64._dtypes import astype, finfo, float32, is_inexact
+from nd64._elementwise import isfinite, multiply, subtract
 from nd64._statistics import sum
 from nd64._views import broadcast_shapes, broadcast_to, diagonal, moveaxis
 from nd64.linalg._stacks import as_matrices
@@ -26,6 +28,22 @@ def outer(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     return multiply(x1[:, None], x2, out=out)
 
 
+def _write_cross(w: NDArray, u: NDArray, v: NDArray) -> None:
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        subtract(u[..., j] * v[..., k], u[..., k] * v[..., j], out=w[..., i])
+
+
+def _write_float_cross(w: NDArray, u: NDArray, v: NDArray) -> None:
+    """Two products can overflow though their difference fits. Those are done again from factors scaled down."""
+    working = float32 if w.itemsize < 4 else w.dtype
+    u, v = astype(u, working, copy=False), astype(v, working, copy=False)
+    _write_cross(w, u, v)
+    if not isfinite(w).all():
+        unit, rescaled = 2.0 ** (math.frexp(finfo(working).max)[1] // 2 + 2), _core.empty("cross", w.shape, working)
+        _write_cross(rescaled, u / unit, v / unit)
+        _core.apply("where", w, isfinite(w), w, rescaled * unit * unit)
+
+
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
     """The cross product of the vectors of three elements along an axis. The other axes broadcast."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
@@ -41,9 +59,7 @@ def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -
     result = _core.Result("cross", out, (*batch[:at], length, *batch[at:]), dtype, (a, b), exact=True)
     a, b, target = broadcast_to(a, (*batch, 3)), broadcast_to(b, (*batch, 3)), moveaxis(result.array, at, -1)
     for box in blocks(batch, _CROSSED_AT_ONCE):
-        u, v, w = a[box], b[box], target[box]
-        for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
-            subtract(u[..., j] * v[..., k], u[..., k] * v[..., j], out=w[..., i])
+        (_write_float_cross if is_inexact(dtype) else _write_cross)(target[box], a[box], b[box])
     return result.done()
 
 
