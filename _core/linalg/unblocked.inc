@@ -87,16 +87,19 @@ static int64_t NAME(find_zero)(nd_matrix row) {
 static int64_t NAME(balance_rows)(nd_matrix a, void *scratch) {
     const int64_t parts = 1 + IS_COMPLEX;
     const int top = sizeof(R) == 4 ? FLT_MAX_EXP : DBL_MAX_EXP, target = top - 24; /* room for pivots to grow */
-    const R wide = sizeof(R) == 4 ? 0x1p40 : 0x1p320;
+    const R far = sizeof(R) == 4 ? 0x1p80 : 0x1p900;
     R *restrict sizes = memset(scratch, 0, (size_t)a.rows * sizeof(R));
     for (int64_t col = 0; col < a.cols; col++) {
         const R *column = (const R *)a.data + col * a.leading * parts;
         for (int64_t i = 0; i < a.rows * parts; i++)
             sizes[i / parts] = fabs(column[i]) > sizes[i / parts] ? fabs(column[i]) : sizes[i / parts];
     }
-    bool ordinary = true;
-    for (int64_t i = 0; i < a.rows; i++) ordinary &= sizes[i] < wide && sizes[i] > 1 / wide;
-    if (ordinary) return 0;
+    R least = 1, most = 1; /* which also catches rows that are all huge, or all tiny */
+    for (int64_t i = 0; i < a.rows; i++) {
+        least = sizes[i] < least ? sizes[i] : least;
+        most = sizes[i] > most ? sizes[i] : most;
+    }
+    if (most < least * far) return 0;
     int64_t lacking = 0;
     for (int64_t i = 0; i < a.rows; i++) {
         int shift = isfinite(sizes[i]) && sizes[i] > 0 ? target - ilogb(sizes[i]) : 0;

@@ -49,13 +49,11 @@ def test_workers_are_started_and_restarted_after_fork():
 
 def test_more_callers_than_buffers():
     source = """
-    from concurrent.futures import ThreadPoolExecutor
     nd.config(threads=64)
     nd.linalg.qr(a[:512, :512])
-    nd.config(threads=1)
-    x = nd.ones((1000, 1000), dtype=nd.complex64)
-    with ThreadPoolExecutor(100) as callers:
-        assert set(callers.map(lambda _: complex((x[:, :144] @ x[:144])[-1, -1]), range(100))) == {144}
+    nd.config(threads=100)
+    x = nd.ones((100, 400, 288), dtype=nd.complex128)
+    assert (x @ x.mT.copy() == 288).all()
     """
     done = run_python(SETUP + source)
     assert done.stdout + done.stderr == ""

@@ -141,7 +141,7 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
 
 
 def bounded_singular_values(operation: str, x: NDArray) -> NDArray:
-    """In the working precision. If `x` is tall or wide, it has been `prepared`."""
+    """In the working precision. An oblong `x` has been `prepared`."""
     _, working = dtypes_for(operation, x)
     x = x if x.shape[-2] >= x.shape[-1] else x.mT  # LAPACK is faster down columns than along rows
     while is_tall(x):
