@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from nd64 import _core
 from nd64._progress import track
@@ -30,6 +33,39 @@ def blocks(shape: Sequence[int], elements: int = BLOCK_ELEMENTS) -> Iterator[tup
             index, at = divmod(index, count)
             box.append(slice(at * step, min((at + 1) * step, extent)))
         yield tuple(reversed(box))
+
+
+def _for_numpy(block: _core.Array) -> np.ndarray[Any, Any]:
+    _core.touch(block)
+    return np.asarray(block)
+
+
+def _most_objects(shape: Sequence[int]) -> int:
+    """The size, were no axis empty: an array without elements still makes lists."""
+    return math.prod(extent or 1 for extent in shape)
+
+
+def to_list(x: _core.Array) -> Any:
+    """Nested lists of Python scalars. NumPy heeds neither Ctrl-C nor the memory limit, so it gets a block at a time."""
+    if (x.size or _most_objects(x.shape)) <= BLOCK_ELEMENTS:
+        return _for_numpy(x).tolist()
+    step = BLOCK_ELEMENTS // _most_objects(x.shape[1:])
+    if step == 0:
+        return [to_list(x[row]) for row in range(x.shape[0])]
+    rows = []
+    for start in range(0, x.shape[0], step):
+        rows += to_list(x[start : start + step])
+    return rows
+
+
+def to_bytes(x: _core.Array) -> bytes:
+    """The elements in C order, a block at a time."""
+    if x.size <= BLOCK_ELEMENTS:
+        return _for_numpy(x).tobytes()
+    collected = io.BytesIO(bytes(x.nbytes))  # it fills that object and hands it back, so the bytes are held once
+    for block in blocks(x.shape):
+        collected.write(to_bytes(x[block]))
+    return collected.getvalue()
 
 
 def with_common_rows(operation: str, arrays: Sequence[ArrayLike]) -> list[NDArray]:
@@ -71,7 +107,7 @@ def map_blocks(fn: Callable[..., ArrayLike], *arrays: ArrayLike, out: Out = None
     with track("map_blocks", rows * row_bytes) as advance:
         for start in range(1, rows, step):
             values = apply(start, min(start + step, rows), first.shape[1:])
-            if _core.result_dtype("map_blocks", first, values) != first.dtype:
+            if values.dtype != first.dtype and _core.result_dtype("map_blocks", first, values) != first.dtype:
                 raise TypeError(f"map_blocks: fn returned {first.dtype} and then {values.dtype}")
             result.array[start : start + step] = values
             advance(len(values) * row_bytes)
