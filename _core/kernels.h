@@ -1,6 +1,8 @@
 /* The table of kernels, built once per instruction set from kernels/ and chosen at run time. */
 #pragma once
 
+#include <fenv.h>
+
 #include "ops.h"
 #include "tile.h"
 
@@ -13,7 +15,7 @@ typedef struct {
     int64_t pitch;
 } nd_lanes;
 
-#define ND_MAX_FIELDS 7
+#define ND_MAX_FIELDS 8
 
 typedef struct {
     double count;      /* the elements behind each result */
@@ -39,19 +41,31 @@ static inline int64_t nd_row_position(const nd_rows *rows, int64_t row) {
 typedef struct {
     int64_t fields, field_size;
     int64_t parameters;   /* leading float64 fields that the caller sets after `start` */
-    bool ordered;         /* regrouping the terms could overflow where the plain order does not */
+    bool ordered;         /* the terms are taken in their plain order, and never regrouped */
+    int hazards;          /* the floating-point exceptions that show that its state may have left float64's range */
     int64_t shortest_row; /* shorter ones are better transposed for `fold` than given to `fold_rows` */
     nd_dtype result;
     void (*start)(nd_lanes lanes, int64_t n);
     /* Row r of `x`, which has plain rows, is at `position + r * step` along the reduced axes. */
     void (*fold)(nd_lanes lanes, const nd_tile *x, int64_t position, int64_t step);
     void (*fold_rows)(nd_lanes lanes, const nd_rows *rows); /* NULL if `ordered` */
-    /* The positions that `from` has seen are short by `shift`. */
+    /* The positions that `from` has seen are short by `shift`. NULL if `ordered`. */
     void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
     void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);
     /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it. */
     void (*scan)(void *out, nd_lanes lanes, const nd_tile *x);
 } nd_reducer;
+
+/* The CPU notes overflow and underflow at no cost, and unlike a result it tells them from an infinity, a NaN or a zero
+ * in the input. A thread forgets what it has noted, calls the reducer, and asks. After a hazard the work is done again
+ * by the table's `rescaled` reducer. */
+static inline bool nd_met_hazard(const nd_reducer *reducer) {
+    return reducer->hazards && fetestexcept(reducer->hazards);
+}
+
+static inline void nd_forget_hazards(const nd_reducer *reducer) {
+    if (nd_met_hazard(reducer)) feclearexcept(reducer->hazards); /* clearing is much dearer than asking */
+}
 
 /* c = alpha * a @ b, added to c if `accumulate`, for `count` sets of operands. Rows of c are plain. */
 typedef struct {
@@ -73,6 +87,8 @@ typedef struct {
     nd_map_fn *map[ND_OP_COUNT][ND_DTYPE_COUNT];
     nd_map_fn *cast[ND_DTYPE_COUNT][ND_DTYPE_COUNT]; /* [to][from] */
     const nd_reducer *reduce[ND_REDUCTION_COUNT][ND_DTYPE_COUNT];
+    /* Slow reducers that cannot leave the range: of float64, and of complex128. They take the same parameters. */
+    const nd_reducer *rescaled[ND_REDUCTION_COUNT][2];
     nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
     nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
 

@@ -42,7 +42,7 @@ typedef enum {
     X(copysign,            2, FLOATING,    1, "") \
     X(cos,                 1, FLOATING,    4, "cos") \
     X(cosh,                1, FLOATING,    8, "cosh") \
-    X(divide,              2, DIVISION,    2, "true_divide") \
+    X(divide,              2, DIVISION,    2, "") \
     X(equal,               2, COMPARISON,  1, "") \
     X(exp,                 1, FLOATING,    4, "exp") \
     X(expm1,               1, FLOATING,    4, "") \
@@ -73,7 +73,7 @@ typedef enum {
     X(not_equal,           2, COMPARISON,  1, "") \
     X(positive,            1, SAME,        1, "") \
     X(pow,                 2, NUMERIC,    16, "power") \
-    X(reciprocal,          1, NUMERIC,     2, "reciprocal") \
+    X(reciprocal,          1, NUMERIC,     2, "") \
     X(remainder,           2, NUMERIC,    16, "") \
     X(round,               1, ROUNDING,    1, "") \
     X(sign,                1, SAME,        1, "") \
@@ -88,7 +88,9 @@ typedef enum {
     X(trunc,               1, ROUNDING,    1, "") \
     X(where,               3, SELECTION,   1, "") \
     /* -1, 0 or 1 as an int64 is below, at or above a uint64; no dtype holds both. */ \
-    X(compare_signs,       2, SAME,        1, "")
+    X(compare_signs,       2, SAME,        1, "") \
+    /* The number of places is in the kernel's context: see decimals.inc and integer.inc. */ \
+    X(round_decimals,      1, SAME,        8, "")
 
 typedef enum {
 #define X(name, ...) ND_OP_##name,

@@ -1,10 +1,22 @@
 # Elementwise operations: choosing dtypes and a kernel, broadcasting, and Python's operators.
 
+from libc.float cimport FLT_MAX, FLT_MIN
+from libc.math cimport INFINITY, fabs
+
 cdef enum:
     SMALL_WORK = 8192  # elements; below this, releasing the GIL is a large part of the cost
 
 cdef tuple OP_NAMES = tuple([nd_ops[op].name.decode() for op in range(ND_OP_COUNT)])
 cdef dict OPS = {name: op for op, name in enumerate(OP_NAMES)}
+# These return an operand, or its neighbour, so a scalar is best rounded straight to the result's dtype.
+cdef frozenset CHOOSING_OPS = frozenset([OPS[name] for name in ("clip", "maximum", "minimum", "nextafter", "where")])
+# The magnitudes that first round to zero and to infinity.
+cdef dict ROUNDING_LIMITS = {
+    ND_F16: (2.0**-25, 2.0**16 - 2.0**4),
+    ND_BF16: (2.0**-134, 2.0**128 - 2.0**119),
+    ND_F32: (2.0**-150, 2.0**128 - 2.0**103),
+    ND_C64: (2.0**-150, 2.0**128 - 2.0**103),
+}
 cdef nd_numpy_loop borrowed_loops[<int>ND_OP_COUNT][<int>ND_DTYPE_COUNT]
 
 cdef struct Scalar:
@@ -160,6 +172,33 @@ cdef tuple comparison_operands(a, b, nd_dtype common):
     return (0, order_of(b, a)) if mixes_uint64_and_signed(b, a) else (a, b)
 
 
+cdef inline bint is_outside(double size, double smallest, double largest) noexcept:
+    return 0 < size <= smallest or largest <= size < INFINITY
+
+
+cdef bint has_scalar_outside(tuple operands, double smallest, double largest) except -1:
+    """Whether a Python scalar has a finite, non-zero part whose magnitude is not strictly between the two."""
+    cdef double complex value
+    for operand in operands:
+        if not isinstance(operand, Array):
+            value = operand
+            if is_outside(fabs(value.real), smallest, largest) or is_outside(fabs(value.imag), smallest, largest):
+                return True
+    return False
+
+
+cdef nd_dtype scalar_dtype(nd_op op, nd_dtype dtype, tuple operands) except *:
+    """What Python scalars are read as, in an operation on `dtype`."""
+    if not nd_is_inexact(dtype) or dtype == ND_F64 or dtype == ND_C128 or op in CHOOSING_OPS:
+        return dtype
+    cdef nd_dtype wide = ND_C128 if dtype == ND_C64 else ND_F64
+    if nd_ops[<int>op].rule != ND_RULE_COMPARISON:
+        return wide if has_scalar_outside(operands, FLT_MIN, FLT_MAX) else nd_working_dtype(dtype)
+    # `x == 0.1` must find the 0.1 that was stored in x, but a scalar must not be taken for zero or infinity.
+    smallest, largest = ROUNDING_LIMITS[dtype]
+    return wide if has_scalar_outside(operands, smallest, largest) else dtype
+
+
 cdef int refuse_negative_exponents(object exponent) except -1:
     if isinstance(exponent, Array):
         if not nd_is_signed((<Array>exponent).view.dtype) or exponent.size == 0:
@@ -214,13 +253,33 @@ cdef Array compute(nd_op op, a, b, c, out):
         refuse_negative_exponents(operands[1])
     if op == ND_OP_pow and KIND_INTEGER <= scalar_kind(b) <= KIND_REAL and b == 2 and not nd_is_complex(dtype):
         op = ND_OP_square
-    choose_kernel(&kernel, op, dtype)
-    return run_kernel(name, &kernel, dtype, returned_dtype(info.rule, dtype), operands, out)
+    cdef nd_dtype read_as = scalar_dtype(op, dtype, operands)
+    choose_kernel(&kernel, op, read_as)
+    return run_kernel(name, &kernel, read_as, returned_dtype(info.rule, dtype), operands, out)
 
 
 def apply(str name, out, a, b=None, c=None):
     """The elementwise operation of that name in the table of ops.h."""
     return compute(OPS[name], a, b, c, out)
+
+
+def round_decimals(Array x not None, decimals, out):
+    """Rounds to `decimals` places, which is not zero, and for integers is from -19 to -1."""
+    cdef nd_map_kernel kernel
+    cdef nd_op op = OPS["round_decimals"]
+    cdef uint64_t unit
+    cdef double powers[2]
+    cdef nd_dtype dtype = promoted("round", x.view.dtype, x.view.dtype)
+    if nd_is_inexact(dtype):
+        # float32 holds the powers of ten exactly up to the tenth.
+        choose_kernel(&kernel, op, dtype if abs(decimals) <= 10 else promoted("round", dtype, ND_F64))
+        powers[0], powers[1] = 5 ** abs(decimals), 2.0**decimals
+        kernel.context = powers
+    else:
+        choose_kernel(&kernel, op, ND_I64 if nd_is_signed(dtype) else ND_U64)
+        unit = 10**-decimals
+        kernel.context = &unit
+    return run_kernel("round", &kernel, dtype, dtype, (x,), out)
 
 
 def elementwise_ops():

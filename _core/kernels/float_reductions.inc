@@ -3,6 +3,7 @@
  * Everything accumulates in double. That leaves float32 with 29 bits to spare. A float64 total also keeps the
  * rounding error of each addition (Knuth's two-sum), so it loses one rounding plus n * eps**2. */
 #define TOTAL (BITS / 32) /* the fields of one total */
+#define RESCALING 0x1p600 /* brings the largest and smallest floats to where their squares are in range */
 #define VALUE(x) (x)
 #define WIDE double
 #define WIDE_DTYPE (PARTS == 2 ? ND_C128 : ND_F64)
@@ -28,6 +29,8 @@ INLINE double NAME(value_of)(const double *total) {
     return TOTAL == 2 && total[1] == total[1] ? total[0] + total[1] : total[0];
 }
 
+INLINE double NAME(largest_part)(const double *x) { return larger_magnitude(x[0], x[PARTS - 1]); }
+
 #define SKIPS_NAN 0
 #include "moments.inc"
 #define SKIPS_NAN 1
@@ -45,7 +48,7 @@ INLINE void OP(begin)(double *product) {
 
 INLINE void OP(combine)(double *product, const double *factor, int64_t shift) {
 #if PARTS == 2
-    double re = product[0] * factor[0] - product[1] * factor[1];
+    double re = product[0] * factor[0] + product[1] * opposite_f64(factor[1]);
     product[1] = product[0] * factor[1] + product[1] * factor[0];
     product[0] = re;
 #else
@@ -67,7 +70,12 @@ INLINE void OP(result)(double *out, const double *product, const nd_finish *how)
 #define RESULT_DTYPE WIDE_DTYPE
 #define ORDERED 1
 #define SCANS
+#define HAZARDS (FE_OVERFLOW | FE_UNDERFLOW)
 #include "reducer.inc"
+
+#if BITS == 64
+#include "rescaled_product.inc"
+#endif
 
 /* The fields are a scale, which the caller uses to keep squares in range, and a total. */
 #define REDUCTION squares
@@ -99,3 +107,4 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
 #include "reducer.inc"
 
 #undef TOTAL
+#undef RESCALING

@@ -42,6 +42,18 @@ BINARY(bitwise_xor, T, a ^ b)
 BINARY(bitwise_left_shift, T, (U)b < BITS ? (U)a << b : 0)
 BINARY(bitwise_right_shift, T, (U)b < BITS ? a >> b : (T) - (a < 0))
 
+#if BITS == 64 /* narrower types are cast on the way in */
+/* To the nearest multiple of the context, an even uint64, and halves to the even multiple. */
+INLINE T NAME(nearest_multiple)(T a, U unit) {
+    U magnitude = a < 0 ? 0 - (U)a : (U)a;
+    if ((magnitude | unit) >> 52 == 0) /* as exact, and faster */
+        return (T)((int64_t)rint((double)(int64_t)a / (double)(int64_t)unit) * (int64_t)unit);
+    U count = magnitude / unit, nearest = (count + (magnitude % unit + (count & 1) > unit / 2)) * unit;
+    return (T)(a < 0 ? 0 - nearest : nearest);
+}
+UNARY(round_decimals, T, NAME(nearest_multiple)(a, *(const U *)context))
+#endif
+
 #define E T
 #define PARTS 1
 #define VALUE(x) (x)

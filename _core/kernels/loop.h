@@ -81,6 +81,13 @@ INLINE float from_bits_f32(uint32_t bits) { float x; memcpy(&x, &bits, sizeof x)
 INLINE double from_bits_f64(uint64_t bits) { double x; memcpy(&x, &bits, sizeof x); return x; }
 /* clang-format on */
 
+/* -x, in a form that the compiler does not see through. Where a difference of products lies beside a sum of them, as
+ * in a complex product, GCC fuses the pair even under -ffp-contract=off. Two sums it leaves alone. */
+INLINE float opposite_f32(float x) { return from_bits_f32(bits_f32(x) ^ UINT32_C(1) << 31); }
+INLINE double opposite_f64(double x) { return from_bits_f64(bits_f64(x) ^ UINT64_C(1) << 63); }
+
+INLINE double larger_magnitude(double a, double b) { return fabs(a) > fabs(b) ? fabs(a) : fabs(b); }
+
 /* The offset from a row to the one to prefetch, which is at least `rows` further on. */
 INLINE int64_t rows_ahead(int64_t stride, int64_t rows) {
     int64_t length = nd_abs(stride) | 1;

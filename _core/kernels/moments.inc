@@ -42,6 +42,7 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
 #define A double
 #define R double
 #define RESULT_DTYPE WIDE_DTYPE
+#define HAZARDS (BITS == 64 ? FE_OVERFLOW : 0)
 #include "reducer.inc"
 
 /* With d = x - centre, n * variance = sum(|d|**2) - |sum(d)|**2 / n for any centre. One near the mean keeps
@@ -57,13 +58,14 @@ INLINE void OP(begin)(double *state) {
     for (int f = 0; f < FIELDS; f++) state[f] = 0;
 }
 
+INLINE void OP(deviate)(double *state, int part, double deviation) {
+    state[PARTS + part] += deviation;
+    NAME(add_to)(state + 2 * PARTS, deviation * deviation);
+}
+
 INLINE void OP(step)(double *state, const E *x, int64_t position) {
     UNROLLED
-    for (int part = 0; part < PARTS; part++) {
-        double deviation = KEEPS(x) ? x[part] - state[part] : 0;
-        state[PARTS + part] += deviation;
-        NAME(add_to)(state + 2 * PARTS, deviation * deviation);
-    }
+    for (int part = 0; part < PARTS; part++) OP(deviate)(state, part, KEEPS(x) ? x[part] - state[part] : 0);
     if (SKIPS_NAN) state[FIELDS - 1] += KEEPS(x) ? 1.0 : 0.0;
 }
 
@@ -77,11 +79,7 @@ INLINE void OP(combine)(double *state, const double *other, int64_t shift) {
 INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
     double count = COUNT(state, how), freedom = count - how->correction, squares = NAME(value_of)(state + 2 * PARTS);
     UNROLLED
-    for (int part = 0; part < PARTS; part++) {
-        double drift = state[PARTS + part];
-        bool overflowed = (squares == INFINITY) & (fabs(drift) < INFINITY);
-        squares -= overflowed ? 0 : drift * (drift / count);
-    }
+    for (int part = 0; part < PARTS; part++) squares -= state[PARTS + part] * (state[PARTS + part] / count);
     double variance = freedom > 0 ? (squares < 0 ? 0 : squares) / freedom : NAN;
     *out = how->root ? sqrt(variance) : variance;
 }
@@ -90,7 +88,12 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
 #define R double
 #define RESULT_DTYPE ND_F64
 #define RESULT_PARTS 1
+#define HAZARDS (BITS == 64 ? FE_OVERFLOW | FE_UNDERFLOW : 0)
 #include "reducer.inc"
+
+#if BITS == 64
+#include "rescaled_moments.inc"
+#endif
 
 #undef KEEPS
 #undef COUNT

@@ -2,6 +2,8 @@
 #include "math.inc"
 #include "ordered.inc"
 
+#include "decimals.inc"
+
 /* The remainder takes the divisor's sign, as in Python. */
 INLINE T NAME(floor_remainder)(T a, T b) {
     T rest = M(fmod)(a, b);

@@ -3,7 +3,7 @@
  *
  *     OP(begin)(A *state)
  *     OP(step)(A *state, const E *x, int64_t position)   x is one element, of PARTS components
- *     OP(combine)(A *state, const A *other, int64_t shift)
+ *     OP(combine)(A *state, const A *other, int64_t shift)   unless ORDERED
  *     OP(result)(R *out, const A *state, const nd_finish *how)   out has RESULT_PARTS components
  *
  * The loops run across lanes, so they vectorise without reordering any lane's arithmetic. */
@@ -15,6 +15,9 @@
 #endif
 #ifndef ORDERED
 #define ORDERED 0
+#endif
+#ifndef HAZARDS
+#define HAZARDS 0
 #endif
 #ifndef SHORTEST_ROW
 #define SHORTEST_ROW 48
@@ -40,6 +43,7 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
     for (int64_t j = 0; j < n; j++) OP(save)(state, lanes, j, 0);
 }
 
+#if !ORDERED
 INLINE void OP(merge_lanes)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
     INDEPENDENT
     VECTORISED_FIRST
@@ -53,6 +57,7 @@ INLINE void OP(merge_lanes)(nd_lanes into, nd_lanes from, int64_t n, int64_t shi
 }
 
 static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) { OP(merge_lanes)(into, from, n, shift); }
+#endif
 
 #ifndef HAS_OWN_FOLD
 /* Takes `count` elements that lie `stride` bytes apart. */
@@ -176,14 +181,15 @@ static const nd_reducer OP(reducer) = {
     .field_size = sizeof(A),
     .parameters = PARAMETERS,
     .ordered = ORDERED,
+    .hazards = HAZARDS,
     .shortest_row = ORDERED ? INT64_MAX : SHORTEST_ROW,
     .result = RESULT_DTYPE,
     .start = OP(start),
     .fold = OP(fold),
 #if !ORDERED
     .fold_rows = OP(fold_rows),
-#endif
     .merge = OP(merge),
+#endif
     .finish = OP(finish),
 #ifdef SCANS
     .scan = OP(scan),
@@ -198,6 +204,7 @@ static const nd_reducer OP(reducer) = {
 #undef RESULT_PARTS
 #undef PARAMETERS
 #undef ORDERED
+#undef HAZARDS
 #undef SCANS
 #undef STEPS_AT_ONCE
 #undef SHORTEST_ROW

@@ -78,12 +78,14 @@
 
 #define T float
 #define TAG c64
+#define REAL_TAG f32
 #define DTYPE ND_C64
 #define BITS 32
 #include "complex.inc"
 
 #define T double
 #define TAG c128
+#define REAL_TAG f64
 #define DTYPE ND_C128
 #define BITS 64
 #include "complex.inc"
@@ -121,6 +123,7 @@ LOOP(compare_signs) {
 #define WORDS(f) [ND_I32] = f##_i32, [ND_I64] = f##_i64, [ND_U32] = f##_u32, [ND_U64] = f##_u64, REALS(f)
 #define SMALL_FLOATS(f) [ND_BF16] = f##_bf16, [ND_F8_E4M3FN] = f##_e4m3fn, [ND_F8_E5M2] = f##_e5m2, \
                         [ND_F8_E4M3FNUZ] = f##_e4m3fnuz, [ND_F8_E5M2FNUZ] = f##_e5m2fnuz, [ND_F8_E8M0] = f##_e8m0
+#define RESCALED(kind) {&reducer_rescaled_##kind##_f64, &reducer_rescaled_##kind##_c128}
 #define QUOTE_(x) #x
 #define QUOTE(x) QUOTE_(x)
 
@@ -142,7 +145,7 @@ const nd_kernel_table JOIN(nd_kernels, ND_ISA) = {
         [ND_OP_conj] = {INTEGERS(positive), REALS(positive), COMPLEXES(conj)},
         [ND_OP_copysign] = {REALS(copysign)},
         [ND_OP_cos] = {REALS(cos)},
-        [ND_OP_divide] = {REALS(divide)},
+        [ND_OP_divide] = {FLOATS(divide)},
         [ND_OP_equal] = {EVERY(equal)},
         [ND_OP_exp] = {REALS(exp)},
         [ND_OP_expm1] = {FLOATS(expm1)},
@@ -169,9 +172,10 @@ const nd_kernel_table JOIN(nd_kernels, ND_ISA) = {
         [ND_OP_not_equal] = {BOOL(xor), NUMBERS(not_equal)},
         [ND_OP_positive] = {NUMBERS(positive)},
         [ND_OP_pow] = {INTEGERS(pow)},
-        [ND_OP_reciprocal] = {INTEGERS(reciprocal), REALS(reciprocal)},
+        [ND_OP_reciprocal] = {INTEGERS(reciprocal), FLOATS(reciprocal)},
         [ND_OP_remainder] = {INTEGERS(remainder), REALS(remainder)},
         [ND_OP_round] = {FLOATS(round)},
+        [ND_OP_round_decimals] = {[ND_I64] = round_decimals_i64, [ND_U64] = round_decimals_u64, FLOATS(round_decimals)},
         [ND_OP_sign] = {NUMBERS(sign)},
         [ND_OP_signbit] = {REALS(signbit)},
         [ND_OP_sin] = {REALS(sin)},
@@ -217,6 +221,13 @@ const nd_kernel_table JOIN(nd_kernels, ND_ISA) = {
         [ND_VARIANCE] = {FLOATS(&reducer_variance)},
         [ND_NANVARIANCE] = {FLOATS(&reducer_nanvariance)},
         [ND_SQUARES] = {FLOATS(&reducer_squares)},
+    },
+    .rescaled = {
+        [ND_SUM] = RESCALED(sum),
+        [ND_NANSUM] = RESCALED(nansum),
+        [ND_PROD] = RESCALED(prod),
+        [ND_VARIANCE] = RESCALED(variance),
+        [ND_NANVARIANCE] = RESCALED(nanvariance),
     },
     .row_product = {[ND_U32] = row_product_u32, [ND_U64] = row_product_u64, REALS(row_product)},
     .dot_product = {[ND_U32] = dot_product_u32, [ND_U64] = dot_product_u64, FLOATS(dot_product)},

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nd64 import (
+    _blocks,
     _core,
     _dtypes,
     _elementwise,
@@ -24,6 +26,9 @@ from nd64 import (
 if TYPE_CHECKING:
     from nd64._array import NDArray
     from nd64._typing import ArrayLike, Axes, DTypeLike, Out
+
+_INTEGER_DIGITS = 20  # of the largest uint64
+_FLOAT_PLACES = 400  # no float has a digit that matters so far from the point, on either side
 
 
 def _one_argument(values: tuple[Any, ...]) -> Any:
@@ -198,14 +203,13 @@ class NumPyMethods(_core.Array):
         return _elementwise.clip(self, min, max, out=out)
 
     def round(self, decimals: int = 0, out: Out = None) -> NDArray:
-        """Round to a number of decimal places, which may be negative."""
-        if decimals == 0 or (decimals > 0 and not _dtypes.is_inexact(self.dtype)):
+        """Round to a number of decimal places, which may be negative, and halves to the even digit. Integers wrap."""
+        decimals, whole = operator.index(decimals), not _dtypes.is_inexact(self.dtype)
+        if decimals == 0 or (whole and decimals > 0):
             return _elementwise.round(self, out=out)
-        scale = 10.0 ** abs(decimals)
-        forth, back = (_elementwise.multiply, _elementwise.divide)[:: 1 if decimals > 0 else -1]
-        scaled = forth(self, scale)
-        back(_elementwise.round(scaled, out=scaled), scale, out=scaled)
-        return _dtypes.astype(scaled, self.dtype, copy=False, out=out)
+        if whole and decimals <= -_INTEGER_DIGITS:
+            return _elementwise.bitwise_xor(self, self, out=out)  # zeros
+        return _core.round_decimals(self, max(-_FLOAT_PLACES, min(decimals, _FLOAT_PLACES)), out)
 
     def conj(self) -> NDArray:
         """See `nd64.conj`."""
@@ -228,8 +232,8 @@ class NumPyMethods(_core.Array):
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python scalars."""
-        return np.asarray(self).tolist()
+        return _blocks.to_list(self)
 
     def tobytes(self) -> bytes:
         """The elements in C order and native byte order."""
-        return np.asarray(self).tobytes()
+        return _blocks.to_bytes(self)
