@@ -10,8 +10,8 @@ import numpy as np
 
 from nd64 import _core
 from nd64._blocks import BLOCK_ELEMENTS, blocks
-from nd64._dtypes import float64, inexact_dtype, is_inexact
-from nd64._elementwise import isfinite, isnan, where
+from nd64._dtypes import float64, inexact_dtype, int64, is_inexact
+from nd64._elementwise import clip, isfinite, isnan, where
 from nd64._joining import concat, stack
 from nd64._searching import count_nonzero, unravel
 from nd64._sorting import sort
@@ -113,6 +113,15 @@ def _interpolate(low: NDArray, high: NDArray, fraction: NDArray) -> NDArray:
     return where(fraction == 0, low, where(isfinite(gap), between, low * (1 - fraction) + high * fraction))
 
 
+def _interpolate_long_integers(low: NDArray, high: NDArray, fraction: NDArray) -> NDArray:
+    """The last 11 bits, which float64 may have no room for, go separately: they count if the rest cancels."""
+    if int(low.min()) >= 0 or max(-int(low.min()), int(high.max())) <= 2**53:
+        return _interpolate(low, high, fraction)
+    low_tail, high_tail = (where(abs(end.astype(float64)) < 2**53, 0, end & 0x7FF) for end in (low, high))
+    heads = _interpolate(low - low_tail, high - high_tail, fraction)
+    return clip(heads + _interpolate(low_tail, high_tail, fraction), low.astype(float64), high.astype(float64))
+
+
 def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False, out: Out = None
 ) -> NDArray:
@@ -144,11 +153,12 @@ def quantile(
     column = {rank: at for at, rank in enumerate(ranks)}
     lower, upper = ([column[rounded(rank)] for rank in exact] for rounded in (math.floor, math.ceil))
     fractions = _core.asarray([float(rank % 1) for rank in exact])
+    interpolate = _interpolate_long_integers if x.dtype == int64 else _interpolate
     for block in blocks(lanes.shape[:kept], _LONGEST_SORTED_LANE // length):
         picked = _at_ranks(lanes[(*block, ...)], kept, ranks)
         values, largest = picked[..., lower], picked[..., -1:]
         if method not in _SELECTING_METHODS:
-            values = _interpolate(values, picked[..., upper], fractions)
+            values = interpolate(values, picked[..., upper], fractions)
         target[block] = where(isnan(largest), largest, values) if is_inexact(x.dtype) else values
     return result.done()
 

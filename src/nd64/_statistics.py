@@ -25,6 +25,9 @@ _TOTAL_DTYPES = {"b": int64, "i": int64, "u": uint64}
 _SAMPLED_SHARE = 64
 _SMALLEST_SAMPLED_BYTES = 1 << 20
 
+# Integers near a larger mean would lose the low bits in which they differ, on their way to float64.
+_LARGEST_EXACT_CENTRE = 2.0**52
+
 
 def _total(
     operation: str, kind: str, x: NDArray, axis: Axes, dtype: DTypeLike | None, keepdims: bool, out: Out
@@ -77,6 +80,9 @@ def spread(
     sample = x if prefix or dtype is not None else _sample_for_centre(operation, x, axis)
     wide = complex128 if read_as.kind == "c" else float64
     centre = reduce(operation, prefix + "sum", sample, axis, True, read_as, wide, None, None, True)
+    if x.dtype in (int64, uint64) and (abs(centre) > _LARGEST_EXACT_CENTRE).any():
+        x = (x - x.min(axis, keepdims=True)).view(uint64)
+        centre = reduce(operation, "sum", x, axis, True, read_as, wide, None, None, True)
     root, returned = operation.endswith("std"), real_dtype(read_as) if dtype is None else dtype
     return reduce(
         operation, prefix + "variance", x, axis, keepdims, read_as, returned, out, centre, False, root, correction

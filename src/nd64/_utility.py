@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from nd64 import _core
 from nd64._blocks import blocks
-from nd64._dtypes import bool_, inexact_dtype
-from nd64._elementwise import isfinite, isnan, not_equal, subtract
+from nd64._dtypes import astype, bool_, float32, inexact_dtype, is_inexact
+from nd64._elementwise import isfinite, isnan, maximum, minimum, not_equal, subtract
 from nd64._joining import concat
 from nd64._views import along, broadcast_arrays, broadcast_to
 
@@ -56,6 +56,8 @@ def diff(
         x = concat([part if part.ndim else broadcast_to(part, edge) for part in parts], axis=axis)
     difference = not_equal if x.dtype == bool_ else subtract
     steps = min(n, x.shape[axis])
+    if steps > 1 and is_inexact(x.dtype) and x.itemsize == 2:  # so that it is rounded once, and only then can overflow
+        return _core.deliver("diff", astype(diff(astype(x, float32), axis=axis, n=n), x.dtype), out)
     for step in range(1, steps + 1):
         x = difference(x[along(axis, slice(1, None))], x[along(axis, slice(-1))], out=out if step == steps else None)
     return x if steps else _core.deliver("diff", x.copy(), out)
@@ -64,11 +66,15 @@ def diff(
 def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` everywhere. Infinities are close only to themselves."""
     first, second = broadcast_arrays(a, b)
-    dtype = inexact_dtype(_core.result_dtype("allclose", first, second))
+    common = _core.result_dtype("allclose", first, second)
+    dtype = _core.result_dtype("allclose", inexact_dtype(common), float32)
 
     def is_close(x: NDArray, y: NDArray) -> bool:
+        if common.kind in "iu":  # subtracted as integers, since floats may be too coarse to tell them apart
+            gap = (maximum(x, y) - minimum(x, y)).view(f"u{common.itemsize}")
+            return bool(all((gap <= atol + rtol * abs(y.astype(dtype))) | (x == y)))
         x, y = x.astype(dtype, copy=False), y.astype(dtype, copy=False)
-        close = ((abs(x - y) <= atol + rtol * abs(y)) & isfinite(y)) | (x == y)
+        close = ((abs(x - y) <= atol + abs(rtol * y)) & isfinite(y)) | (x == y)
         return bool(all(close | (isnan(x) & isnan(y)) if equal_nan else close))
 
     return builtins.all(is_close(first[block], second[block]) for block in blocks(first.shape))

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 
 from nd64 import _core
-from nd64._dtypes import bool_, float32, float64, iinfo, int64, uint64
-from nd64._elementwise import isfinite
+from nd64._dtypes import bool_, finfo, float32, float64, iinfo, int64, uint64
+from nd64._elementwise import isfinite, where
 from nd64._indexing import take
 from nd64._sorting import argsort
 from nd64._views import broadcast_shapes, broadcast_to, reshape
@@ -30,12 +30,23 @@ Seed: TypeAlias = Union[
 ]
 
 _BLOCK = 1 << 18  # elements drawn from one stream; changing it changes what a seed gives
+_HEADROOM = 32.0  # more than any standard normal value and an offset need; a power of two, which changes no digit
+_LARGE_FLOAT32, _LARGE_FLOAT64 = finfo(float32).max / _HEADROOM, finfo(float64).max / _HEADROOM
 
 
 def _shape_for(operation: str, size: Shape | None, out: Out, *parameters: NDArray) -> tuple[int, ...]:
     if size is not None:
         return _core.parse_shape(operation, size)
     return broadcast_shapes(*(x.shape for x in parameters)) if out is None else out.shape
+
+
+def _with_headroom(first: NDArray, second: NDArray, dtype: DTypeLike) -> tuple[NDArray, NDArray, NDArray | None]:
+    """Two parameters, reduced where they could overflow on the way to a value, and the factor that undoes it."""
+    large = _LARGE_FLOAT32 if _core.dtype(dtype) == float32 else _LARGE_FLOAT64
+    if all(abs(_core.item(x)) <= large if x.size == 1 else (abs(x) <= large).all() for x in (first, second)):
+        return first, second, None
+    room = where((abs(first) > large) | (abs(second) > large), _HEADROOM, 1.0)
+    return first / room, second / room, room
 
 
 class Generator:
@@ -68,12 +79,21 @@ class Generator:
         return result
 
     def _scaled(
-        self, operation: str, offset: NDArray, scale: NDArray, size: Shape | None, dtype: DTypeLike, out: Out
+        self,
+        operation: str,
+        offset: NDArray,
+        scale: NDArray,
+        room: NDArray | None,
+        size: Shape | None,
+        dtype: DTypeLike,
+        out: Out,
     ) -> NDArray:
         result = self._floats(operation, _shape_for(operation, size, out, offset, scale), dtype, out, offset, scale)
         values = result.array
         values *= scale.astype(dtype, copy=False)
         values += offset.astype(dtype, copy=False)
+        if room is not None:
+            values *= room
         return result.done()
 
     def random(self, size: Shape | None = None, dtype: DTypeLike = float64, out: Out = None) -> NDArray:
@@ -94,11 +114,11 @@ class Generator:
         out: Out = None,
     ) -> NDArray:
         """Uniform values from `low` to `high`, which broadcast."""
-        low = _core.asarray(low).astype(float64)
-        width = _core.asarray(high) - low
+        low, high, room = _with_headroom(_core.asarray(low).astype(float64), _core.asarray(high), dtype)
+        width = high - low
         if not (isfinite(width) & (width >= 0)).all():
             raise ValueError("uniform: high - low must be finite and not negative")
-        return self._scaled("uniform", low, width, size, dtype, out)
+        return self._scaled("uniform", low, width, room, size, dtype, out)
 
     def normal(
         self,
@@ -113,7 +133,7 @@ class Generator:
         scale = _core.asarray(scale)
         if (scale < 0).any():
             raise ValueError("normal: scale must not be negative")
-        return self._scaled("normal", _core.asarray(loc), scale, size, dtype, out)
+        return self._scaled("normal", *_with_headroom(_core.asarray(loc), scale, dtype), size, dtype, out)
 
     def integers(
         self,

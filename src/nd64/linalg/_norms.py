@@ -24,6 +24,8 @@ _COMBINING = {"sum": "add", "max": "maximum", "min": "minimum"}
 _SMALLEST_SAFE_NORM = 2.0**-440
 # Brings values under that norm, or large enough for their squares to overflow, well into range. It is exact.
 _RESCALING = 2.0**600
+# Under an order this near to zero, a ratio that underflows still has a power that counts, and a root can overflow.
+_SMALL_ORDER = 1 / 16
 
 
 def _norm_dtype(x: NDArray) -> DType:
@@ -73,8 +75,14 @@ def _norm_of_block(operation: str, x: NDArray, axes: tuple[int, ...], order: flo
     if math.isinf(order):
         return dominant
     # Relative to the dominant magnitude every term is at most 1. If that is 0, inf or NaN, so is the norm.
-    total = _fold(operation, "sum", x, axes, lambda part: (_magnitudes(part) / dominant) ** order)
-    return _core.apply("where", None, (dominant > 0) & (dominant < math.inf), dominant * total ** (1 / order), dominant)
+    if abs(order) > _SMALL_ORDER:
+        total = _fold(operation, "sum", x, axes, lambda part: (_magnitudes(part) / dominant) ** order)
+        norms = dominant * total ** (1 / order)
+    else:
+        total = _fold(operation, "sum", x, axes, lambda part: astype(_magnitudes(part), float64) ** order)
+        quarter = (total / dominant**order) ** (0.25 / order)
+        norms = dominant * quarter * quarter * quarter * quarter
+    return _core.apply("where", None, (dominant > 0) & (dominant < math.inf), norms, dominant)
 
 
 def _vector_norm(operation: str, x: NDArray, axis: Axes, keepdims: bool, order: object, out: Out) -> NDArray:
