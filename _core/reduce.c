@@ -1,5 +1,7 @@
 #include "reduce.h"
 
+#include <stdatomic.h>
+
 #include "map.h"
 #include "split.h"
 #include "sweep.h"
@@ -13,6 +15,7 @@ typedef struct {
     nd_finish finish;
     int64_t slots;
     char *cells;
+    _Atomic bool out_of_range;
 } reduce_job;
 
 static nd_tile unit_tile(const reduce_job *job, const nd_unit *unit, const nd_array *array, int operand) {
@@ -30,10 +33,11 @@ static void start_unit(const reduce_job *job, const nd_unit *unit, nd_lanes lane
         nd_load(&stream, nd_dense_tile(lanes.data + field * lanes.pitch, 1, unit->cols, ND_F64), values);
 }
 
-static void finish_unit(const reduce_job *job, const nd_unit *unit, nd_lanes lanes, nd_stream *out) {
+static void finish_unit(reduce_job *job, const nd_unit *unit, nd_lanes lanes, nd_stream *out) {
     _Alignas(64) char results[ND_MAX_LANES * 16];
     const nd_reducer *reducer = job->sweep.reducer;
     reducer->finish(results, lanes, unit->cols, &job->finish);
+    if (nd_met_hazard(reducer)) job->out_of_range = true;
     nd_store(out, unit_tile(job, unit, job->out, ND_SWEEP_OUT), nd_dense_tile(results, 1, unit->cols, reducer->result));
 }
 
@@ -43,7 +47,7 @@ static int64_t units_in(const nd_sweep *sweep, int64_t group) {
 
 /* With a single chunk, the results go straight out and there are no cells. */
 static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t cell) {
-    const reduce_job *job = context;
+    reduce_job *job = context;
     const nd_sweep *sweep = &job->sweep;
     nd_sweeper sweeper;
     nd_sweeper_open(&sweeper, sweep);
@@ -55,7 +59,9 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
             start_unit(job, &unit, sweeper.lanes);
         else
             nd_copy_lanes(sweep->reducer, sweeper.lanes, saved, unit.cols);
+        nd_forget_hazards(sweep->reducer);
         nd_sweep_fold(sweep, &sweeper, &unit, chunk);
+        if (nd_met_hazard(sweep->reducer)) job->out_of_range = true;
         if (job->cells)
             nd_copy_lanes(sweep->reducer, saved, sweeper.lanes, unit.cols);
         else
@@ -67,12 +73,13 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
 static nd_status reduce_group(void *context, int64_t group) { return accumulate(context, group, 0, 0); }
 
 static nd_status finish_group(void *context, int64_t group, int64_t first_cell) {
-    const reduce_job *job = context;
+    reduce_job *job = context;
     const nd_sweep *sweep = &job->sweep;
     nd_stream out = nd_stream_open(job->out->storage);
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
         nd_lanes total = nd_cell(sweep, job->cells, first_cell * sweep->units_per_group + i);
+        nd_forget_hazards(sweep->reducer);
         for (int64_t slot = 1; slot < job->slots; slot++)
             sweep->reducer->merge(total, nd_cell(sweep, job->cells, (first_cell + slot) * sweep->units_per_group + i),
                                   unit.cols, 0);
@@ -109,17 +116,20 @@ static nd_status fill_with_identity(const reduce_job *job) {
     return nd_copy(job->out, &(nd_array){.data = (char *)identity, .dtype = reducer->result});
 }
 
-nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const nd_array *x) {
+static nd_status run_job(const nd_reduce_request *request, const nd_array *out, const nd_array *x, bool rescaled) {
     reduce_job job;
     nd_sweep *sweep = &job.sweep;
-    sweep->reducer = nd_kernels->reduce[request->kind][request->dtype];
-    sweep->dtype = request->dtype;
+    bool is_complex = nd_is_complex(request->dtype);
+    sweep->reducer =
+        rescaled ? nd_kernels->rescaled[request->kind][is_complex] : nd_kernels->reduce[request->kind][request->dtype];
+    sweep->dtype = !rescaled ? request->dtype : is_complex ? ND_C128 : ND_F64;
     sweep->x = x;
     job.out = out;
     job.parameter = request->parameter;
     job.finish = request->finish;
     job.slots = 1;
     job.cells = NULL;
+    atomic_init(&job.out_of_range, false);
 
     nd_plan_start(&sweep->kept, 3);
     nd_plan_start(&sweep->reduced, 3);
@@ -139,5 +149,10 @@ nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const
     ND_TRY(nd_prepare_read(x));
     ND_TRY(nd_prepare_write(out));
     nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_LANES);
-    return sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job);
+    ND_TRY(sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job));
+    return job.out_of_range ? run_job(request, out, x, true) : ND_OK;
+}
+
+nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const nd_array *x) {
+    return run_job(request, out, x, false);
 }
