@@ -7,6 +7,8 @@ cdef nd_op COMPARISONS[6]
 COMPARISONS[Py_LT], COMPARISONS[Py_LE], COMPARISONS[Py_EQ] = ND_OP_less, ND_OP_less_equal, ND_OP_equal
 COMPARISONS[Py_NE], COMPARISONS[Py_GT], COMPARISONS[Py_GE] = ND_OP_not_equal, ND_OP_greater, ND_OP_greater_equal
 
+cdef dict UFUNC_NAMES = {"pow": "power", "bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift"}
+
 
 @cython.no_gc  # the collector must never drop `owner` while the memory is still in use
 cdef class Array:
@@ -131,7 +133,7 @@ cdef class Array:
         return operate(ND_OP_add, other, self, None)
 
     def __iadd__(self, other):
-        return operate(ND_OP_add, self, other, self)
+        return update(ND_OP_add, self, other)
 
     def __sub__(self, other):
         return operate(ND_OP_subtract, self, other, None)
@@ -140,7 +142,7 @@ cdef class Array:
         return operate(ND_OP_subtract, other, self, None)
 
     def __isub__(self, other):
-        return operate(ND_OP_subtract, self, other, self)
+        return update(ND_OP_subtract, self, other)
 
     def __mul__(self, other):
         return operate(ND_OP_multiply, self, other, None)
@@ -149,7 +151,7 @@ cdef class Array:
         return operate(ND_OP_multiply, other, self, None)
 
     def __imul__(self, other):
-        return operate(ND_OP_multiply, self, other, self)
+        return update(ND_OP_multiply, self, other)
 
     def __truediv__(self, other):
         return operate(ND_OP_divide, self, other, None)
@@ -158,7 +160,7 @@ cdef class Array:
         return operate(ND_OP_divide, other, self, None)
 
     def __itruediv__(self, other):
-        return operate(ND_OP_divide, self, other, self)
+        return update(ND_OP_divide, self, other)
 
     def __floordiv__(self, other):
         return operate(ND_OP_floor_divide, self, other, None)
@@ -167,7 +169,7 @@ cdef class Array:
         return operate(ND_OP_floor_divide, other, self, None)
 
     def __ifloordiv__(self, other):
-        return operate(ND_OP_floor_divide, self, other, self)
+        return update(ND_OP_floor_divide, self, other)
 
     def __mod__(self, other):
         return operate(ND_OP_remainder, self, other, None)
@@ -176,7 +178,7 @@ cdef class Array:
         return operate(ND_OP_remainder, other, self, None)
 
     def __imod__(self, other):
-        return operate(ND_OP_remainder, self, other, self)
+        return update(ND_OP_remainder, self, other)
 
     def __pow__(self, other):
         return operate(ND_OP_pow, self, other, None)
@@ -185,7 +187,7 @@ cdef class Array:
         return operate(ND_OP_pow, other, self, None)
 
     def __ipow__(self, other):
-        return operate(ND_OP_pow, self, other, self)
+        return update(ND_OP_pow, self, other)
 
     def __and__(self, other):
         return operate(ND_OP_bitwise_and, self, other, None)
@@ -194,7 +196,7 @@ cdef class Array:
         return operate(ND_OP_bitwise_and, other, self, None)
 
     def __iand__(self, other):
-        return operate(ND_OP_bitwise_and, self, other, self)
+        return update(ND_OP_bitwise_and, self, other)
 
     def __or__(self, other):
         return operate(ND_OP_bitwise_or, self, other, None)
@@ -203,7 +205,7 @@ cdef class Array:
         return operate(ND_OP_bitwise_or, other, self, None)
 
     def __ior__(self, other):
-        return operate(ND_OP_bitwise_or, self, other, self)
+        return update(ND_OP_bitwise_or, self, other)
 
     def __xor__(self, other):
         return operate(ND_OP_bitwise_xor, self, other, None)
@@ -212,7 +214,7 @@ cdef class Array:
         return operate(ND_OP_bitwise_xor, other, self, None)
 
     def __ixor__(self, other):
-        return operate(ND_OP_bitwise_xor, self, other, self)
+        return update(ND_OP_bitwise_xor, self, other)
 
     def __lshift__(self, other):
         return operate(ND_OP_bitwise_left_shift, self, other, None)
@@ -221,7 +223,7 @@ cdef class Array:
         return operate(ND_OP_bitwise_left_shift, other, self, None)
 
     def __ilshift__(self, other):
-        return operate(ND_OP_bitwise_left_shift, self, other, self)
+        return update(ND_OP_bitwise_left_shift, self, other)
 
     def __rshift__(self, other):
         return operate(ND_OP_bitwise_right_shift, self, other, None)
@@ -230,4 +232,20 @@ cdef class Array:
         return operate(ND_OP_bitwise_right_shift, other, self, None)
 
     def __irshift__(self, other):
-        return operate(ND_OP_bitwise_right_shift, self, other, self)
+        return update(ND_OP_bitwise_right_shift, self, other)
+
+
+cdef object update(nd_op op, Array x, other):
+    """An augmented assignment. Merely giving `other` its turn would make Python rebind the name and leave `x` be."""
+    if overrides_ufuncs(other):
+        return getattr(np, UFUNC_NAMES.get(OP_NAMES[op], OP_NAMES[op]))(x, other, out=x)
+    return operate(op, x, other, x)
+
+
+cdef Py_hash_t refuse_hash(object x) except -1:
+    raise TypeError("unhashable type: 'NDArray'; x.item() or x.tolist() gives Python numbers, which can be keys")
+
+
+def explain_unhashable(type cls not None):
+    """Sets the slot alone. With a `__hash__` method, arrays would pass for instances of `Hashable`."""
+    (<PyTypeObject *>cls).tp_hash = refuse_hash

@@ -1,4 +1,12 @@
-# Python scalars and NumPy arrays, in and out.
+# Python's values and other libraries' arrays, in and out.
+
+import sys
+from collections import UserList, deque
+
+cdef tuple CONTAINERS = (list, tuple, deque, UserList)
+cdef object NUMPY_ARRAY = np.ndarray, NUMPY_SCALAR = np.generic
+cdef object NUMPY_UFUNC_HANDLER = np.ndarray.__array_ufunc__
+
 
 cdef int store_scalar(void *target, nd_dtype dtype, object value, str operation) except -1:
     """Converts a Python scalar, refusing what an integer dtype cannot hold."""
@@ -69,11 +77,56 @@ cdef Array from_numpy(object source):
     return swapped
 
 
+cpdef bint overrides_ufuncs(object value):
+    """Whether `value` is of a subclass of NumPy's array that has arithmetic of its own, such as one with units."""
+    return nd_numpy_is_array(value) and type(value).__array_ufunc__ is not NUMPY_UFUNC_HANDLER
+
+
+cpdef bint is_tensor(object value):
+    """Whether `value` is one of PyTorch's, which cannot be unless the program has imported it."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+cpdef int refuse_masked(str operation, object value) except -1:
+    if nd_numpy_is_array(value) and hasattr(value, "mask") and np.ma.is_masked(value):
+        raise ValueError(
+            f"{operation}: the mask of a masked array of shape {value.shape} would be lost, and the hidden values "
+            "used; pass its .filled(value) or .compressed()"
+        )
+    return 0
+
+
+cdef object with_plain_items(object value, int depth):
+    """Nested containers, with the arrays in them converted first: NumPy would drop masks and fail on tensors."""
+    if not isinstance(value, CONTAINERS):
+        is_plain = type(value) is NUMPY_ARRAY or isinstance(value, Array) or isinstance(value, NUMPY_SCALAR)
+        return value if is_plain or not hasattr(value, "__array__") else as_numpy(value)
+    if depth == ND_MAX_RANK:
+        raise ValueError(f"asarray: lists are nested deeper than the {ND_MAX_RANK} axes that an array can have")
+    for entry in value:
+        if scalar_kind(entry) == KIND_NONE:
+            return [with_plain_items(entry, depth + 1) for entry in value]
+    return value
+
+
+cpdef object as_numpy(object obj, dtype=None):
+    """`obj` as a plain NumPy array. Every foreign array comes in this way."""
+    if isinstance(obj, CONTAINERS):
+        return np.asarray(with_plain_items(obj, 0), dtype)
+    if is_tensor(obj):
+        from nd64._pytorch import values_of
+
+        obj = values_of(obj)
+    obj = np.asanyarray(obj, dtype)
+    refuse_masked("asarray", obj)
+    return np.asarray(obj)
+
+
 cpdef Array asarray(obj):
     """`obj` as an array, sharing its memory if it has any in native byte order."""
     if isinstance(obj, Array):
         return <Array>obj
-    return from_numpy(obj if nd_numpy_is_array(obj) else np.asarray(obj))
+    return from_numpy(obj if type(obj) is NUMPY_ARRAY else as_numpy(obj))
 
 
 cpdef Array as_values(obj, dtype):
@@ -83,4 +136,4 @@ cpdef Array as_values(obj, dtype):
         x = allocate("asarray", new_array(0, code_of(dtype)))
         store_scalar(x.view.data, x.view.dtype, obj, "asarray")
         return x
-    return asarray(np.asarray(obj, dtype_of(code_of(dtype))) if isinstance(obj, (list, tuple, range)) else obj)
+    return asarray(as_numpy(obj, dtype_of(code_of(dtype))) if isinstance(obj, (list, tuple, range)) else obj)

@@ -31,6 +31,10 @@ class Flags(NamedTuple):
     writeable: bool
 
 
+def _runs_backwards(x: NDArray) -> bool:
+    return any(stride < 0 and extent > 1 for extent, stride in zip(x.shape, x.strides, strict=True))
+
+
 class NDArray(NumPyMethods):
     """An array of any size, in memory or backed by a file.
 
@@ -101,6 +105,8 @@ class NDArray(NumPyMethods):
         return matmul(other, self) if _core.is_operand(other) else NotImplemented
 
     def __imatmul__(self, other: ArrayLike, /) -> NDArray:
+        if _core.overrides_ufuncs(other):
+            return self.__array_ufunc__(np.matmul, "__call__", self, other, out=(self,))  # type: ignore[no-any-return]
         return matmul(self, other, out=self) if _core.is_operand(other) else NotImplemented
 
     def __divmod__(self, other: ArrayLike, /) -> tuple[NDArray, NDArray]:
@@ -118,7 +124,7 @@ class NDArray(NumPyMethods):
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: Any) -> bool:
-        return _core.is_operand(value) and bool((self == value).any())
+        return (_core.is_operand(value) or isinstance(value, np.ndarray)) and bool(np.any(self == value))
 
     def __repr__(self) -> str:
         return _printing.to_repr(self)
@@ -157,6 +163,11 @@ class NDArray(NumPyMethods):
         if stream is not None or dl_device not in (None, _DLPACK_CPU):
             raise BufferError(f"cannot export to device {dl_device} on stream {stream}: the array is on the CPU")
         versioned = max_version is not None and max_version[0] >= 1
+        # PyTorch ends the process on a negative stride, so only a consumer that is known to cope is given one.
+        if not copy and _runs_backwards(self) and not _core.is_called_by(np.from_dlpack):
+            if copy is False:
+                raise BufferError(f"__dlpack__: strides {self.strides} are negative, so the export must be a copy")
+            copy = True
         return _core.to_dlpack(self.copy() if copy else self, versioned, bool(copy))
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
@@ -185,3 +196,4 @@ class NDArray(NumPyMethods):
 
 
 _core.set_array_class(NDArray)
+_core.explain_unhashable(NDArray)

@@ -4,6 +4,7 @@ import copy
 import gc
 import pickle
 import sys
+from collections.abc import Hashable
 
 import numpy as np
 import pytest
@@ -41,6 +42,13 @@ def test_python_protocols():
     duplicate.fill(0)
     x[::-1].sort(0)
     assert (x[0].tolist(), duplicate.any().item()) == ([3, 4, 5], False)
+
+
+def test_an_element_as_a_key_says_what_to_use_instead():
+    x = nd.asarray([5, 5, 7])
+    with pytest.raises(TypeError, match=r"unhashable .*\.item\(\) or .*\.tolist\(\)"):
+        dict(zip(*nd.unique_counts(x), strict=True))
+    assert not isinstance(x, Hashable)
 
 
 def test_text():
