@@ -86,6 +86,11 @@ def _apply(settings: Settings) -> None:
     _current = settings
 
 
+def _in_force() -> Settings:
+    """threadpoolctl sets the pool's count directly."""
+    return _current._replace(threads=_core.threads())
+
+
 class Config:
     """The settings that a call of `config` left in force. As a context manager, it restores the earlier ones."""
 
@@ -119,7 +124,7 @@ def config(
 
     The result has the values now in force as attributes.
     """
-    earlier = _current
+    earlier = _in_force()
     _apply(
         Settings(
             earlier.threads if threads is None else _parse_threads("threads", threads),
@@ -137,7 +142,7 @@ def show_config() -> None:
         "nd64": _core.VERSION,
         "host": f"{os.uname().machine}, {sys.byteorder}-endian, NumPy {np.__version__}",
         "ISA": f"{_core.isa()} (available: {', '.join(_core.supported_isas())})",
-        "threads": _current.threads,
+        "threads": _core.threads(),
         "BLAS": " ".join(_core.blas_description().split()),
         "BLAS symbol": f"{_core.blas_symbol_name('cblas_ssyrk')}, in a private copy",
         "memory limit": format_size(_current.memory_limit),
@@ -155,14 +160,16 @@ def _choose_isa(name: str | None) -> None:
 
 
 def _is_our_command_line() -> bool:
-    return any(os.path.basename(word) == "nd64" for word in sys.orig_argv[1:3])
+    """While `python -m` imports a package, only the original arguments name it: just before those passed on."""
+    program = sys.orig_argv[-len(sys.argv)].removeprefix("-m") if sys.argv[:1] == ["-m"] else "".join(sys.argv[:1])
+    return os.path.basename(program) == "nd64"
 
 
 try:
     _current = _from_environment()
     _choose_isa(os.environ.get("ND64_ISA"))
-except ValueError as error:
+except ValueError:
     if _is_our_command_line():  # it has not started yet, so it cannot report this itself
-        sys.exit(f"nd64: {error}")
+        sys.excepthook = lambda kind, error, traceback: print(f"nd64: {error}", file=sys.stderr)
     raise
 _apply(_current)

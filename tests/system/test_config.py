@@ -3,10 +3,15 @@ import subprocess
 import sys
 
 import pytest
-from support import run_python
+from support import native_only, run_python
 
 import nd64 as nd
 from nd64 import _core, _host, _progress
+
+
+def run_with_a_bad_environment(folder, *arguments):
+    env = os.environ | {"ND64_MEMORY_LIMIT": "lots"}
+    return subprocess.run([sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True)
 
 
 def test_settings_last_for_a_block():
@@ -38,11 +43,58 @@ def test_the_environment():
     assert "ND64_ISA is 'mmx'" in run_python("", env={"ND64_ISA": "mmx"}, check=False).stderr
 
 
-def test_the_command_line_reports_a_bad_environment_in_one_line():
-    env = os.environ | {"ND64_MEMORY_LIMIT": "lots"}
-    done = subprocess.run([sys.executable, "-m", "nd64", "config"], env=env, capture_output=True, text=True)
+@pytest.mark.parametrize("command", [["-m", "nd64"], ["-X", "utf8", "-u", "-mnd64"], ["bin/nd64"]])
+def test_the_command_line_reports_a_bad_environment_in_one_line(tmp_path, command):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "nd64").write_text("from nd64.cli import main; main()")
+    done = run_with_a_bad_environment(tmp_path, *command, "config")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "ND64_MEMORY_LIMIT must be" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["host.py", "results/nd64"], ["-m", "host", "nd64"], ["bin/nd64"]])
+def test_another_program_can_catch_a_bad_environment(tmp_path, command):
+    (tmp_path / "bin").mkdir()
+    for name in "host.py", "bin/nd64":
+        (tmp_path / name).write_text("try: import nd64\nexcept ValueError: print('caught')")
+    done = run_with_a_bad_environment(tmp_path, *command)
+    assert (done.returncode, done.stdout) == (0, "caught\n")
+
+
+@pytest.mark.parametrize("before", ["", "import threadpoolctl\n"], ids=["nd64-first", "threadpoolctl-first"])
+@native_only
+def test_threadpoolctl_lists_and_limits_our_threads(before):
+    pytest.importorskip("threadpoolctl", "3.2")
+    source = """
+        import ctypes, os
+        from threadpoolctl import threadpool_info, threadpool_limits
+
+        def listed():
+            (ours,) = (pool for pool in threadpool_info() if "nd64" in os.path.basename(pool["filepath"]))
+            assert (ours["internal_api"], ours["version"]) == ("nd64", nd.__version__)
+            assert ctypes.CDLL(ours["filepath"]).scipy_openblas_get_num_threads64_() == 1
+            assert ours["num_threads"] == nd.config().threads
+            return ours["num_threads"]
+
+        a, running = nd.asarray(np.ones((1000, 1000))), len(os.listdir("/proc/self/task"))
+        for user_api in None, "blas":
+            with threadpool_limits(1, user_api):
+                assert listed() == 1 and (a @ a)[0, 0] == 1000
+                with nd.config(threads=2):
+                    assert listed() == 2
+                assert listed() == 1
+            assert listed() == 3
+        assert len(os.listdir("/proc/self/task")) == running
+        a @ a
+        assert len(os.listdir("/proc/self/task")) > running
+        with threadpool_limits(1, "openmp"):
+            assert listed() == 3
+    """
+    run_python(source, before=before, env={"ND64_NUM_THREADS": "3"})
+
+
+def test_threadpoolctl_is_not_required():
+    run_python("assert nd.ones(2).sum() == 2", before="import sys; sys.modules['threadpoolctl'] = None\n")
 
 
 @pytest.mark.parametrize(
