@@ -1,8 +1,12 @@
 """NumPy's functions and ufuncs, called on our arrays."""
 
+import inspect
+import tracemalloc
+import warnings
+
 import numpy as np
 import pytest
-from support import assert_same, needs_numpy_2, values
+from support import assert_same, needs_ml_dtypes, needs_numpy_2, values
 
 import nd64 as nd
 from nd64 import _numpy_protocols
@@ -49,6 +53,17 @@ ROUTED = [
     "np.add.reduce(x), np.multiply.accumulate(x, 1), np.maximum.reduce(x, axis=None)",
     "np.matmul(x, v), np.ones(6) + v, np.float64(2) * v, np.ones(4) @ x",
     "np.divide(n, 2, dtype='float64'), np.add(n, 1, dtype='int64'), np.exp(x, dtype=None)",
+    "np.add(x, x, casting='same_kind', order='K', subok=True, where=True), np.add(x, n, casting='safe')",
+    "np.add(x, 2.5, dtype='int8', casting='unsafe'), np.less(x, 0, dtype=bool), np.abs(x + 1j, dtype='float64')",
+    "np.multiply(v, 9, out=np.empty((2, 6), 'int8'), casting='unsafe'), np.matmul(s, s, dtype='complex128')",
+    "np.add.reduce(x, 0, None, None, False, where=True), np.maximum.reduce(x, dtype=None)",
+    "np.concatenate([x, x], dtype=None), np.concatenate([x, x], dtype='float32', casting='same_kind')",
+    "np.stack([x, x], dtype='int8', casting='unsafe'), np.concatenate([v, n], casting='safe')",
+    "np.sort(x, order=None), np.sort(x, -1, 'heapsort', None), np.argsort(x, kind='stable', order=None)",
+    "np.take(x, n, None, None, 'raise'), np.median(+x, 0, None, True), np.percentile(x, 10, 0, None, False, 'lower')",
+    "np.sum(x, where=True), np.clip(x, 0, [1.0] * 6, casting='same_kind'), np.copy(x, subok=True)",
+    "np.transpose(a=x), np.isin(n, [1], kind='sort'), np.linalg.svd(s, True, False, False)",
+    "np.ravel(x.T, 'K'), np.ravel(x.T, 'A'), np.reshape(x.T, (3, 8), 'A'), np.full_like(x, v, order='F')",
 ]
 LEFT_TO_NUMPY = [
     "np.add(x, x, where=np.ones(6, bool), out=np.empty((4, 6)))",
@@ -56,14 +71,12 @@ LEFT_TO_NUMPY = [
     "np.array_split(x, 3)",
     "np.cbrt(x), np.modf(x)",
     "np.clip(n.astype('int8'), 0, np.full(6, 300))",
-    "np.concatenate([x, x], dtype='float32')",
     "np.einsum('ij,j', x, v)",
     "np.histogram(x, 'auto')",
-    "np.less(x, 0, dtype=bool)",
     "np.max(x, 0, initial=1), np.sum(x, 0, where=x > 0)",
-    "np.transpose(a=x)",
-    "np.ones_like(x, order='F')",
-    "np.ravel(x.T, 'K')",
+    "np.median(x + 1j), np.cumsum(x, out=np.empty(24, 'int64'))",
+    "np.ravel(x.T[::2], 'K')",
+    "np.repeat(x, 2.0), np.tril(x, 1.0), np.flip(x, {0}), np.linalg.norm(x, axis=1.0)",
     "np.take(v, [9], mode='clip')",
     "np.take(v, [True, False])",
     "np.tril(v)",
@@ -76,6 +89,7 @@ WITH_OTHER_DTYPES = [
     "np.zeros_like(x, dtype='U2')",
     "np.add(n, np.datetime64('2000-01-01'))",
     "np.add(v, np.ones(6, object))",
+    "np.less(v, 0, dtype=object)",
 ]
 
 
@@ -95,13 +109,13 @@ def evaluate(rng):
 @pytest.fixture
 def fallbacks(monkeypatch):
     """The functions that were left to NumPy."""
-    called, fall_back = [], _numpy_protocols._run_in_numpy
+    called, fall_back = [], _numpy_protocols.run_in_numpy
 
-    def spy(function, args, kwargs):
-        called.append(function)
-        return fall_back(function, args, kwargs)
+    def spy(name, *call):
+        called.append(name)
+        return fall_back(name, *call)
 
-    monkeypatch.setattr(_numpy_protocols, "_run_in_numpy", spy)
+    monkeypatch.setattr(_numpy_protocols, "run_in_numpy", spy)
     return called
 
 
@@ -190,6 +204,7 @@ def test_numpy_works_on_our_memory():
         lambda x, out: np.cbrt(x[0], out=out),
         lambda x, out: np.add.reduce(x, out=out),
         lambda x, out: np.mean(x, axis=0, out=out),
+        lambda x, out: np.median(x, 0, out),
         lambda x, out: np.sum(x, axis=0, initial=1, out=out),
         lambda x, out: np.concatenate([x[0, :2], x[1, 2:]], out=out),
     ],
@@ -212,6 +227,11 @@ def test_a_numpy_array_is_updated_in_place():
     [
         ("np.add(n, 0.5, out=n)", TypeError),
         ("np.add(x, x, dtype='int8')", TypeError),
+        ("np.add(x, n, casting='no')", TypeError),
+        ("np.add(x, x, dtype='float32', casting='safe')", TypeError),
+        ("np.concatenate([x, x], dtype='int8')", TypeError),
+        ("np.concatenate([v, n], casting='no')", TypeError),
+        ("np.add(x, x, order='Z')", ValueError),
         ("np.add(x, s)", ValueError),
         ("np.sum(x, axis=2)", ValueError),
         ("np.where(x > 0, x)", ValueError),
@@ -239,3 +259,121 @@ def test_other_array_types_get_their_turn():
 def test_masks_are_kept():
     x, masked = nd.ones(2), np.ma.array([1.0, 2.0], mask=[False, True])
     assert (x + masked).tolist() == np.add(x, masked).tolist() == [2, None]
+
+
+@needs_numpy_2
+def test_the_newer_spellings_stay_with_us(evaluate, fallbacks):
+    expression = "np.std(x, correction=1), np.zeros_like(x, device='cpu'), np.vecdot(x, x, axis=0, keepdims=False)"
+    assert_same_results(evaluate(expression), evaluate(expression, np.asarray))
+    assert not fallbacks
+
+
+@pytest.mark.parametrize("order", "CFA")
+@pytest.mark.parametrize("call", ["np.exp(x, order=o)", "np.exp(x.T, order=o)", "np.ones_like(x.T, order=o)"])
+def test_order_lays_out_the_result(evaluate, fallbacks, call, order):
+    expression = call.replace("=o", f"={order!r}")
+    assert evaluate(expression).strides == evaluate(expression, np.asarray).strides
+    assert not fallbacks
+
+
+@pytest.mark.parametrize("function", [np.argsort, np.median, np.nanstd, np.sort, np.sum, np.trace, np.linalg.svd])
+def test_every_default_may_be_spelled_out(fallbacks, function):
+    _, *optional = inspect.signature(function).parameters.values()
+    x = nd.eye(3)
+    assert_same_results(function(x, **{p.name: p.default for p in optional}), function(x))
+    assert not fallbacks
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: np.add(x, x, casting="same_kind"),
+        lambda x: np.add(x, x, dtype="int64", casting="unsafe", order="F"),
+        lambda x: np.concatenate([x, x], dtype=None),
+        lambda x: np.sort(x, order=None),
+    ],
+)
+def test_keywords_do_not_escape_the_memory_limit(call):
+    with nd.config(memory_limit="1MiB"):
+        x = nd.ones(2**19)
+        tracemalloc.start()  # it sees what NumPy allocates
+        call(x)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert peak < x.nbytes / 4
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (np.cbrt, "cbrt"),
+        (lambda x: np.sum(x, initial=1), "sum"),
+        (lambda x: np.add.outer(x[:512], x[:512]), "add.outer"),
+    ],
+)
+def test_a_large_fallback_warns_once(call, name):
+    with nd.config(memory_limit="1MiB"), pytest.warns(nd.FallbackWarning, match=f"^{name}: .* 2.0 MiB") as caught:
+        call(nd.ones(2**18))
+    assert len(caught) == 1
+
+
+def test_small_fallbacks_and_views_do_not_warn():
+    large = nd.broadcast_to(1.0, (2**20, 2**20))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        np.cbrt(nd.ones(1000)), np.result_type(large, 1), np.rot90(large), np.array_split(large, 2), np.size(large)
+
+
+def test_a_type_error_of_ours_is_not_hidden(monkeypatch):
+    def broken(*args, **kwargs):
+        raise TypeError("a fault of ours")
+
+    monkeypatch.setattr(nd, "sort", broken)
+    with pytest.raises(TypeError, match="a fault of ours"):
+        np.sort(nd.ones(3))
+
+
+@needs_ml_dtypes
+def test_dtypes_without_our_arithmetic_get_numpys():
+    x = nd.asarray([1, 2], dtype="float8_e4m3fn")
+    assert (np.add(x, x).tolist(), float(np.max(x))) == ([2, 4], 2)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: np.add.at(x, [0], 1),
+        lambda x: np.negative.at(x, nd.asarray([1])),
+        lambda x: np.add.at(np.asarray(x), nd.asarray([0]), 1),
+        lambda x: np.subtract.accumulate(np.ones(3), out=x),
+        lambda x: np.add.reduceat(np.ones(3), [0, 1, 2], out=x),
+        lambda x: np.put(x, [0], 7),
+        lambda x: np.copyto(x, 7),
+    ],
+)
+def test_numpy_does_not_write_to_a_read_only_array(tmp_path, write):
+    nd.save(tmp_path / "x.npy", nd.arange(3.0))
+    for x in nd.broadcast_to(nd.arange(3.0), 3), nd.load(tmp_path / "x.npy", mmap="r"):
+        with pytest.raises(ValueError, match="read-only"):
+            write(x)
+        assert x.tolist() == [0, 1, 2]
+
+
+class Millimetres(np.ndarray):
+    """Counts as metres in arithmetic. Like most subclasses, it ends by calling its base."""
+
+    def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+        inputs = [x.view(np.ndarray) / 1000 if isinstance(x, Millimetres) else x for x in inputs]
+        return super().__array_ufunc__(ufunc, method, *inputs, **kwargs)
+
+
+def test_a_subclass_with_its_own_arithmetic_gets_its_turn():
+    x = original = nd.ones(2)
+    s = np.array([500.0, 2000.0]).view(Millimetres)
+    assert [total.tolist() for total in (np.add(x, s), np.add(s, x), x + s, s + x)] == [[1.5, 3]] * 4
+    assert ((x < s).tolist(), float(x @ s), s[:1] in x / 2) == ([False, True], 2.5, True)
+    x += s
+    x **= s[1:]
+    x @= np.diag([1000.0, 2000.0]).view(Millimetres)
+    assert x is original
+    assert x.tolist() == [2.25, 18]

@@ -3,6 +3,7 @@
 The namespace is the Python array API standard, with `linalg` and `fft`, and a few functions beyond it.
 """
 
+from contextlib import suppress as _suppress
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 from math import e, inf, nan, pi
@@ -124,6 +125,7 @@ from nd64._histograms import bincount, histogram
 from nd64._indexing import take, take_along_axis
 from nd64._info import __array_namespace_info__
 from nd64._joining import concat, repeat, roll, stack, tile
+from nd64._numpy_fallback import FallbackWarning
 from nd64._products import dot, matmul, tensordot, vecdot
 from nd64._quantiles import median, quantile
 from nd64._ranges import arange, linspace
@@ -163,6 +165,10 @@ from nd64._views import (
     unstack,
 )
 
+# threadpoolctl has no plugins to discover, so it must be told now. A program without it needs no controller.
+with _suppress(ImportError):
+    _import_module("nd64._threadpoolctl")
+
 __version__ = _core.VERSION
 __array_api_version__ = "2025.12"
 newaxis = None
@@ -195,6 +201,7 @@ else:
 
 
 __all__ = [
+    "FallbackWarning",
     "FormatError",
     "NDArray",
     "__array_namespace_info__",
