@@ -9,7 +9,7 @@ collect_ignore_glob = [] if importlib.util.find_spec("distributed") else ["test_
 
 
 @contextlib.contextmanager
-def _start_cluster(n_workers=2, threads_per_worker=2, memory_limit="1GiB", **options):
+def _start_cluster(n_workers=2, threads_per_worker=2, memory_limit="1GiB", host="127.0.0.1", **options):
     from distributed import LocalCluster
 
     # Starting workers sets OMP_NUM_THREADS and others in this process too.
@@ -19,7 +19,7 @@ def _start_cluster(n_workers=2, threads_per_worker=2, memory_limit="1GiB", **opt
             n_workers=n_workers,
             threads_per_worker=threads_per_worker,
             memory_limit=memory_limit,
-            host="127.0.0.1",
+            host=host,
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             **options,

@@ -56,13 +56,13 @@ def test_operations_keep_our_chunks(client, a, operation):
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_operations_run_our_kernels(a, operation, monkeypatch):
-    x, fallbacks, fall_back = nd64.dask.from_array(a, (25, 7)), set(), _numpy_protocols._run_in_numpy
+    x, fallbacks, fall_back = nd64.dask.from_array(a, (25, 7)), set(), _numpy_protocols.run_in_numpy
 
-    def spy(function, args, kwargs):
-        fallbacks.add(function.__name__)
-        return fall_back(function, args, kwargs)
+    def spy(name, *call):
+        fallbacks.add(name)
+        return fall_back(name, *call)
 
-    monkeypatch.setattr(_numpy_protocols, "_run_in_numpy", spy)
+    monkeypatch.setattr(_numpy_protocols, "run_in_numpy", spy)
     eval(operation, {"np": np, "x": x}).compute(scheduler="sync")
     assert fallbacks <= {"array", "asarray"}  # with `like=`, which compute nothing
 
@@ -197,3 +197,17 @@ def test_neither_nd64_nor_its_entry_point_imports_dask():
 def test_missing_dask_is_explained():
     done = run_python("sys.modules['distributed'] = None; import nd64.dask", check=False)
     assert "nd64[dask]" in done.stderr
+
+
+def test_arrays_share_a_token_only_if_their_values_are_the_same():
+    w, cube = nd.reshape(nd.arange(9.0), (3, 3)), nd.reshape(nd.arange(8), (2, 2, 2))
+    row = dask.delayed(lambda x: x[0].tolist(), pure=True)
+    assert dask.compute(row(w), row(w.T), scheduler="sync") == ([0, 1, 2], [0, 3, 6])
+
+    long, changed = nd.zeros(2**21, dtype="int8"), nd.zeros(2**21, dtype="int8")
+    changed[-1] = 1
+    distinct = [w, w.T, w[::-1], w.ravel(), w.view("int64"), w[0, 0], -w[0, 0], w[:0], w[:, :0], long, changed]
+    distinct += [nd.broadcast_to(w[0], (3, 3)), nd.broadcast_to(w[0], (3, 3)).T, cube, cube.mT, cube.swapaxes(0, 1)]
+    tokens = [dask.base.tokenize(x) for x in distinct]
+    assert len(set(tokens)) == len(distinct)
+    assert [dask.base.tokenize(x.copy("F")) for x in distinct] == tokens

@@ -2,12 +2,15 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import numpy as np
 import pytest
+from distributed import worker_client
 from support import assert_same
 
 import nd64 as nd
@@ -42,14 +45,29 @@ def test_the_environment_has_the_last_word(start_cluster):
         assert list(client.run(settings).values()) == [(3, GIB)]
 
 
-def test_workers_in_this_process_leave_its_settings_alone():
-    from distributed import Client
-
-    before = settings()
-    local = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with Client(processes=False, n_workers=1, dashboard_address=None, scheduler_kwargs=local):
+@pytest.mark.parametrize("transport", [{"host": None}, {"protocol": "tcp://"}], ids=["inproc", "tcp"])
+def test_workers_in_this_process_leave_its_settings_alone(start_cluster, transport):
+    with nd.config(threads=3), start_cluster(1, processes=False, **transport) as cluster, cluster.get_client():
+        before = settings()
         assert nd64.dask.from_array(nd.ones(4), 2).sum().compute() == 4
-    assert settings() == before
+        assert settings() == before
+
+
+def test_a_worker_without_a_nanny_keeps_to_its_share(start_cluster):
+    def sum_in_a_task():
+        with worker_client():
+            return float(nd64.dask.from_array(nd.ones(4)).sum().compute())
+
+    with start_cluster(0) as cluster, cluster.get_client() as client:
+        options = "--no-nanny --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0 --memory-limit 1GiB"
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, *options.split()]
+        with subprocess.Popen(command) as worker:
+            try:
+                assert client.submit(sum_in_a_task).result(timeout=120) == 4
+                (memory,) = client.run(lambda: nd.config().memory_limit).values()
+            finally:
+                worker.kill()
+    assert GIB / 4 < memory < 0.7 * GIB
 
 
 @pytest.fixture(scope="module")

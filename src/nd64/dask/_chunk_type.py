@@ -8,6 +8,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask.array import dispatch
+from dask.hashing import hash_buffer_hex
 from dask.highlevelgraph import HighLevelGraph
 from dask.sizeof import sizeof
 from dask.task_spec import Task
@@ -15,6 +16,7 @@ from dask.tokenize import normalize_token
 
 import _nd64_dask_sizeof
 from nd64._array import NDArray
+from nd64._blocks import blocks
 from nd64._conversion import asarray
 from nd64._creation import empty
 from nd64._typing import DTypeLike
@@ -39,8 +41,9 @@ def require_known_shape(operation: str, x: object) -> None:
 
 
 def _token(x: NDArray) -> Any:
-    """Hash the values in place. Dask would otherwise pickle them several times."""
-    return "nd64", x.dtype.name, normalize_token(np.asarray(x))
+    """Hash the values in C order, a block at a time. Dask's token for NumPy's arrays takes them in memory order."""
+    hashes = [hash_buffer_hex(np.asarray(x[(*block, ...)].copy()).ravel().view("u1")) for block in blocks(x.shape)]
+    return "nd64", x.dtype.name, x.shape, hashes
 
 
 def _percentile(x: NDArray, q: Sequence[float], method: str = "linear") -> Any:

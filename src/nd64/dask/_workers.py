@@ -9,7 +9,7 @@ import os
 import weakref
 from contextlib import suppress
 
-from distributed import Client, Worker, WorkerPlugin, default_client, get_worker
+from distributed import Client, SpecCluster, Worker, WorkerPlugin, default_client, get_worker
 
 from nd64 import _host
 from nd64._config import config
@@ -22,9 +22,16 @@ _fitted_workers: weakref.WeakSet[Worker] = weakref.WeakSet()
 _fitted_clusters: weakref.WeakSet[Client] = weakref.WeakSet()
 
 
+def _is_in_users_process(worker: Worker) -> bool:
+    """Whether a client or cluster was made here, other than the client that a worker opens for its tasks."""
+    if worker.nanny:  # which started this process, perhaps as a fork of the user's
+        return False
+    return bool(SpecCluster._instances) or any("-worker-" not in client.id for client in Client._instances)
+
+
 def _fit(worker: Worker) -> None:
-    # A worker inside the client's process shares that process's settings, which are the user's to choose.
-    if worker in _fitted_workers or worker.address.startswith("inproc:"):
+    # The settings of the user's own process are the user's to choose.
+    if worker in _fitted_workers or _is_in_users_process(worker):
         return
     share_of_host = min(1.0, worker.state.nthreads / _host.usable_cpus())
     memory = worker.memory_manager.memory_limit or share_of_host * _host.total_memory()
