@@ -39,7 +39,7 @@ cdef nd_dtype code_of(object dtype) except *:
     if native not in CODES:
         load_small_floats()
     if native not in CODES:
-        raise TypeError(f"nd64 has no dtype {native}; it holds bools, integers, and real and complex floats")
+        raise UnsupportedTypeError(f"nd64 has no dtype {native}; it holds bools, integers, and real and complex floats")
     return CODES[native]
 
 
@@ -84,7 +84,9 @@ tabulate_promotions()
 
 cdef inline nd_dtype promoted(str operation, nd_dtype a, nd_dtype b) except *:
     if a > ND_BF16 or b > ND_BF16:
-        raise TypeError(f"{operation}: {DTYPE_NAMES[max(a, b)]} is only for storage; cast it with astype first")
+        raise UnsupportedTypeError(
+            f"{operation}: {DTYPE_NAMES[max(a, b)]} is only for storage; cast it with astype first"
+        )
     return PROMOTIONS[<int>a][<int>b]
 
 

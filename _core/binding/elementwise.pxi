@@ -63,7 +63,7 @@ cdef int choose_kernel(nd_map_kernel *kernel, nd_op op, nd_dtype dtype) except -
         info.borrowed[0] and nd_is_inexact(dtype)
         and nd_numpy_find_loop(getattr(np, info.borrowed.decode()), dtype, kernel.out_dtype, borrowed)
     ):
-        raise TypeError(f"{OP_NAMES[op]} is not defined for {DTYPE_NAMES[dtype]}")
+        raise UnsupportedTypeError(f"{OP_NAMES[op]} is not defined for {DTYPE_NAMES[dtype]}")
     kernel.loop, kernel.context, kernel.cost = &nd_numpy_run_loop, borrowed, 16
     return 0
 
@@ -292,7 +292,7 @@ cpdef bint is_operand(object value):
     if isinstance(value, Array) or scalar_kind(value) != KIND_NONE:
         return True
     if nd_numpy_is_array(value):
-        return value.__array_priority__ <= 0 and value.dtype.kind not in "OSUMm"
+        return value.__array_priority__ <= 0 and value.dtype.kind not in "OSUMm" and not overrides_ufuncs(value)
     return isinstance(value, (np.number, np.bool_, int, float, complex, list, tuple, range)) or (
         isinstance(value, np.generic) and value.dtype.name in DTYPE_NAMES
     )

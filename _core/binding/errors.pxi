@@ -8,6 +8,11 @@ cdef extern from *:
 
 AxisError = getattr(np, "exceptions", np).AxisError
 
+
+class UnsupportedTypeError(TypeError):
+    """A dtype that nd64 lacks for an operation, and NumPy may have. Raised before anything is written."""
+
+
 cdef dict EXCEPTIONS = {
     ND_VALUE_ERROR: ValueError,
     ND_TYPE_ERROR: TypeError,

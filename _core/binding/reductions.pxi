@@ -12,7 +12,7 @@ cdef nd_dtype reducer_dtype(str operation, nd_reduction kind, nd_dtype dtype) ex
     if kind == ND_PROD and not nd_is_inexact(dtype):
         dtype = ND_I64 if nd_is_signed(dtype) else ND_U64
     if nd_kernels.reduce[<int>kind][<int>dtype] == NULL:
-        raise TypeError(f"{operation} is not defined for {DTYPE_NAMES[dtype]}")
+        raise UnsupportedTypeError(f"{operation} is not defined for {DTYPE_NAMES[dtype]}")
     return dtype
 
 

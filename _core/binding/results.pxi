@@ -16,7 +16,9 @@ cdef Array as_out(str operation, object out, nd_dtype dtype):
     cdef Array target = asarray(out)
     check_writable(operation, target)
     if not is_same_kind_cast(dtype, target.view.dtype):
-        raise TypeError(f"{operation}: cannot write a result of {DTYPE_NAMES[dtype]} to an array of {target.dtype}")
+        raise UnsupportedTypeError(
+            f"{operation}: cannot write a result of {DTYPE_NAMES[dtype]} to an array of {target.dtype}"
+        )
     return target
 
 

@@ -85,6 +85,8 @@ cdef inline bint is_position(object entry):
         return True
     if isinstance(entry, (Array, type(True), np.bool_)) or nd_numpy_is_array(entry):
         return False
+    if is_tensor(entry):  # any tensor of one element passes for an integer
+        return entry.ndim == 0 and str(entry.dtype) != "torch.bool"
     return PyIndex_Check(entry)
 
 
