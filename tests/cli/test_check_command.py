@@ -35,7 +35,24 @@ def save_reshape_model(onnx, input_shape, target, *, as_node=False, features=Non
 def test_the_corpus_raises_no_false_alarm(run, corpus):
     for entry in json.loads((corpus / "manifest.json").read_text("utf-8")):
         unsound = "damaged" in entry["file"] or "classic_0d" in entry["file"]
-        run("check", corpus / entry["file"], status=int(unsound))
+        refused = ("refuse" in entry and "object_member" not in entry["file"]) or "int4" in entry["file"]
+        run("check", corpus / entry["file"], status=int(unsound or refused))
+
+
+def test_what_cannot_be_loaded_is_not_ok(run):
+    np.save("x.npy", np.array(["a"]))
+    np.savez("x.npz", names=np.array(["a"]), labels=np.arange(3))
+    assert run("check", "x.npy", status=1).stdout.endswith("x.npy: 1 tensor of 1 cannot be loaded\n")
+    assert run("check", "x.npz").stdout.endswith("x.npz: partly loadable (npz, 1 tensor checked)\n")
+
+
+@pytest.mark.parametrize("extension", ["npz", "onnx"])
+def test_a_repaired_copy_is_what_its_name_says(run, extension):
+    nd.save(f"x.{extension}", NORMAL.byteswap())
+    run("check", f"x.{extension}", "--repair", f"mended.{extension}.gz")
+    assert nd.inspect(f"mended.{extension}.gz").gzipped
+    assert np.array_equal(nd.load(f"mended.{extension}.gz"), NORMAL)
+    assert f"written as {extension}" in run("check", f"x.{extension}", "--repair", "mended.params").stderr
 
 
 @pytest.mark.usefixtures("onnx")

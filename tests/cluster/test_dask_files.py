@@ -4,6 +4,7 @@ import gzip
 import os
 import pickle
 import socket
+import tempfile
 import time
 
 import dask
@@ -146,6 +147,13 @@ def test_a_failed_save_leaves_the_old_file(client, a, spoil, error):
     assert_same(nd.load("x.npy"), a)
 
 
+@pytest.mark.parametrize("name", ["x.h5", "x.npy.gz"])
+def test_save_warns_of_a_misleading_name(client, a, name):
+    with pytest.warns(UserWarning, match="written as npy"):
+        nd64.dask.save(name, nd64.dask.from_array(a))
+    assert_same(nd.load(name), a)
+
+
 def test_save_refusals(a):
     x = nd64.dask.from_array(a)
     with pytest.raises(ValueError, match="not safetensors"):
@@ -154,6 +162,8 @@ def test_save_refusals(a):
         nd64.dask.save("x.npy", da.zeros(3, dtype="U1"))
     with pytest.raises(ValueError, match="byteorder"):
         nd64.dask.save("x.npy", x, byteorder="middle")
+    with tempfile.TemporaryFile(dir=".") as file, pytest.raises(OSError, match="the client's open file"):
+        nd64.dask.save(f"/dev/fd/{file.fileno()}", x)
     with pytest.raises(OSError, match="not enough disk space"):
         nd64.dask.save("x.npy", da.zeros(2**55, chunks=2**54))
     assert os.listdir() == []

@@ -58,6 +58,7 @@ def fuzz(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("error")
+    warnings.filterwarnings("ignore", ".* left out")
     # No mutation keeps a checksum right, so checksums would hide everything behind them.
     _zip_reader.Member.check_crc = lambda member, crc: None
     fuzz(Path(__file__).parents[2] / "build" / "fuzz")

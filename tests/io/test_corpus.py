@@ -21,7 +21,6 @@ REFUSALS = {
     "classic_0d.nd": "0-d array",
     "ml_dtypes_bfloat16.npy": "untyped bytes",
     "object.npy": "pickled",
-    "object_member.npz": "'bad' holds pickled",
     "structured.npy": "structured",
     "unicode.npy": "strings",
     "string.pb": "strings",
@@ -51,6 +50,10 @@ def expected_tensors(entry):
 @pytest.mark.parametrize(("folder", "entry"), ENTRIES)
 def test_values_or_refusal(folder, entry, mmap):
     path = folder / entry["file"]
+    if path.name == "object_member.npz":
+        with pytest.warns(UserWarning, match="'bad' holds pickled"):
+            assert list(nd.load(path, mmap=mmap)) == ["ok"]
+        return
     if "refuse" in entry or path.name in REFUSALS:
         with pytest.raises(nd.FormatError, match=f"{path.name}.*{REFUSALS[path.name]}"):
             nd.load(path, mmap=mmap)

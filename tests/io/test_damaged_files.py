@@ -6,6 +6,7 @@ import pickle
 import random
 import re
 import shutil
+import struct
 import tarfile
 import tracemalloc
 
@@ -16,7 +17,7 @@ from file_samples import CORPUS, manifest
 import nd64 as nd
 from nd64.io import _open
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*ml_dtypes is not installed")
+pytestmark = pytest.mark.filterwarnings("ignore:.*ml_dtypes is not installed", "ignore:.* left out")
 
 SAMPLES = [entry["file"] for entry in manifest(CORPUS)]
 # Past this, a sample holds only values, and a cut there is like a cut anywhere else in them.
@@ -86,6 +87,14 @@ def test_corrupted_header_bytes(copy):
         (b'{"error": "not found"}', "JSON, but not a safetensors index"),
         (b"Entry not found", "text, starting 'Entry not found'"),
         (b"\x89HDF\r\n\x1a\n", "HDF5"),
+        (b"GGUF\3\0\0\0", "GGUF"),
+        (b"MATLAB 5.0 MAT-file, Platform: posix".ljust(124) + b"\0\1IM", "MATLAB file"),
+        (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "MATLAB file"),
+        (struct.pack("<5i", 10, 2, 3, 0, 2) + b"x\0", "MATLAB 4 file"),
+        (struct.pack(">5i", 1000, 2, 3, 0, 2) + b"x\0", "MATLAB 4 file"),
+        (struct.pack(">4I", 0x803, 60000, 28, 28) + bytes(900), "IDX file"),
+        (b"CDF\1" + bytes(9), "netCDF"),
+        (b"PAR1\x15\0", "Parquet"),
         (b"\xfd7zXZ\0", "xz file"),
         (bytes(5000), "nothing but zeros"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "not an npy, npz, MXNet, safetensors or ONNX file"),
@@ -119,6 +128,13 @@ def test_gzip_expansion_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(_open, "MAX_EXPANDED_BYTES", 4096)
     with pytest.raises(nd.FormatError, match=r"limit of 4\.0 KiB"):
         nd.load(tmp_path / "x.gz")
+
+
+@pytest.mark.parametrize("mark", [".zarray", ".zgroup", "zarr.json"])
+def test_a_zarr_folder_is_named(tmp_path, mark):
+    (tmp_path / mark).write_text("{}")
+    with pytest.raises(nd.FormatError, match="a Zarr store"):
+        nd.load(tmp_path)
 
 
 def test_missing_files_and_folders(tmp_path):

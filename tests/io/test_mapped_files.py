@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from file_samples import CORPUS, EXTENSIONS, FOREIGN_ORDER, assert_same, is_mapped, only, sample
+from file_samples import CORPUS, EXTENSIONS, FOREIGN_ORDER, assert_same, is_mapped, only, run_python, sample
 
 import nd64 as nd
 
@@ -79,6 +79,27 @@ def test_by_default_only_what_does_not_fit_is_mapped(tmp_path):
     assert is_mapped(path)
     assert not np.asarray(loaded["large"]).flags.writeable
     assert_same(loaded["small"], BYTES)
+
+
+def test_what_does_not_fit_is_mapped_even_without_spilling(tmp_path):
+    nd.save(tmp_path / "x.safetensors", [np.full(9 << 18, value, np.uint8) for value in range(12)], sync=False)
+    code = """
+        nd.config(spill_dir=False)
+        for limit in range(4 << 20, 30 << 20, 1_000_003):
+            nd.config(memory_limit=limit)
+            assert [int(x[-1]) for x in nd.load(sys.argv[1])] == list(range(12))
+    """
+    assert run_python(code, tmp_path / "x.safetensors").stderr == ""
+
+
+def test_memory_goes_first_to_what_cannot_be_mapped(tmp_path):
+    native = np.ones(3 << 20, np.int32)
+    np.savez(tmp_path / "x.npz", native=native, foreign=native.astype(native.dtype.newbyteorder()))
+    code = """
+        nd.config(spill_dir=False, memory_limit="16MiB")
+        print([int(x.sum()) for x in nd.load(sys.argv[1]).values()])
+    """
+    assert run_python(code, tmp_path / "x.npz").stdout == f"{[3 << 20] * 2}\n"
 
 
 def test_a_foreign_file_past_the_memory_limit_is_converted(tmp_path):

@@ -1,6 +1,8 @@
 """npy and npz, against NumPy and zipfile."""
 
+import copy
 import io
+import pickle
 import zipfile
 
 import numpy as np
@@ -56,12 +58,49 @@ def test_a_member_of_many_blocks(tmp_path, savez):
     assert_same(nd.load(tmp_path / "x.npz"), {"a": array})
 
 
-@pytest.mark.parametrize("layout", ["csr_matrix", "csc_matrix", "csr_array"])
-def test_scipy_sparse_matrices(tmp_path, layout):
+@pytest.mark.parametrize("kind", ["matrix", "array"])
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dia", "bsr"])
+@pytest.mark.parametrize(("shape", "density"), [((4, 6), 0.5), ((9, 2), 0.5), ((2, 4), 0), ((0, 3), 0)])
+def test_scipy_sparse_matrices(tmp_path, rng, layout, kind, shape, density):
     sparse = pytest.importorskip("scipy.sparse")
-    dense = sample("float64", (4, 5)) * sample("bool", (4, 5))
-    sparse.save_npz(tmp_path / "x.npz", getattr(sparse, layout)(dense))
+    dense = sample("float64", shape) * (rng.random(shape) < density)
+    options = {"blocksize": (2, 3)} if (layout, shape) == ("bsr", (4, 6)) else {}
+    sparse.save_npz(tmp_path / "x.npz", getattr(sparse, f"{layout}_{kind}")(dense, **options))
     assert_same(nd.load(tmp_path / "x.npz"), {"": dense})
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "data", "indices", "dense"),
+    [
+        (b"csr", (2, 2), [1.0, 2, 3], {"indices": [0, 0, 1], "indptr": [0, 2, 3]}, [[3, 0], [0, 3]]),
+        (b"csc", (2, 2), [1, 2, 3], {"indices": [1, 1, 1], "indptr": [0, 2, 3]}, [[0, 0], [3, 3]]),
+        (b"bsr", (1, 4), [[[1, 2]], [[3, 4]]], {"indices": [1, 1], "indptr": [0, 2]}, [[0, 0, 4, 6]]),
+        (b"coo", (1, 2), [True, True], {"row": [0, 0], "col": [1, 1]}, [[False, True]]),
+        (b"coo", (2, 1, 2), [1j, 2, 3], {"coords": [[1, 0, 1], [0, 0, 0], [0, 1, 0]]}, [[[0, 2]], [[3 + 1j, 0]]]),
+        (b"coo", (3,), [5], {"coords": [[2]]}, [0, 0, 5]),
+        (b"csr", (3,), [5, 7], {"indices": [2, 0], "indptr": [0, 2]}, [7, 0, 5]),
+        ("csr", (1, 2), [5], {"indices": [1], "indptr": [0, 1]}, [[0, 5]]),
+        (b"dia", (2, 2), [[1, 2, 3], [4, 5, 6], [7, 8, 9]], {"offsets": [1, -1, -(2**63)]}, [[0, 2], [4, 0]]),
+    ],
+)
+def test_repeats_other_ranks_and_padding(tmp_path, layout, shape, data, indices, dense):
+    np.savez(tmp_path / "x.npz", format=layout, shape=shape, data=data, **indices)
+    assert_same(nd.load(tmp_path / "x.npz"), {"": np.array(dense, np.array(data).dtype)})
+
+
+def test_numbers_that_spell_a_layout_are_numbers(tmp_path):
+    data = dict.fromkeys(["data", "shape", "offsets"], np.arange(2)) | {"format": np.frombuffer(b"dia", np.uint8)}
+    nd.save(tmp_path / "x.npz", data)
+    assert_same(nd.load(tmp_path / "x.npz"), data)
+
+
+@pytest.mark.parametrize(
+    "descr", ["<d", ">h", "?", "b", "B", "F", "uint8", "float32", "double", "int", "bool", "f8", "=i4", "|u2"]
+)
+def test_every_spelling_of_a_dtype(descr):
+    array = sample("int8").astype(descr)
+    text = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': (2, 3)}}"
+    assert_same(nd.load(npy_with_header(text, array.tobytes())), array)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +111,9 @@ def test_scipy_sparse_matrices(tmp_path, layout):
         ({"indices": [0.0, 1.0]}, "indices are float64"),
         ({"indptr": [0, 2, 1]}, "index pointer"),
         ({"indptr": [0, 2]}, "index pointer"),
-        ({"indptr": [0, 2, 2], "indices": [1, 1]}, "listed twice"),
+        ({"format": b"bsr"}, "do not tile"),
+        ({"format": b"bsr", "data": np.ones((2, 2, 2))}, "do not tile"),
+        ({"format": b"bsr", "data": np.ones((3, 1, 1))}, "do not fit"),
         ({"data": [1.0]}, "do not fit"),
         ({"shape": [2, 2**50]}, "would expand to 16.0 PiB"),
         ({"shape": [2, 3, 1]}, "not a matrix"),
@@ -104,7 +145,9 @@ def test_headers_by_other_writers():
         ("'<f4'", "(" + "1, " * 65 + ")", "rank 65"),
         ("'<f4'", "(1 + 1,)", "damaged npy header"),
         ("print('run')", "(1,)", "damaged npy header"),
-        ("'=f4'", "(1,)", "byte order"),
+        ("'str'", "(1,)", "strings"),
+        ("'datetime64[s]'", "(1,)", "dates"),
+        ("'object'", "(1,)", "pickled"),
         ("'<f3'", "(1,)", "unknown dtype"),
         ("'<f16'", "(1,)", "long doubles"),
         ("'<M8[s]'", "(1,)", "dates"),
@@ -137,11 +180,53 @@ def zip_of(*members, method=zipfile.ZIP_STORED):
 ONE = npy_with_header("{'descr': '|u1', 'fortran_order': False, 'shape': (1,)}", b"\x07").getvalue()
 
 
-def test_other_members_are_refused_by_name_and_folders_ignored():
-    content = zip_of(("sub/", b""), ("sub/a.npy", ONE), ("notes.txt", b"hello"))
-    with pytest.raises(nd.FormatError, match=r"'notes.txt' is not an npy array; names="):
-        nd.load(io.BytesIO(content))
-    assert_same(nd.load(io.BytesIO(content), names=["sub/a"]), {"sub/a": np.uint8([7])})
+def test_other_members_are_left_out_and_folders_ignored():
+    content = zip_of(("sub/", b""), ("sub/a.npy", ONE), ("notes.txt", b"hello"), ("bare", ONE))
+    with pytest.warns(UserWarning, match=r"1 of 3 left out: member 'notes.txt' is not an npy array"):
+        assert_same(nd.load(io.BytesIO(content)), dict.fromkeys(["sub/a", "bare"], np.uint8([7])))
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_macos_adds_is_passed_over():
+    litter = [(name, b"\0\5\26\7" + bytes(30)) for name in ("__MACOSX/._a.npy", "._a.npy", ".DS_Store")]
+    content = zip_of(("a.npy", ONE), *litter, ("._b.npy", ONE))
+    assert_same(nd.load(io.BytesIO(content)), dict.fromkeys(["a", "._b"], np.uint8([7])))
+
+
+def test_strings_and_objects_do_not_keep_the_rest_from_loading(tmp_path):
+    path = tmp_path / "x.npz"
+    np.savez(path, labels=np.arange(3), names=np.array(["a", "b"]), lookup=np.array({0: "a"}))
+    with pytest.warns(UserWarning, match="'names' holds strings; tensor 'lookup' holds pickled"):
+        loaded = nd.load(path, allow_pickle=True)
+    assert_same(loaded, {"labels": np.arange(3)})
+    with pytest.raises(nd.FormatError, match=r"x\.npz: tensor 'lookup' holds pickled"):
+        loaded["lookup"]
+    with pytest.raises(nd.FormatError, match="'names' holds strings"):
+        nd.load(path, names=["labels", "names"])
+    np.savez(path, names=np.array(["a", "b"]))
+    with pytest.raises(nd.FormatError, match="'names' holds strings"):
+        nd.load(path)
+
+
+def test_numpys_habits(tmp_path):
+    nd.save(tmp_path / "x.npz", DATA, allow_pickle=False)
+    with nd.load(tmp_path / "x.npz") as loaded:
+        assert loaded.files == list(DATA)
+    loaded.close()
+    assert_same(loaded, DATA)
+    with pytest.raises(KeyError, match="absent"):
+        loaded["absent"]
+    assert type(pickle.loads(pickle.dumps(loaded))) is dict
+    assert_same(copy.copy(loaded), DATA)
+
+    path = tmp_path / "x.npy"
+    nd.save(path, np.uint8([1]))
+    with pytest.raises(ValueError, match="read-only"):
+        nd.load(path, mmap_mode="r", allow_pickle=False)[0] = 2
+    nd.load(path, "r+")[0] = 2
+    assert np.load(path).tolist() == [2]
+    with pytest.raises(ValueError, match="contradicts"):
+        nd.load(path, mmap_mode="r", mmap=False)
 
 
 def test_bad_zips():
@@ -152,6 +237,7 @@ def test_bad_zips():
     size_offset = deflated.index(b"PK\x01\x02") + 24
     cases = {
         "PyTorch checkpoint": zip_of(("archive/data.pkl", b"\x80\x02."), ("archive/data/0", b"")),
+        "a Zarr store": zip_of((".zarray", b"{}"), ("0", b"")),
         "holds no npy arrays": zip_of(("model.params", b"")),
         "used for two tensors": twins.replace(b"b.npy", b"a.npy"),
         "overlap": shared.replace(b"b.npy", b"a.npy"),

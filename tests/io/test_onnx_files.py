@@ -84,6 +84,22 @@ def test_constants_without_a_tensor(onnx):
     assert_same(nd.load(model_of(onnx, nodes)), expected)
 
 
+def test_training_graphs_and_functions_defaults(onnx):
+    model = onnx.load(model_of(onnx, initializers=[ints(onnx, "w", [1])]))
+    training = model.training_info.add()
+    training.initialization.initializer.append(ints(onnx, "seed", [2]))
+    training.algorithm.initializer.append(ints(onnx, "w", [3]))
+    model.functions.add(name="F").attribute_proto.append(onnx.helper.make_attribute("k", ints(onnx, "", [4])))
+    expected = {"w": [1], "F/k": [4], "training_info/0/initialization/seed": [2], "training_info/0/algorithm/w": [3]}
+    assert_same(nd.load(io.BytesIO(model.SerializeToString())), {name: np.array(v) for name, v in expected.items()})
+
+
+def test_a_sparse_position_may_not_repeat(onnx):
+    sparse = onnx.helper.make_sparse_tensor(ints(onnx, "s", [7, 9]), ints(onnx, "", [1, 1]), [2, 3])
+    with pytest.raises(nd.FormatError, match="listed twice"):
+        nd.load(model_of(onnx, sparse_initializer=[sparse]))
+
+
 def test_made_up_names_give_way(onnx):
     node = onnx.helper.make_node("ConstantOfShape", ["s"], ["y"], value=ints(onnx, "", [1]))
     constant = onnx.helper.make_node("Constant", [], ["y/value"], value=ints(onnx, "", [2]))

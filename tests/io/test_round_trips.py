@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -163,6 +164,40 @@ def test_arrays_follow_each_other_in_a_stream(tmp_path):
             nd.load(file)
 
 
+class Unseekable(io.BytesIO):
+    def seekable(self):
+        return False
+
+
+@pytest.mark.parametrize("format", ["npy", "mxnet"])
+@pytest.mark.parametrize("opener", [open, gzip.open, io.BytesIO, Unseekable])
+def test_a_sequence_is_read_about_once(tmp_path, opener, format):
+    def bytes_read():
+        return int(Path("/proc/self/io").read_text().split()[1])
+
+    path, arrays = tmp_path / "x", np.random.default_rng(0).integers(0, 256, (60, 40_000), np.uint8)
+    with (gzip.open if opener is gzip.open else open)(path, "wb") as file:
+        for array in arrays:
+            nd.save(file, array, format=format)
+    with opener(path.read_bytes()) if isinstance(opener, type) else opener(path, "rb") as file:
+        before = bytes_read()
+        for array in arrays:
+            assert_same(only(nd.load(file)), array)
+        assert bytes_read() - before < 3 * arrays.nbytes
+        assert file.read() == b""
+
+
+@pytest.mark.parametrize("mmap", [False, "r"])
+@pytest.mark.parametrize("name", [*(f"x{extension}" for extension in EXTENSIONS), "x.npz.gz"])
+def test_a_file_object_is_read_from_where_it_stands(tmp_path, name, mmap):
+    nd.save(path := tmp_path / name, CUBE)
+    path.write_bytes(b"prefix" + path.read_bytes())
+    with path.open("rb") as file:
+        file.read(6)
+        assert_same(only(nd.load(file, mmap=mmap)), CUBE)
+        assert file.read() == b""
+
+
 def test_a_pipe_is_written_to_and_read_from(tmp_path):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
@@ -203,6 +238,9 @@ def test_names_select(tmp_path):
         ("x.npy", [CUBE], {}, ValueError, "one array, not a list"),
         ("x.npz", {1: CUBE}, {}, TypeError, "names must be strings"),
         ("x.npz", {"a": np.array(["text"])}, {}, TypeError, "tensor 'a'"),
+        ("x.npz", {"a": {"b": CUBE}}, {}, TypeError, "'a' is a dict, but files cannot nest; flatten"),
+        ("x.npz", [{"b": CUBE}], {}, TypeError, "0 is a dict"),
+        ("x.onnx.gz", CUBE, {"external_data": True}, ValueError, "not to a stream or a gzip file"),
         ("x.npz", {"a": None}, {}, ValueError, "'a' is None"),
         ("x.npz", {"a\0b": CUBE}, {}, ValueError, "npz member"),
         ("x.npz", {"\udc80": CUBE}, {}, ValueError, "not valid Unicode"),

@@ -51,6 +51,13 @@ def test_a_header_length_that_looks_like_another_magic(length):
     assert list(nd.load(file_with(json.dumps({"a": entry(0, 8)}).ljust(length)))) == ["a"]
 
 
+@pytest.mark.parametrize("space", [" ", "\t\r\n", " " * 4000])
+@pytest.mark.parametrize("length", [0, 0x112])
+def test_white_space_before_the_header(space, length):
+    file = file_with((space + json.dumps({"a": entry(0, 8)})).ljust(length))
+    assert_same(nd.load(file), {"a": np.zeros(8, np.uint8)})
+
+
 @pytest.mark.parametrize(
     ("header", "words"),
     [
@@ -83,6 +90,18 @@ def test_shards_are_written_and_replaced(tmp_path):
         assert_same(nd.load(tmp_path / INDEX), data)
         assert list(nd.load(tmp_path / shards[1])) == ["c", "d"]
         assert nd.inspect(tmp_path / INDEX).metadata == {"format": "pt"}
+
+
+def test_old_shards_go_and_other_models_stay(tmp_path):
+    data = {name: sample("float32") for name in "abc"}
+    nd.save(tmp_path / "other.index.json", data, shard_size=1)
+    shutil.copy(tmp_path / "other.index.json", tmp_path / INDEX)
+    others = {*os.listdir(tmp_path), "model-00001-of-00009.safetensors"}
+    (tmp_path / "model-00001-of-00009.safetensors").touch()
+    for shard_size in (1, 48, 999):
+        nd.save(tmp_path / INDEX, data, shard_size=shard_size)
+    assert set(os.listdir(tmp_path)) == others | {"model-00001-of-00001.safetensors"}
+    assert_same(nd.load(tmp_path / "other.index.json"), data)
 
 
 def test_more_shards_than_descriptors(tmp_path):

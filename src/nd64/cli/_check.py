@@ -30,10 +30,14 @@ def run(arguments: argparse.Namespace) -> int:
         for finding in findings:
             say(f"{file}: {finding.message}")
 
+        if not findings and unsupported and not contents.dispensable():
+            say(f"{file}: {count_of(len(unsupported), 'tensor')} of {len(contents.entries)} cannot be loaded")
+            return 1
         if not findings:
             unwritten = "; nothing to repair, so nothing was written" if arguments.repair else ""
             checked = count_of(len(contents.entries) - len(unsupported), "tensor")
-            say(f"{file}: ok ({contents.format}, {checked} checked){unwritten}")
+            verdict = "partly loadable" if unsupported else "ok"
+            say(f"{file}: {verdict} ({contents.format}, {checked} checked){unwritten}")
             return 0
         if not arguments.repair:
             say(f"{file}: {count_of(len(findings), 'tensor')} to mend; --repair OUT writes a mended copy")

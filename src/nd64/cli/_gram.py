@@ -9,9 +9,8 @@ from nd64._array import NDArray
 from nd64._config import available_memory, format_size
 from nd64._core import memory_room
 from nd64.io import save
-from nd64.io._atomic import is_special
-from nd64.io._formats import choose_format
-from nd64.io._grow import creating
+from nd64.io._create import creating_npy
+from nd64.io._formats import names_plain_npy, warn_if_misnamed
 from nd64.io._load import load_tensors
 from nd64.io._open import open_contents
 from nd64.linalg import syrk
@@ -45,8 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
     nbytes = math.prod(shape) * matrix.itemsize
     # A large result is computed straight into its file, whose disk space is then secured before the work.
     is_large = nbytes > min(memory_room(), available_memory()) // 4
-    if is_large and choose_format(None, output, "array").name == "npy" and not is_special(output):
-        with creating(output, shape, matrix.dtype) as result:
+    if is_large and names_plain_npy(output):
+        warn_if_misnamed("gram", output, "npy")
+        with creating_npy(output, shape, matrix.dtype) as result:
             syrk(matrix, transpose, out=result)
             result.flush()
     else:

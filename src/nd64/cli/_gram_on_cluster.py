@@ -20,8 +20,7 @@ from distributed.comm.core import connect
 from nd64._config import format_size
 from nd64.dask._load import in_chunks, locate
 from nd64.io import save
-from nd64.io._atomic import is_special
-from nd64.io._formats import choose_format
+from nd64.io._formats import names_plain_npy
 from nd64.io._open import open_contents
 
 from ._files import report_written, select
@@ -79,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         if output is None:
             print(gram.compute())
             return 0
-        if choose_format(None, output, "array").name == "npy" and not is_special(output):
+        if names_plain_npy(output):
             nd_dask.save(output, gram)
         else:
             save(output, gram.compute())

@@ -37,7 +37,7 @@ class _Version(NamedTuple):
         return cls(path, status.st_size, status.st_mtime_ns)
 
 
-# A mapping holds a descriptor, and a worker can have more chunks than descriptors.
+# A worker can have more chunks than a process may have mappings.
 _mappings: weakref.WeakValueDictionary[_Version, NDArray] = weakref.WeakValueDictionary()
 
 

@@ -2,11 +2,11 @@
 
 # mypy: allow-untyped-calls
 
+import errno
 import itertools
 import math
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,11 +18,13 @@ from dask.tokenize import tokenize
 
 from nd64._conversion import asarray
 from nd64.io import _npy
-from nd64.io._atomic import replacing, temporary_name
+from nd64.io._atomic import replacing
 from nd64.io._disk import reserve
 from nd64.io._elements import ELEMENTS, ByteOrder
-from nd64.io._formats import choose_format
+from nd64.io._formats import choose_format, warn_if_misnamed
 from nd64.io._open import PathLike
+from nd64.io._output import is_gzip_name
+from nd64.io._special import is_special
 from nd64.io._tensor import ArrayTensor, Header
 
 from ._chunk_type import graph_on, require_known_shape
@@ -92,17 +94,6 @@ def _with_long_runs(x: da.Array) -> da.Array:
     return x
 
 
-def _shared_name(fd: int, folder: str, cleanup: ExitStack) -> str:
-    """A path by which other hosts can open the file that `replacing` has made, which may have none."""
-    handle = f"/proc/self/fd/{fd}"
-    if os.fstat(fd).st_nlink:
-        return os.readlink(handle)
-    path = os.path.join(folder, temporary_name())
-    os.link(handle, path, src_dir_fd=fd)  # any descriptor makes Python ask for the link to be followed
-    cleanup.callback(os.unlink, path)
-    return path
-
-
 def _write_chunks(file: _UnfinishedFile, x: da.Array) -> None:
     name = f"save-{tokenize(file.path)}"
     tasks = {
@@ -124,19 +115,22 @@ def save(path: PathLike, darr: da.Array, *, byteorder: ByteOrder = "little") -> 
     """
     path = os.fsdecode(path)
     require_known_shape("save", darr)
-    if (chosen := choose_format(None, path, "array").name) != "npy":
+    if (chosen := choose_format(None, path, "array").name) != "npy" and not is_gzip_name(path):
         raise ValueError(f"save: workers write npy, not {chosen} as {path} asks; `nd64 convert` can follow")
     if darr.dtype.name not in _npy.DTYPES:
         raise ValueError(f"save: an npy file cannot hold {darr.dtype}")
     if byteorder not in ("little", "big"):
         raise ValueError(f"save: byteorder must be 'little' or 'big', not {byteorder!r}")
+    if is_special(path):
+        raise OSError(errno.EINVAL, "Workers cannot write to a pipe, a device or the client's open file", path)
+    warn_if_misnamed("save", path, "npy")
 
     fit_cluster()
     header = Header(ELEMENTS[darr.dtype.name], darr.shape)
     preamble = _npy.encode_preamble(header, byteorder)
-    with ExitStack() as cleanup, replacing(path) as file:
-        reserve(file.fileno(), 0, len(preamble) + header.nbytes, path)
+    with replacing(path, named=True) as file:
+        reserve(file.fileno(), len(preamble) + header.nbytes, path)
         file.write(preamble)
         file.truncate(len(preamble) + header.nbytes)
-        shared = _shared_name(file.fileno(), os.path.dirname(os.path.realpath(path)), cleanup)
+        shared = os.readlink(f"/proc/self/fd/{file.fileno()}")
         _write_chunks(_UnfinishedFile(shared, len(preamble), header, byteorder), _with_long_runs(darr))

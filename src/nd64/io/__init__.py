@@ -5,8 +5,9 @@ their values are but have not read them. Writing one takes any tensors, in memor
 pulls their values a block at a time.
 """
 
+from ._append import append
+from ._create import create
 from ._errors import FormatError
-from ._grow import append, create
 from ._inspect import FileInfo, TensorInfo, inspect
 from ._load import load
 from ._save import save

@@ -8,34 +8,37 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
+from ._permissions import Permissions
+
+TEMPORARY_NAMES = r"\.nd64-[0-9a-f]{16}\.tmp"
+
 
 def temporary_name() -> str:
     return f".nd64-{secrets.token_hex(8)}.tmp"
 
 
-def is_special(path: str) -> bool:
-    """Whether the path is a pipe or a device, which must be written to rather than replaced."""
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-
-
 @contextmanager
-def replacing(path: str, *, sync: bool = True) -> Iterator[IO[bytes]]:
+def replacing(
+    path: str, *, sync: bool = True, permissions: Permissions | None = None, named: bool = False
+) -> Iterator[IO[bytes]]:
     """Yield a new file that takes the place of `path` if the block succeeds, and vanishes otherwise.
 
-    A symbolic link is followed and stays a link. The old file's permissions are kept, and its owner where
-    we may. Arrays that map the old file keep their values, since it is never written to.
+    A symbolic link is followed and stays a link. The new file has `permissions`, by default the old one's, before
+    anything is written to it. Arrays that map the old file keep their values, since it is never written to.
+    With `named`, other processes can open the unfinished file, by a temporary name.
     """
     folder, name = os.path.split(os.path.realpath(path))
     temporary = temporary_name()
     with ExitStack() as cleanup, _naming(path):
-        old = _replaceable_status(path)
+        old = _replaceable(path)
+        permissions = permissions or old
         folder_fd = os.open(folder, os.O_PATH | os.O_DIRECTORY)
         cleanup.callback(os.close, folder_fd)
         cleanup.callback(_remove, temporary, folder_fd)
-        fd, anonymous = _create(temporary, folder_fd)
+        fd, anonymous = _create(temporary, folder_fd, 0o600 if permissions else 0o666, named)
         with open(fd, "r+b") as file:
-            if old is not None:
-                _inherit(fd, old)
+            if permissions:
+                permissions.give_to(fd)
             yield file
             file.flush()
             if sync:
@@ -58,7 +61,8 @@ def _naming(path: str) -> Iterator[None]:
         raise
 
 
-def _replaceable_status(path: str) -> os.stat_result | None:
+def _replaceable(path: str) -> Permissions | None:
+    """Refuse what must not be replaced, and give the permissions of a file that is there."""
     if os.path.isdir(path) or path.endswith("/") or not path:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     try:
@@ -70,24 +74,15 @@ def _replaceable_status(path: str) -> os.stat_result | None:
     # Renaming needs only the folder's permission, but a read-only file is read-only for a reason.
     if not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    return status
+    return Permissions.of(path)
 
 
-def _create(name: str, folder_fd: int) -> tuple[int, bool]:
+def _create(name: str, folder_fd: int, mode: int, named: bool) -> tuple[int, bool]:
     """Open the new file, without a name where possible, so that even a killed process leaves nothing."""
-    if os.path.isdir("/proc/self/fd"):
+    if not named and os.path.isdir("/proc/self/fd"):
         with suppress(OSError):
-            return os.open(".", os.O_TMPFILE | os.O_RDWR, 0o666, dir_fd=folder_fd), True
-    return os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o666, dir_fd=folder_fd), False
-
-
-def _inherit(fd: int, old: os.stat_result) -> None:
-    # Anyone may keep a group they belong to, only root an owner, and some file systems have neither.
-    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-        with suppress(OSError):
-            os.fchown(fd, owner, group)
-    with suppress(PermissionError):
-        os.fchmod(fd, stat.S_IMODE(old.st_mode))
+            return os.open(".", os.O_TMPFILE | os.O_RDWR, mode, dir_fd=folder_fd), True
+    return os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode, dir_fd=folder_fd), False
 
 
 def _remove(name: str, folder_fd: int) -> None:

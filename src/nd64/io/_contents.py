@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from ._elements import ByteOrder
 from ._errors import quote
-from ._limits import MAX_TENSORS
+from ._limits import MAX_NAME_BYTES, MAX_TENSORS
 from ._source import Source
 from ._stored import Stored, Unsupported
 from ._tensor import Container, numbered_names
@@ -29,7 +29,7 @@ class Contents:
     version: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
     byteorder: ByteOrder | None = None  # given by formats that fix it for the whole file
-    trailing_bytes: int = 0
+    end: int | None = None  # given by formats that other bytes may follow
     gzipped: bool = False
 
     def __post_init__(self) -> None:
@@ -37,6 +37,8 @@ class Contents:
         for name in self.names:
             if name in seen:
                 raise self.source.error(f"the name {quote(name)} is used for two tensors")
+            if len(name.encode(errors="replace")) > MAX_NAME_BYTES:
+                raise self.source.error(f"the name {quote(name)} is longer than the limit of {MAX_NAME_BYTES} bytes")
             seen.add(name)
 
     def unnamed_as(self, container: str | None) -> "Contents":
@@ -89,6 +91,21 @@ class Contents:
             tensors.append(entry)
         return tensors
 
+    def dispensable(self) -> dict[str, Unsupported]:
+        """The entries that cannot be loaded, if the rest is of use without them.
+
+        An npz is a bag of separate arrays, while a model that lacks some of its weights is no model.
+        """
+        if self.format != "npz" or self.container != "dict":
+            return {}
+        pairs = zip(self.names, self.entries, strict=True)
+        unsupported = {name: entry for name, entry in pairs if isinstance(entry, Unsupported)}
+        return unsupported if len(unsupported) < len(self.entries) else {}
+
+    @property
+    def trailing_bytes(self) -> int:
+        return 0 if self.end is None else self.source.size - self.end
+
     @property
     def nbytes(self) -> int:
         return sum(entry.header.nbytes for entry in self.entries if isinstance(entry, Stored))
@@ -96,4 +113,4 @@ class Contents:
 
 def check_count(source: Source, count: int) -> None:
     if count > MAX_TENSORS:
-        raise source.error(f"it claims {count} tensors; the limit is {MAX_TENSORS}")
+        raise source.error(f"it claims {count} tensors or more; the limit is {MAX_TENSORS}")

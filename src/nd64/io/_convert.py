@@ -3,7 +3,7 @@
 from ._cast import Cast
 from ._contents import Contents
 from ._elements import ELEMENTS, ByteOrder
-from ._formats import choose_format
+from ._formats import choose_format, warn_if_misnamed
 from ._mxnet import Version
 from ._save import write_bundle
 from ._stored import Stored
@@ -31,6 +31,8 @@ def convert(
     tensors = stored if dtype is None else _cast_family(stored, dtype)
     bundle = Bundle(contents.container, contents.names, tensors)
     chosen = choose_format(format, target, bundle.container)
+    if format is None:
+        warn_if_misnamed("convert", target, chosen.name, gzips=True)
     metadata = contents.metadata if "metadata" in chosen.options else None
     write_bundle(
         target, bundle, chosen, byteorder=byteorder, version=version, compress=compress or None, metadata=metadata

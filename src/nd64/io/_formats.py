@@ -1,11 +1,15 @@
 """The formats we write: their extensions, what they can hold, and their options."""
 
+import os
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from . import _mxnet, _npy, _npz, _onnx_schema, _onnx_writer, _safetensors, _shards
 from ._errors import quote
 from ._limits import MAX_NAME_BYTES, MAX_TENSORS
+from ._output import GZIP_SUFFIX, is_gzip_name
+from ._special import is_special
 from ._tensor import Bundle, Container
 
 
@@ -54,12 +58,41 @@ FORMATS = {
 }
 _SHARDED = Format("safetensors", (_shards.SUFFIX,), _safetensors.DTYPES, ("metadata", "shard_size"), _shards.write)
 
+# Extensions by which other programs would expect something that we do not write.
+_FOREIGN_EXTENSIONS = {
+    *(".h5", ".hdf5", ".hdf", ".nc", ".mat", ".zarr", ".fits", ".tif", ".tiff", ".png", ".jpg", ".jpeg"),
+    *(".gguf", ".pt", ".pth", ".ckpt", ".keras", ".tflite", ".pkl", ".pickle", ".joblib"),
+    *(".csv", ".tsv", ".txt", ".json", ".mtx", ".parquet", ".arrow", ".feather"),
+    *(GZIP_SUFFIX, ".bz2", ".xz", ".lzma", ".zst", ".lz4", ".7z", ".tar", ".tgz"),
+}
+
 
 def choose_format(requested: str | None, file_name: str, container: Container) -> Format:
-    """The format asked for, else the one the extension names, else npy or npz."""
+    """The format asked for, else the one the extension names, before any ".gz", else npy or npz."""
     if requested is not None and requested not in FORMATS:
         raise ValueError(f"save: format must be one of {', '.join(FORMATS)}, not {requested!r}")
-    for candidate in (_SHARDED, *FORMATS.values()):
-        if file_name.lower().endswith(candidate.extensions) and requested in (None, candidate.name):
-            return candidate
+    named = _named_by(file_name.lower().removesuffix(GZIP_SUFFIX))
+    # Shards cannot be gzipped, and programs that save several arrays as "x.npy.gz" must keep working.
+    if is_gzip_name(file_name) and (named is _SHARDED or (named is FORMATS["npy"] and container != "array")):
+        named = None
+    if named and requested in (None, named.name):
+        return named
     return FORMATS[requested or ("npy" if container == "array" else "npz")]
+
+
+def names_plain_npy(path: str) -> bool:
+    """Whether `save` would make an npy of one array that can be mapped under this name."""
+    return choose_format(None, path, "array").name == "npy" and not is_gzip_name(path) and not is_special(path)
+
+
+def warn_if_misnamed(operation: str, path: str, written: str, *, gzips: bool = False) -> None:
+    """Tell the caller's caller if a file in the format `written` is not what its name says."""
+    name = path.lower().removesuffix(GZIP_SUFFIX if gzips else "")
+    named, extension = _named_by(name), os.path.splitext(name)[1]
+    if named.name != written if named else extension in _FOREIGN_EXTENSIONS:
+        message = f"{operation}: {path} is written as {written}, which programs that expect {extension} cannot read"
+        warnings.warn(message, stacklevel=3)
+
+
+def _named_by(name: str) -> Format | None:
+    return next((entry for entry in (_SHARDED, *FORMATS.values()) if name.endswith(entry.extensions)), None)

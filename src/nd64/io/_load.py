@@ -1,6 +1,8 @@
 """`load`: choosing, tensor by tensor, between reading and mapping."""
 
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 from nd64._array import NDArray
@@ -9,37 +11,59 @@ from nd64._core import memory_room
 from nd64._progress import track
 
 from ._contents import Contents
+from ._loaded import Loaded
 from ._open import File, open_contents
 from ._source import MapMode
 from ._stored import Raw, Stored
 
 _Mmap: TypeAlias = MapMode | Literal[False] | None
 
+_PROBLEMS_SHOWN = 8
 
-def load(path: File, *, mmap: _Mmap = None, names: Iterable[str | int] | str | int | None = None) -> Any:
+
+def load(
+    path: File,
+    mmap_mode: MapMode | None = None,
+    *,
+    mmap: _Mmap = None,
+    names: Iterable[str | int] | str | int | None = None,
+    allow_pickle: bool = False,
+) -> Any:
     """Load an npy, npz, MXNet, safetensors or ONNX file, gzipped or not, told from its content.
 
     Returns an array, a list or a dict, as saved, in native byte order. Sparse tensors are made dense, and
-    an uninitialised MXNet array is None. Nothing is ever unpickled.
+    an uninitialised MXNet array is None. Nothing is ever unpickled. A dict also has `files` and works in a
+    `with` block, like NumPy's. Members of an npz that are not numeric arrays are left out, with a warning.
 
     Args:
         path: A path or a binary file object.
+        mmap_mode: NumPy's name for `mmap`.
         mmap: False reads into memory. "r" maps the file read-only, "c" with changes kept private, and "r+"
             with changes written to it. None maps, read-only, only what would not fit in memory. A tensor
             that is compressed, encoded or in the other byte order is read instead, or with "r+" refused.
         names: The names of the tensors to load, or their positions in a list. By default, all.
+        allow_pickle: Accepted as in NumPy, and without effect.
 
     Raises:
         FormatError: The file is damaged, is something else, or holds a requested tensor of a type we lack.
         KeyError: One of `names` is not in the file.
     """
+    if mmap_mode is not None:
+        if mmap not in (None, mmap_mode):
+            raise ValueError(f"load: mmap={mmap!r} contradicts mmap_mode={mmap_mode!r}")
+        mmap = mmap_mode
     if mmap is not None and mmap is not False and mmap not in ("r", "r+", "c"):
         raise ValueError(f"load: mmap must be None, False, 'r', 'r+' or 'c', not {mmap!r}")
     with open_contents("load", path, writable=mmap == "r+", consume=True) as found:
-        contents = found.select(names)
+        left_out = found.dispensable() if names is None else {}
+        contents = found.select([name for name in found.names if name not in left_out] if left_out else names)
         arrays = load_tensors(contents, mmap)
+    problems = {name: entry.problem for name, entry in left_out.items()}
+    if problems:
+        listed = "; ".join([*problems.values()][:_PROBLEMS_SHOWN])
+        warnings.warn(f"{found.source.name}: {len(problems)} of {len(found.names)} left out: {listed}", stacklevel=2)
     if contents.container == "dict":
-        return dict(zip(contents.names, arrays, strict=True))
+        return Loaded(zip(contents.names, arrays, strict=True)).lacking(found.source.name, problems)
     return arrays if contents.container == "list" else arrays[0]
 
 
@@ -53,20 +77,24 @@ def load_tensors(contents: Contents, mmap: _Mmap) -> list[NDArray | None]:
             _require_writable(contents, tensor)
 
     room = min(memory_room(), available_memory()) if mmap is None else 0
-    arrays: list[NDArray | None] = []
+    arrays: list[NDArray | None] = [None] * len(tensors)
+    # What cannot be mapped has the first claim on memory.
+    order = sorted((not _obstacle(tensor), position, tensor) for position, tensor in enumerate(tensors) if tensor)
     with track(f"load {contents.source.name}", contents.nbytes) as advance:
-        for entry in tensors:
-            if entry is None:
-                arrays.append(None)
-                continue
-            wants_mapping = entry.header.nbytes > room if mmap is None else bool(mmap)
-            if wants_mapping and isinstance(entry, Raw) and not _obstacle(entry):
-                carried = entry.view(mmap or "r")
-                advance(entry.header.nbytes)
+        for mappable, position, tensor in order:
+            nbytes, carried = tensor.header.nbytes, None
+            if not mappable or mmap is False:
+                carried = tensor.read(advance)
+            elif mmap is None and nbytes <= min(room, memory_room()):
+                with suppress(MemoryError):  # an allocation takes somewhat more than its size
+                    carried = tensor.read(advance)
+            if carried is None:
+                assert isinstance(tensor, Raw)
+                carried = tensor.view(mmap or "r")
+                advance(nbytes)
             else:
-                carried = entry.read(advance)
-                room -= entry.header.nbytes
-            arrays.append(entry.header.element.interpret(carried))
+                room -= nbytes
+            arrays[position] = tensor.header.element.interpret(carried)
     return arrays
 
 

@@ -76,15 +76,13 @@ class _Reader:
         for name, entry in zip(names, entries, strict=False):
             if isinstance(entry, Stored):
                 entry.label = tensor_label(name)
-        trailing = source.size - self._cursor.offset
+        end = self._cursor.offset
         # A scalar's payload can pass for the names, but then the real ones are left over.
-        if trailing and self._possible_scalar:
+        if self._possible_scalar and (trailing := source.size - end):
             raise source.error(f"{trailing} bytes follow the names")
         version = "+".join(sorted(self._versions)) or None
         container: Literal["dict", "list"] = "dict" if names else "list"
-        return Contents(
-            source, "mxnet", container, entries, names, version, byteorder=self._host, trailing_bytes=trailing
-        )
+        return Contents(source, "mxnet", container, entries, names, version, byteorder=self._host, end=end)
 
     def _name(self) -> str:
         length = self._cursor.integer(8, self._framing, "a name's length")

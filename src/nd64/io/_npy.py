@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ._contents import Contents
-from ._elements import ELEMENTS, ByteOrder
+from ._elements import ELEMENTS, NATIVE, ByteOrder
 from ._errors import quote
 from ._limits import MAX_NPY_HEADER_BYTES
 from ._output import Destination
@@ -21,6 +23,11 @@ _GROWTH_DIGITS = 21  # room for the first extent to grow in place; the same as N
 _CODES = {f"{ELEMENTS[name].kind}{ELEMENTS[name].itemsize}": ELEMENTS[name] for name in DTYPES}
 _CODES["b2"] = ELEMENTS["bfloat16"]  # MXNet 2's two spellings of a type that NumPy lacks
 _MXNET_BFLOAT16 = "[('bfloat16', '<u2')]"
+# NumPy writes a kind and a size, but also reads its letters and names, such as "d" and "float64".
+_SPELLINGS = {
+    **{letter: np.dtype(letter).str[1:] for letter in np.typecodes["All"]},
+    **{name: np.dtype(scalar).str[1:] for name, scalar in np.sctypeDict.items() if scalar.__module__ == "numpy"},
+}
 
 _REFUSALS = {
     "O": ("object", "holds pickled Python objects, which are never loaded"),
@@ -74,11 +81,12 @@ def read_preamble(source: Source, label: str, take: Callable[[int, str], bytes])
     if descr == _MXNET_BFLOAT16:
         descr = "<b2"
     order, code = (descr[0], descr[1:]) if descr.startswith(("<", ">", "|", "=")) else ("|", descr)
-    byteorder: ByteOrder = "big" if order == ">" else "little"
+    byteorder: ByteOrder = "big" if order == ">" else "little" if order == "<" else NATIVE
+    code = _SPELLINGS.get(code.partition("[")[0], code)
 
     if code in _CODES:
-        if order in "|=" and _CODES[code].itemsize > 1:
-            raise source.error(f"{label} has the dtype {quote(descr)}, which does not give its byte order")
+        if _CODES[code].itemsize == 1 and order != ">":
+            byteorder = "little"
         header = checked_header(source, label, _CODES[code], shape, fortran=fortran)
         return Preamble(version, length, byteorder, header)
     if code[:1] not in _REFUSALS or (code[0] in "fc" and code[1:] not in ("12", "16", "24", "32")):
@@ -112,7 +120,7 @@ def read(source: Source) -> Contents:
     if isinstance(preamble.header, Unsupported):
         return Contents(source, "npy", "array", [preamble.header], version=preamble.version)
     tensor = Raw(source, label, preamble.header, preamble.length, preamble.byteorder)
-    return Contents(source, "npy", "array", [tensor], version=preamble.version, trailing_bytes=source.size - tensor.end)
+    return Contents(source, "npy", "array", [tensor], version=preamble.version, end=tensor.end)
 
 
 def encode_preamble(header: Header, byteorder: ByteOrder = "little", *, length: int | None = None) -> bytes:

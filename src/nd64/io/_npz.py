@@ -1,6 +1,7 @@
 """A zip of npy members, as NumPy, SciPy's sparse matrices and MXNet 2 use it."""
 
 import itertools
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,8 +17,9 @@ from ._crc import crc32
 from ._elements import ByteOrder
 from ._errors import quote
 from ._output import Destination
+from ._sniff import ZARR, ZARR_MARKS
 from ._source import Source
-from ._sparse import Compressed, RowSparse
+from ._sparse import Compressed, Diagonals, IndexLists, RowSparse, Sparse
 from ._stored import Advance, Raw, Stored, Unsupported, check_rank
 from ._tensor import BLOCK_BYTES, ArrayTensor, Block, Bundle, Header, tensor_label
 from ._zip_reader import Member, MemberStream, read_directory
@@ -26,11 +28,13 @@ from ._zip_writer import MAX_NAME_BYTES, ZipWriter
 _SUFFIX = ".npy"
 _MARK = "nd64:"  # starts the comment of an archive that was saved from a list or a single array
 
-_ROW_SPARSE_PARTS = {"data", "indices", "shape", "format"}
-_SPARSE_PARTS = {
-    b"row_sparse": _ROW_SPARSE_PARTS,
-    b"csr": _ROW_SPARSE_PARTS | {"indptr"},
-    b"csc": _ROW_SPARSE_PARTS | {"indptr"},
+# Beside the common members, a sparse array has those of its layout: in the order that its class takes them.
+_COMMON_PARTS = {"data", "shape", "format"}
+_INDEX_PARTS: dict[str, list[tuple[str, ...]]] = {
+    "row_sparse": [("indices",)],
+    **{layout: [("indices", "indptr")] for layout in ("csr", "csc", "bsr")},
+    "coo": [("row", "col"), ("coords",)],
+    "dia": [("offsets",)],
 }
 _SCIPY_CLASS_PART = "_is_array"
 
@@ -83,7 +87,8 @@ class _DeflatedMember(Stored):
 
 def read(source: Source) -> Contents:
     members, comment = read_directory(source)
-    if any(member.name.rpartition("/")[2] == "data.pkl" for member in members):
+    members = [member for member in members if not _is_finder_litter(member)]
+    if any(_base_name(member) == "data.pkl" for member in members):
         raise source.error("this is a PyTorch checkpoint, a pickle, which is never loaded; export it as safetensors")
     folders: dict[str, list[Member]] = defaultdict(list)
     for member in members:
@@ -100,7 +105,9 @@ def read(source: Source) -> Contents:
         elif member is folders[folder][0]:
             names.append(folder)
             entries.append(sparse[folder])
-    if members and not any(member.name.endswith(_SUFFIX) for member in members):
+    if members and not any(map(_is_array, members)):
+        if any(_base_name(member) in ZARR_MARKS for member in members):
+            raise source.error(ZARR)
         raise source.error(f"this zip holds no npy arrays; unpack it if {quote(members[0].name)} is the file")
     contents = Contents(source, "npz", "dict", entries, names)
     mark = comment.decode("latin-1")
@@ -111,8 +118,26 @@ def _folder(member: Member) -> str:
     return member.name.rpartition("/")[0]
 
 
+def _base_name(member: Member) -> str:
+    return member.name.rpartition("/")[2]
+
+
+def _has_magic(member: Member) -> bool:
+    return MemberStream(member).take(min(len(_npy.MAGIC), member.size), "the npy magic") == _npy.MAGIC
+
+
+def _is_array(member: Member) -> bool:
+    return member.name.endswith(_SUFFIX) or _has_magic(member)
+
+
+def _is_finder_litter(member: Member) -> bool:
+    """Whether this is what macOS adds on zipping: a file's attributes, named after it, or a folder's looks."""
+    named_so = member.name.startswith("__MACOSX/") or _base_name(member).startswith(("._", ".DS_Store"))
+    return named_so and not _has_magic(member)
+
+
 def _read_member(member: Member, label: str) -> Stored | Unsupported:
-    if not member.name.endswith(_SUFFIX):
+    if not _is_array(member):
         return Unsupported(member.source, f"member {quote(member.name)}", "file", (), "is not an npy array")
     preamble = _npy.read_preamble(member.source, label, MemberStream(member).take)
     header = preamble.header
@@ -127,17 +152,18 @@ def _read_member(member: Member, label: str) -> Stored | Unsupported:
 
 def _read_sparse(folder: str, members: list[Member]) -> Stored | None:
     """The sparse array that a folder's members make up, if they do."""
-    parts = {member.name.rpartition("/")[2].removesuffix(_SUFFIX): member for member in members}
-    present = parts.keys() - {_SCIPY_CLASS_PART}
-    if len(parts) != len(members) or present not in _SPARSE_PARTS.values():
+    parts = {_base_name(member).removesuffix(_SUFFIX): member for member in members}
+    present = parts.keys() - _COMMON_PARTS - {_SCIPY_CLASS_PART}
+    index_parts = next((names for known in _INDEX_PARTS.values() for names in known if set(names) == present), None)
+    if len(parts) != len(members) or not parts.keys() >= _COMMON_PARTS or index_parts is None:
         return None
     source, label = members[0].source, tensor_label(folder)
 
-    # MXNet writes this member's header wrongly, so it is skipped by its length.
+    # MXNet writes this member's header wrongly, so it is not parsed. Old SciPy wrote the name as UTF-32.
     stream = MemberStream(parts["format"])
-    _npy.read_header_text(source, label, stream.take)
-    layout = stream.take(min(stream.remaining, 16), "the layout's name")
-    if _SPARSE_PARTS.get(layout) != present:
+    _, header_text, _ = _npy.read_header_text(source, label, stream.take)
+    layout = stream.take(min(stream.remaining, 16), "the layout's name").decode("latin-1").replace("\0", "")
+    if index_parts not in _INDEX_PARTS.get(layout, []) or re.match(r"\{'descr': '.[biufc]", header_text):
         return None
 
     def part(name: str) -> Stored:
@@ -151,9 +177,18 @@ def _read_sparse(folder: str, members: list[Member]) -> Stored | None:
     if extents.header.element.kind not in "iu":
         raise source.error(f"the shape of {label} is not made of integers")
     shape = [int(extent) for block in extents.blocks() for extent in block]
-    if layout == b"row_sparse":
-        return RowSparse(label, shape, part("data"), part("indices"))
-    return Compressed(label, shape, part("data"), part("indices"), part("indptr"), layout.decode())
+    values, (first, *others) = part("data"), map(part, index_parts)
+    sparse: Sparse
+    if layout == "row_sparse":
+        return RowSparse(label, shape, values, first)
+    if layout == "coo":
+        sparse = IndexLists(label, shape, values, first, *others)
+    elif layout == "dia":
+        sparse = Diagonals(label, shape, values, first)
+    else:
+        sparse = Compressed(label, shape, values, first, others[0], layout)
+    sparse.repeats_add = True
+    return sparse
 
 
 def write(destination: Destination, bundle: Bundle, *, byteorder: ByteOrder = "little", compress: bool = False) -> None:

@@ -1,12 +1,25 @@
 """Finding every tensor in an ONNX model, or reading a bare one."""
 
+import posixpath
 from collections import Counter
 
 from ._contents import Contents, Entry, check_count
 from ._elements import ELEMENTS
 from ._errors import quote
 from ._limits import MAX_GRAPH_DEPTH, MAX_HEADER_BYTES
-from ._onnx_schema import LIST_GRAPH_NAME, Attribute, Function, Graph, Model, Node, SparseTensor, TensorProto
+from ._onnx_census import count_tensors
+from ._onnx_schema import (
+    LIST_GRAPH_NAME,
+    PLAIN_CONSTANTS,
+    Attribute,
+    Function,
+    Graph,
+    Model,
+    Node,
+    SparseTensor,
+    TensorProto,
+    TrainingInfo,
+)
 from ._onnx_tensor import Repeated, read_pairs, read_sparse_tensor, read_tensor
 from ._protobuf import BYTES, VARINT, Field
 from ._source import Source
@@ -16,15 +29,7 @@ from ._tensor import Header, tensor_label
 _FIRST_IR_WITH_OPSETS = 3
 _HIGHEST_LEADING_FIELD = 15
 
-# A Constant's value when it is not given as a tensor: attribute name to field, dtype and rank.
-_PLAIN_CONSTANTS = {
-    "value_float": (Attribute.FLOAT, "float32", 0),
-    "value_floats": (Attribute.FLOATS, "float32", 1),
-    "value_int": (Attribute.INT, "int64", 0),
-    "value_ints": (Attribute.INTS, "int64", 1),
-    "value_string": (Attribute.STRING, "string", 0),
-    "value_strings": (Attribute.STRINGS, "string", 1),
-}
+_TRAINING_GRAPHS = {TrainingInfo.INITIALIZATION: "initialization", TrainingInfo.ALGORITHM: "algorithm"}
 
 
 def recognises(head: bytes) -> bool:
@@ -45,6 +50,12 @@ def read(source: Source) -> Contents:
     raise source.error("cut off, or not a tensor file: it starts like ONNX but holds no graph and no tensor")
 
 
+def external_locations(source: Source) -> list[str]:
+    """The files that hold a model's external data."""
+    read(source)
+    return [posixpath.normpath(location) for location in source.neighbours]
+
+
 def _read_model(model: Field) -> Contents:
     source = model.source
     version_field = model.last(Model.IR_VERSION)
@@ -52,6 +63,8 @@ def _read_model(model: Field) -> Contents:
     # A file cut between two fields is still valid protobuf, and the operator sets follow the graph.
     if version >= _FIRST_IR_WITH_OPSETS and model.last(Model.OPSET_IMPORT) is None:
         raise source.error("cut off or damaged: the ONNX model names no operator set")
+
+    check_count(source, count_tensors(model))
 
     collector, graph_name = _Collector(source), ""
     for graph in model.fields(Model.GRAPH):
@@ -61,6 +74,11 @@ def _read_model(model: Field) -> Contents:
         scope = function.text_of(Function.NAME) + "/"
         for node in function.fields(Function.NODE):
             collector.add_node(node, scope, depth=1)
+        for attribute in function.fields(Function.DEFAULT_ATTRIBUTE):
+            collector.add_attribute(attribute, scope + attribute.text_of(Attribute.NAME), depth=1)
+    for step, training in enumerate(model.fields(Model.TRAINING_INFO)):
+        for graph in training.fields(*_TRAINING_GRAPHS):
+            collector.add_graph(graph, f"training_info/{step}/{_TRAINING_GRAPHS[graph.number]}/", depth=1)
 
     names, entries = collector.distinct_names(), collector.entries
     metadata = {key: _long_text(value) for key, value in read_pairs(model, Model.METADATA_PROPS).items()}
@@ -109,14 +127,14 @@ class _Collector:
         is_constant = node.text_of(Node.OP_TYPE) == "Constant"
         for attribute in node.fields(Node.ATTRIBUTE):
             key = attribute.text_of(Attribute.NAME)
-            if is_constant and key in _PLAIN_CONSTANTS:
+            if is_constant and key in PLAIN_CONSTANTS:
                 self._add_plain_constant(attribute, node_name, key, depth)
             elif is_constant:
-                self._add_attribute(attribute, node_name, depth)
+                self.add_attribute(attribute, node_name, depth)
             else:
-                self._add_attribute(attribute, self._join(node_name, f"/{key}"), depth, own_name=False)
+                self.add_attribute(attribute, self._join(node_name, f"/{key}"), depth, own_name=False)
 
-    def _add_attribute(self, attribute: Field, path: str, depth: int, *, own_name: bool = True) -> None:
+    def add_attribute(self, attribute: Field, path: str, depth: int, *, own_name: bool = True) -> None:
         single = (Attribute.TENSOR, Attribute.SPARSE_TENSOR, Attribute.GRAPH)
         several = (Attribute.TENSORS, Attribute.SPARSE_TENSORS, Attribute.GRAPHS)
         for index, field in enumerate(attribute.fields(*single, *several)):
@@ -129,7 +147,7 @@ class _Collector:
                 self._add(name, read_sparse_tensor(field, tensor_label(name)), own_name and depth == 0)
 
     def _add_plain_constant(self, attribute: Field, name: str, key: str, depth: int) -> None:
-        number, dtype, rank = _PLAIN_CONSTANTS[key]
+        number, dtype, rank = PLAIN_CONSTANTS[key]
         runs, label = attribute.fields(number), tensor_label(name)
         if dtype == "int64":
             count = sum(1 for run in runs for _ in run.integers())

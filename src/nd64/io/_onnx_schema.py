@@ -2,7 +2,12 @@
 
 
 class Model:
-    IR_VERSION, PRODUCER_NAME, GRAPH, OPSET_IMPORT, METADATA_PROPS, FUNCTIONS = 1, 2, 7, 8, 14, 25
+    IR_VERSION, PRODUCER_NAME, GRAPH, OPSET_IMPORT, METADATA_PROPS = 1, 2, 7, 8, 14
+    TRAINING_INFO, FUNCTIONS = 20, 25
+
+
+class TrainingInfo:
+    INITIALIZATION, ALGORITHM = 1, 2
 
 
 class OperatorSet:
@@ -10,7 +15,7 @@ class OperatorSet:
 
 
 class Function:
-    NAME, NODE = 1, 7
+    NAME, NODE, DEFAULT_ATTRIBUTE = 1, 7, 11
 
 
 class Graph:
@@ -83,6 +88,16 @@ TYPED_FIELDS = {
     "int64": TensorProto.INT64_DATA,
     "uint32": TensorProto.UINT64_DATA,
     "uint64": TensorProto.UINT64_DATA,
+}
+
+# A Constant's value when it is not given as a tensor: attribute name to field, dtype and rank.
+PLAIN_CONSTANTS = {
+    "value_float": (Attribute.FLOAT, "float32", 0),
+    "value_floats": (Attribute.FLOATS, "float32", 1),
+    "value_int": (Attribute.INT, "int64", 0),
+    "value_ints": (Attribute.INTS, "int64", 1),
+    "value_string": (Attribute.STRING, "string", 0),
+    "value_strings": (Attribute.STRINGS, "string", 1),
 }
 
 # We name the graph so when it was saved from a list.

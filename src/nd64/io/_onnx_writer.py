@@ -1,10 +1,13 @@
 """Writing ONNX: one array as a bare tensor, several as a model that outputs its initializers."""
 
+import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from ._companions import Companion, FileSet
+from ._onnx_reader import external_locations
 from ._onnx_schema import DTYPES, LIST_GRAPH_NAME, Graph, Model, OperatorSet, StringPair, TensorProto, ValueInfo
-from ._output import Companion, Destination, Output
+from ._output import Destination, Output
 from ._protobuf import MAX_MESSAGE_BYTES, encode_bytes, encode_integer
 from ._tensor import Bundle, Header, Tensor
 
@@ -28,16 +31,26 @@ def write(destination: Destination, bundle: Bundle, *, external_data: bool | Non
     if not external_data:
         parts = _encode_file(bundle, tensors, {}, "")
         if _length(parts) <= MAX_MESSAGE_BYTES:
-            with destination.open(bundle.nbytes) as output:
-                _write_parts(output, parts)
+            if destination.is_plain_file:  # where an old model may leave its external data behind
+                _file_set(destination).replace({}, lambda _: _write_parts(destination, parts))
+            else:
+                _write_parts(destination, parts)
             return
         if external_data is not None:
             raise ValueError(f"save: {_length(parts)} bytes exceed protobuf's 2 GiB; allow external_data")
     _write_external(destination, bundle, tensors)
 
 
+def _data_name(destination: Destination) -> str:
+    return destination.file_name("ONNX with external data, which anything over 2 GiB needs,") + ".data"
+
+
+def _file_set(destination: Destination) -> FileSet:
+    return FileSet(destination, external_locations, re.escape(_data_name(destination)))
+
+
 def _write_external(destination: Destination, bundle: Bundle, tensors: Mapping[str, Tensor]) -> None:
-    location = destination.file_name("ONNX with external data, which anything over 2 GiB needs,") + ".data"
+    location = _data_name(destination)
     offsets, end = {}, 0
     for name, tensor in tensors.items():
         if tensor.header.nbytes >= _SMALLEST_EXTERNAL_BYTES:
@@ -49,10 +62,10 @@ def _write_external(destination: Destination, bundle: Bundle, tensors: Mapping[s
             output.write(bytes(offset - output.offset))
             output.write_values(tensors[name])
 
-    def write_model(output: Output, places: Mapping[str, str]) -> None:
-        _write_parts(output, _encode_file(bundle, tensors, offsets, places.get(location, location)))
+    def write_model(places: Mapping[str, str]) -> None:
+        _write_parts(destination, _encode_file(bundle, tensors, offsets, places.get(location, location)))
 
-    destination.write_with_companions({location: Companion(end, write_data)} if offsets else {}, write_model)
+    _file_set(destination).replace({location: Companion(end, write_data)} if offsets else {}, write_model)
 
 
 def _encode_file(bundle: Bundle, tensors: Mapping[str, Tensor], offsets: Mapping[str, int], location: str) -> _Parts:
@@ -108,9 +121,10 @@ def _length(parts: _Parts) -> int:
     return sum(len(part) if isinstance(part, bytes) else part.header.nbytes for part in parts)
 
 
-def _write_parts(output: Output, parts: _Parts) -> None:
-    for part in parts:
-        if isinstance(part, bytes):
-            output.write(part)
-        else:
-            output.write_values(part)
+def _write_parts(destination: Destination, parts: _Parts) -> None:
+    with destination.open(_length(parts)) as output:
+        for part in parts:
+            if isinstance(part, bytes):
+                output.write(part)
+            else:
+                output.write_values(part)

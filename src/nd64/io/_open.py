@@ -16,8 +16,8 @@ from ._contents import Contents
 from ._disk import scratch_file, spool
 from ._errors import FormatError
 from ._limits import MAX_EXPANDED_BYTES
-from ._sniff import HEAD_BYTES, describe_foreign, is_json_object
-from ._source import Source
+from ._sniff import HEAD_BYTES, describe_folder, describe_foreign, is_json_object
+from ._source import Source, Spooled
 from ._tensor import BLOCK_BYTES
 from ._zip_writer import END_SIGNATURE, LOCAL_SIGNATURE
 
@@ -25,6 +25,7 @@ PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 File: TypeAlias = PathLike | IO[bytes]
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
+_MAGIC_BYTES = 9  # enough to know npy and MXNet files, even from safetensors
 
 
 def path_or_stream(operation: str, file: File, method: str) -> str | IO[bytes]:
@@ -45,17 +46,17 @@ def name_of(file: str | IO[bytes]) -> str:
 def open_contents(operation: str, file: File, *, writable: bool = False, consume: bool = False) -> Iterator[Contents]:
     """Parse a file's headers. Its tensors can be read until the block ends.
 
-    A seekable file object is put back where it was, or with `consume` just past what was parsed, so that
-    arrays saved one after another can be loaded one after another.
+    A seekable file object is put back where it was. With `consume` any file object is left just past what was
+    parsed, so that arrays saved one after another can be loaded one after another.
     """
     target = path_or_stream(operation, file, "read")
     stream = target if not isinstance(target, str) and getattr(target, "seekable", bool)() else None
     start = stream.tell() if stream else 0
     with ExitStack() as stack:
-        source = _open_source(stack, target, writable)
-        if start and not source.size:
+        source = packed = _open_source(stack, target, writable)
+        head = _head(source)
+        if start and not head:
             raise source.error("the file object is at its end; seek to where the data starts")
-        head = source.read(0, min(HEAD_BYTES, source.size), "the header")
         gzipped = head.startswith(_GZIP_MAGIC) and not _safetensors.recognises(head)
         if gzipped:
             # Judged by its start first, so that a large archive of something else is not unpacked in vain.
@@ -67,31 +68,41 @@ def open_contents(operation: str, file: File, *, writable: bool = False, consume
         contents.gzipped = gzipped
         yield contents
         if stream:
-            # Going to the end first makes a buffered file notice that its descriptor has moved.
-            end = stream.seek(0, os.SEEK_END)
-            unparsed = 0 if gzipped else contents.trailing_bytes
-            stream.seek(end - unparsed if consume else start)
+            parsed = packed.size if gzipped or contents.end is None else contents.end
+            stream.seek(start + parsed if consume else start)
 
 
 def _open_source(stack: ExitStack, target: str | IO[bytes], writable: bool) -> Source:
     name = name_of(target)
     file = target
     if isinstance(file, str):
+        if description := describe_folder(file):
+            raise FormatError(f"{name}: {description}")
         file = stack.enter_context(open(file, "r+b" if writable else "rb"))  # noqa: SIM115
     # Wrappers such as gzip's also have a descriptor, but theirs does not hold the bytes they return.
     if isinstance(getattr(file, "raw", file), io.FileIO):
         mode = os.fstat(file.fileno()).st_mode
-        if stat.S_ISREG(mode) and file.tell() == 0 and file.readable():
+        if stat.S_ISREG(mode) and file.readable():
             file.flush()
-            return Source(name, file.fileno(), target if isinstance(target, str) else None)
+            return Source(name, file.fileno(), target if isinstance(target, str) else None, file.tell())
         if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
             raise FormatError(f"{name}: this is a device, not a tensor file")
-    return _scratch_copy(stack, name, iter(lambda: file.read(BLOCK_BYTES), b""))
+    if isinstance(target, str):  # a pipe, whose writer would fail if we closed it early
+        return _scratch_copy(stack, name, iter(lambda: file.read(BLOCK_BYTES), b""))
+    return Spooled(name, file.read, stack.enter_context(scratch_file()))
+
+
+def _head(source: Source) -> bytes:
+    """Enough to tell the format, and no more of a stream in which another array may follow."""
+    magic = source.head(_MAGIC_BYTES)
+    has_own_end = magic.startswith((_npy.MAGIC, *_mxnet.HOST_ORDERS)) and not _safetensors.recognises(magic)
+    return magic if has_own_end else source.head(HEAD_BYTES)
 
 
 def _scratch_copy(stack: ExitStack, name: str, blocks: Iterator[bytes]) -> Source:
     scratch = stack.enter_context(scratch_file())
-    spool(blocks, scratch, name)
+    for block in blocks:
+        spool(block, scratch, name)
     return Source(name, scratch.fileno())
 
 

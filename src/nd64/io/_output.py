@@ -1,19 +1,27 @@
-"""Where writers put their bytes: a file replaced atomically, a stream, or a file with companions."""
+"""Where writers put their bytes: a file replaced atomically, or a stream, gzipped or not."""
 
 import errno
 import io
 import os
-import shutil
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import IO, TypeAlias
+from typing import IO
 
-from ._atomic import is_special, replacing, temporary_name
-from ._disk import reserve, scratch_file
+from ._atomic import replacing
+from ._disk import guarantee, reserve, scratch_file
 from ._elements import ByteOrder
+from ._permissions import Permissions
+from ._special import is_special, open_special
 from ._stored import Advance
-from ._tensor import BLOCK_BYTES, Tensor
+from ._tensor import BLOCK_BYTES, Tensor, Zeros
+
+GZIP_SUFFIX = ".gz"
+
+
+def is_gzip_name(path: str) -> bool:
+    return path.lower().endswith(GZIP_SUFFIX)
 
 
 class Output:
@@ -26,6 +34,9 @@ class Output:
 
     def write(self, data: bytes | memoryview) -> None:
         self.offset += len(data)
+        self._send(data)
+
+    def _send(self, data: bytes | memoryview) -> None:
         if not isinstance(self._file, io.RawIOBase):
             self._file.write(data)
             return
@@ -44,6 +55,11 @@ class Output:
             self.advance(len(data))
 
     def write_values(self, tensor: Tensor, byteorder: ByteOrder = "little") -> None:
+        if isinstance(tensor, Zeros):
+            self._file.flush()
+            guarantee(self._file.fileno(), self.offset, tensor.header.nbytes, tensor.file_name)
+            self.offset = self._file.seek(0, os.SEEK_END)
+            return
         for data in self.encode(tensor, byteorder):
             self.write(data)
 
@@ -54,15 +70,18 @@ class Output:
         self._file.seek(self.offset)
 
 
-@dataclass(frozen=True)
-class Companion:
-    """A file that the main one refers to by name, holding at least `nbytes`."""
+class _GzipOutput(Output):
+    """zlib's own gzip header holds no name and no time, so the bytes are always the same."""
 
-    nbytes: int
-    write: Callable[[Output], None]
+    def __init__(self, file: IO[bytes], advance: Advance) -> None:
+        super().__init__(file, advance)
+        self._deflater = zlib.compressobj(wbits=16 + zlib.MAX_WBITS)
 
+    def _send(self, data: bytes | memoryview) -> None:
+        super()._send(self._deflater.compress(data))
 
-WriteMain: TypeAlias = Callable[[Output, Mapping[str, str]], None]
+    def finish(self) -> None:
+        super()._send(self._deflater.flush())
 
 
 @dataclass(frozen=True)
@@ -72,77 +91,57 @@ class Destination:
     target: str | IO[bytes]
     advance: Advance
     sync: bool = True
+    gzipped: bool = False
+    permissions: Permissions | None = None  # by default, those of the file that is replaced
+
+    @property
+    def path(self) -> str:
+        """Empty for a file object."""
+        return self.target if isinstance(self.target, str) else ""
+
+    @property
+    def is_plain_file(self) -> bool:
+        return isinstance(self.target, str) and not self.gzipped and not is_special(self.target)
+
+    def file_name(self, purpose: str) -> str:
+        """The name that companions are named after."""
+        if not self.is_plain_file:
+            raise ValueError(f"save: {purpose} must be written to a path, not to a stream or a gzip file")
+        return os.path.basename(self.path)
 
     @contextmanager
     def open(self, nbytes: int = 0, *, seekable: bool = False) -> Iterator[Output]:
         """Start a file that will hold at least `nbytes`, which are reserved on its disk at once."""
-        with ExitStack() as stack:
-            if isinstance(self.target, str) and not is_special(self.target):
-                file = stack.enter_context(replacing(self.target, sync=self.sync))
-                reserve(file.fileno(), 0, nbytes, self.target)
+        if self.is_plain_file:
+            with replacing(self.path, sync=self.sync, permissions=self.permissions) as file:
+                reserve(file.fileno(), nbytes, self.path)
                 yield Output(file, self.advance)
-                return
-            file = stack.enter_context(open(self.target, "wb")) if isinstance(self.target, str) else self.target
-            stream = Output(file, self.advance)
-            if not seekable:
+        # Even streams that call themselves seekable may only append, as gzip's do.
+        elif seekable or self._overwrites():
+            with scratch_file() as scratch:
+                yield Output(scratch, self.advance)
+                scratch.seek(0)
+                with self._open_stream() as stream:
+                    while block := scratch.read(BLOCK_BYTES):
+                        stream.write(block)
+        else:
+            with self._open_stream() as stream:
                 yield stream
-                return
-            # Even streams that call themselves seekable may only append, as gzip's do.
-            scratch = stack.enter_context(scratch_file())
-            yield Output(scratch, self.advance)
-            scratch.seek(0)
-            while block := scratch.read(BLOCK_BYTES):
-                stream.write(block)
 
-    def file_name(self, purpose: str) -> str:
-        """The name that companions are named after."""
-        if not isinstance(self.target, str) or is_special(self.target):
-            raise ValueError(f"save: {purpose} must be written to a path, not to a stream")
-        return os.path.basename(self.target)
+    def _overwrites(self) -> bool:
+        """Whether this is an open file with content, which may be what is being saved."""
+        return is_special(self.path) and os.path.getsize(self.path) > 0
 
-    def write_with_companions(self, companions: Mapping[str, Companion], write_main: WriteMain) -> None:
-        """Write several files so that the main one, old or new, always has the companions it refers to.
+    @contextmanager
+    def _open_stream(self) -> Iterator[Output]:
+        with self._open_file() as file:
+            if self.gzipped:
+                yield (output := _GzipOutput(file, self.advance))
+                output.finish()
+            else:
+                yield Output(file, self.advance)
 
-        No rename covers two files. So the new companions get interim names, and the main file is switched
-        to those. Only then are the old companions replaced, and the main file is switched once more.
-        `write_main` is told the name under which each companion can be found.
-        """
-        assert isinstance(self.target, str)
-        folder = os.path.dirname(self.target)
-        places = {
-            name: temporary_name() if os.path.lexists(os.path.join(folder, name)) else name for name in companions
-        }
-        with ExitStack() as undo:
-            for name, companion in companions.items():
-                path = os.path.join(folder, places[name])
-                undo.callback(_discard, path)
-                with Destination(path, self.advance, self.sync).open(companion.nbytes) as output:
-                    companion.write(output)
-            with self.open() as output:
-                write_main(output, places)
-            undo.pop_all()
-
-        interim = {name: os.path.join(folder, place) for name, place in places.items() if place != name}
-        if interim:
-            for name, path in interim.items():
-                self._duplicate(path, os.path.join(folder, name))
-            with self.open() as output:
-                write_main(output, {name: name for name in companions})
-            for path in interim.values():
-                os.unlink(path)
-
-    def _duplicate(self, path: str, duplicate: str) -> None:
-        """Put a file's content in the place of another's: by a hard link, or failing that by a copy."""
-        target = os.path.realpath(duplicate)
-        with suppress(OSError):
-            shutil.copymode(target, path)
-            os.unlink(target)
-            os.link(path, target)
-            return
-        with open(path, "rb") as original, replacing(duplicate, sync=self.sync) as copy:
-            shutil.copyfileobj(original, copy, BLOCK_BYTES)
-
-
-def _discard(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)
+    def _open_file(self) -> AbstractContextManager[IO[bytes]]:
+        if not isinstance(self.target, str):
+            return nullcontext(self.target)
+        return open_special(self.target) if is_special(self.target) else replacing(self.target, sync=self.sync)

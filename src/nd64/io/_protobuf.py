@@ -15,11 +15,11 @@ from ._source import Source
 from ._tensor import Block
 
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
+MORE = 0x80  # set in every byte of a varint but the last
 MAX_MESSAGE_BYTES = (1 << 31) - 1
 
 _FIXED_WIDTHS = {FIXED64: 8, FIXED32: 4}
 _MAX_VARINT_BYTES = 10
-_MORE = 0x80
 _UINT64 = (1 << 64) - 1
 
 
@@ -49,23 +49,26 @@ class Field:
         self.expect(BYTES)
         offset = self.start
         while offset < self.end:
-            tag, start = self._varint(offset)
-            number, wire_type = tag >> 3, tag & 7
-            if number == 0 or wire_type not in (VARINT, BYTES, FIXED32, FIXED64):
-                raise self.source.error(f"damaged ONNX: offset {offset} does not start a field")
-            if wire_type == VARINT:
-                offset = self._varint(start)[1]
-            elif wire_type == BYTES:
-                length, start = self._varint(start)
-                offset = start + length
-            else:
-                offset = start + _FIXED_WIDTHS[wire_type]
-            field = Field(self.source, number, wire_type, start, offset)
+            tag, start, offset = self.measure(offset)
+            field = Field(self.source, tag >> 3, tag & 7, start, offset)
             if offset > self.end:
-                self.source.require(start, offset - start, f"ONNX field {number}")
+                self.source.require(start, offset - start, f"ONNX field {field.number}")
                 raise field.damaged("runs past the message that holds it")
-            if not numbers or number in numbers:
+            if not numbers or field.number in numbers:
                 yield field
+
+    def measure(self, offset: int) -> tuple[int, int, int]:
+        """The tag of the field at `offset`, and where its payload starts and ends."""
+        tag, start = self._varint(offset)
+        number, wire_type = tag >> 3, tag & 7
+        if number == 0 or wire_type not in (VARINT, BYTES, FIXED32, FIXED64):
+            raise self.source.error(f"damaged ONNX: offset {offset} does not start a field")
+        if wire_type == VARINT:
+            return tag, start, self._varint(start)[1]
+        if wire_type == BYTES:
+            length, start = self._varint(start)
+            return tag, start, start + length
+        return tag, start, start + _FIXED_WIDTHS[wire_type]
 
     def last(self, number: int) -> "Field | None":
         """The occurrence of a field that counts, if it is there."""
@@ -100,8 +103,8 @@ class Field:
         value = 0
         window = self.source.read(offset, min(_MAX_VARINT_BYTES, self.end - offset), "a number")
         for index, byte in enumerate(window):
-            value |= (byte & ~_MORE) << (7 * index)
-            if byte < _MORE:
+            value |= (byte & ~MORE) << (7 * index)
+            if byte < MORE:
                 return value & _UINT64, offset + index + 1
         raise self.source.error(f"cut off or damaged ONNX: the number at offset {offset} does not end")
 
@@ -112,7 +115,7 @@ def decode_varints(data: bytes) -> tuple[Block, bytes]:
     Raises ValueError if one is longer than protobuf allows.
     """
     raw = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(raw < _MORE) + 1
+    ends = np.flatnonzero(raw < MORE) + 1
     lengths = np.diff(ends, prepend=0)
     rest = data[ends[-1] :] if ends.size else data
     longest = int(lengths.max(initial=0))
@@ -130,7 +133,7 @@ def encode_varint(value: int, width: int = 1) -> bytes:
     """Encode an int64, padded to at least `width` bytes."""
     value &= _UINT64
     count = max(width, -(-value.bit_length() // 7))
-    return bytes((value >> (7 * index)) & 0x7F | (_MORE if index < count - 1 else 0) for index in range(count))
+    return bytes((value >> (7 * index)) & 0x7F | (MORE if index < count - 1 else 0) for index in range(count))
 
 
 def encode_integer(number: int, value: int) -> bytes:

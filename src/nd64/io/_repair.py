@@ -8,11 +8,13 @@ from functools import partial
 from nd64._progress import track
 
 from ._check import Finding
+from ._companions import Companion, FileSet
 from ._contents import Contents
-from ._formats import choose_format
+from ._formats import choose_format, warn_if_misnamed
 from ._mxnet import VERSIONS
+from ._onnx_reader import external_locations
 from ._onnx_tensor import Repeated
-from ._output import Companion, Destination, Output
+from ._output import Destination, Output, is_gzip_name
 from ._protobuf import encode_varint
 from ._save import write_bundle
 from ._source import Source
@@ -24,6 +26,7 @@ _VARINT = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 def repair(contents: Contents, findings: list[Finding], target: str) -> None:
     """Write the mended copy, in the format of the original."""
+    warn_if_misnamed("repair", target, contents.format, gzips=True)
     if contents.format == "onnx":
         _patch_model(contents, findings, target)
         return
@@ -45,9 +48,9 @@ def _patch_model(contents: Contents, findings: list[Finding], target: str) -> No
     """Copy the bytes and overwrite only the mended values, so that the graph is kept exactly."""
     model, folder = contents.source, os.path.dirname(target)
     companions = {}
-    for data in dict.fromkeys(entry.source for entry in contents.entries if isinstance(entry, Stored)):
-        if data is model:
-            continue
+    sources = dict.fromkeys(entry.source for entry in contents.entries if isinstance(entry, Stored))
+    external = [source for source in sources if source is not model]
+    for data in external:
         location = os.path.relpath(data.name, os.path.dirname(model.name) or ".")
         path = os.path.join(folder, location)
         if not os.path.lexists(path):
@@ -57,9 +60,17 @@ def _patch_model(contents: Contents, findings: list[Finding], target: str) -> No
             raise ValueError(f"repair: the copy needs its own {path}, which exists; write it to another folder")
 
     with track(f"save {target}", model.size + sum(data.nbytes for data in companions.values())) as advance:
-        destination = Destination(target, advance)
-        destination.file_name("a repaired model")
-        destination.write_with_companions(companions, lambda output, _: _copy_mended(output, model, findings))
+        destination = Destination(target, advance, gzipped=is_gzip_name(target))
+
+        def write_model(_: object = None) -> None:
+            with destination.open(model.size, seekable=True) as output:
+                _copy_mended(output, model, findings)
+
+        if external:
+            destination.file_name("a model with external data")
+            FileSet(destination, external_locations).replace(companions, write_model)
+        else:
+            write_model()
 
 
 def _copy_mended(output: Output, source: Source, findings: list[Finding]) -> None:

@@ -3,12 +3,13 @@
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from ._contents import Contents, Entry, check_count
 from ._elements import ELEMENTS
 from ._errors import quote
-from ._limits import MAX_HEADER_BYTES
+from ._json import mentions, most_members, parse_json
+from ._limits import MAX_HEADER_BYTES, MAX_TENSORS
 from ._output import Destination, Output
 from ._source import Cursor, Source
 from ._stored import Raw, Unsupported, check_rank, checked_header
@@ -35,33 +36,9 @@ CONTAINER_KEY = "nd64.container"  # in the metadata of a file that was saved fro
 
 
 def recognises(head: bytes) -> bool:
-    return head[8:9] == b"{" and int.from_bytes(head[:8], "little") < 1 << 40
-
-
-def parse_json(source: Source, offset: int, length: int, what: str) -> dict[str, Any]:
-    """Read a JSON object, refusing the repeated keys that JSON itself would let hide a tensor."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in found:
-                raise ValueError(f"the name {quote(key)} is used twice")
-            found[key] = value
-        return found
-
-    source.require(offset, length, what)
-    if length > MAX_HEADER_BYTES:
-        raise source.error(f"{what} has {length} bytes; the limit is {MAX_HEADER_BYTES}")
-    text = source.read(offset, length, what)
-    try:
-        parsed = json.loads(text, object_pairs_hook=unique)
-    except RecursionError:
-        raise source.error(f"{what} is nested too deeply") from None
-    except ValueError as error:
-        raise source.error(f"{what} is damaged: {error}") from None
-    if not isinstance(parsed, dict):
-        raise source.error(f"{what} is not a JSON object")
-    return parsed
+    """The JSON may start with white space, even with more than the head holds."""
+    opening = head[8:].lstrip(b" \t\r\n")[:1]
+    return len(head) > 8 and opening in (b"{", b"") and int.from_bytes(head[:8], "little") < 1 << 40
 
 
 def read(source: Source) -> Contents:
@@ -71,6 +48,8 @@ def read(source: Source) -> Contents:
 
 def read_named(source: Source) -> Contents:
     length = Cursor(source).integer(8, "little", "the header length")
+    if (count := most_members(source, 8, length, depth=1)) > MAX_TENSORS:
+        check_count(source, count - mentions(source, 8, length, _METADATA))
     header = parse_json(source, 8, length, "the safetensors header")
     metadata = header.pop(_METADATA, None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):

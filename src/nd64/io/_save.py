@@ -9,11 +9,12 @@ from nd64._progress import track
 
 from ._elements import ByteOrder
 from ._errors import quote
-from ._formats import Format, choose_format
+from ._formats import Format, choose_format, warn_if_misnamed
 from ._mxnet import Version
 from ._open import File, name_of, path_or_stream
-from ._output import Destination
-from ._tensor import ArrayTensor, Bundle, Tensor, tensor_label
+from ._output import Destination, is_gzip_name
+from ._sliced import as_tensor
+from ._tensor import Bundle, Tensor, tensor_label
 
 
 def save(
@@ -28,16 +29,19 @@ def save(
     shard_size: int | None = None,
     external_data: bool | None = None,
     sync: bool = True,
+    allow_pickle: bool = False,
 ) -> None:
     """Save an array, or a list or dict of arrays, atomically and without a full copy.
 
-    The same call writes the same bytes on any host. If it fails or is killed, the old file is left whole.
+    The same call writes the same bytes on any host. If it fails or is killed, the old data or the new loads.
 
     Args:
-        path: A path, used as given, or a binary file object.
-        data: nd64 or NumPy arrays in any layout. A list that holds no arrays is taken as one array.
+        path: A path, used as given, or a binary file object. A path that ends in ".gz" is gzipped.
+        data: Arrays in any layout: whatever `asarray` takes, or arrays on disk such as h5py's, which are
+            read a block at a time. A list that holds no arrays is taken as one array.
         format: "npy", "npz", "mxnet", "safetensors" or "onnx". By default the extension picks it; with
-            none known, an array is saved as npy and anything else as npz.
+            none known, an array is saved as npy and anything else as npz, with a warning if the name
+            promises another format.
         byteorder: "big" is possible for npy and npz.
         version: MXNet's record version: "legacy", "v1", "v2" or "v3". By default "v2", or "v3" if there is
             a 0-d array.
@@ -46,6 +50,7 @@ def save(
         shard_size: The most bytes in a shard, when `path` ends in ".index.json". By default 5 GB.
         external_data: Put ONNX values in a second file, `path + ".data"`. By default, only past 2 GiB.
         sync: Wait until the file is on disk. Without this a save is still atomic, except in a power cut.
+        allow_pickle: Accepted as in NumPy, and without effect: nothing is ever pickled.
 
     Raises:
         ValueError: The format cannot hold one of the tensors, or lacks one of the options.
@@ -56,6 +61,8 @@ def save(
     chosen = choose_format(format, name_of(target), bundle.container)
     if chosen.name == "npy" and bundle.container != "array":
         raise ValueError(f"save: an npy file holds one array, not a {bundle.container}; use npz")
+    if format is None and isinstance(target, str):
+        warn_if_misnamed("save", target, chosen.name, gzips=True)
     write_bundle(
         target,
         bundle,
@@ -86,13 +93,16 @@ def write_bundle(
         if "byteorder" not in chosen.options:
             raise ValueError(f"save: {chosen.name} files are little-endian; only npy and npz can be big-endian")
         options["byteorder"] = byteorder
+    gzipped = isinstance(target, str) and is_gzip_name(target)
+    if is_gzip_name(name_of(target)) and "compress" not in chosen.options:
+        options["compress"] = None  # as the whole file is
     given = {option: value for option, value in options.items() if value is not None}
     for option in given:
         if option not in chosen.options:
             raise ValueError(f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file")
     chosen.check(bundle)
     with track(f"save {name_of(target)}", bundle.nbytes) as advance:
-        chosen.write(Destination(target, advance, sync), bundle, **given)
+        chosen.write(Destination(target, advance, sync, gzipped), bundle, **given)
 
 
 def _bundle(data: object) -> Bundle:
@@ -109,11 +119,18 @@ def _bundle(data: object) -> Bundle:
 
 
 def _is_list_entry(value: object) -> bool:
-    return value is None or (hasattr(value, "shape") and not isinstance(value, np.generic))
+    return (
+        value is None or isinstance(value, Mapping) or (hasattr(value, "shape") and not isinstance(value, np.generic))
+    )
 
 
 def _tensor(key: str | int, value: object) -> Tensor | None:
+    if isinstance(value, Mapping) and not hasattr(value, "shape"):
+        raise TypeError(
+            f"save: {tensor_label(key)} is a {type(value).__name__}, but files cannot nest; "
+            "flatten it into one dict, with names such as 'outer.inner'"
+        )
     try:
-        return None if value is None else ArrayTensor.of(value)
+        return None if value is None else as_tensor(value)
     except TypeError as error:
         raise TypeError(f"save: {tensor_label(key)} is not a numeric array: {error}") from None

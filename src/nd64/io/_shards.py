@@ -2,13 +2,16 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Mapping
 from functools import partial
 
 from . import _safetensors
+from ._companions import Companion, FileSet
 from ._contents import Contents, check_count
 from ._errors import quote
-from ._output import Companion, Destination, Output
+from ._json import most_members, parse_json
+from ._output import Destination
 from ._sniff import HEAD_BYTES, describe_foreign
 from ._source import Source
 from ._tensor import Bundle, Tensor, tensor_label
@@ -17,16 +20,20 @@ SUFFIX = ".index.json"
 _DEFAULT_SHARD_BYTES = 5 * 10**9
 
 
-def read(source: Source) -> Contents:
-    weight_map = _safetensors.parse_json(source, 0, source.size, "the JSON").get("weight_map")
+def _read_weight_map(source: Source) -> dict[str, str]:
+    check_count(source, most_members(source, 0, source.size, depth=2))
+    weight_map = parse_json(source, 0, source.size, "the JSON").get("weight_map")
     if not isinstance(weight_map, dict):
         raise source.error("this is JSON, but not a safetensors index, which has a 'weight_map' object")
-    check_count(source, len(weight_map))
     for name, location in weight_map.items():
         if not isinstance(location, str):
             raise source.error(f"the file of {tensor_label(name)} is given as {quote(location)}")
         weight_map[name] = posixpath.normpath(location)
+    return weight_map
 
+
+def read(source: Source) -> Contents:
+    weight_map = _read_weight_map(source)
     shards = {location: _read_shard(source, location) for location in dict.fromkeys(weight_map.values())}
     held = {
         (location, name): entry
@@ -46,7 +53,7 @@ def read(source: Source) -> Contents:
 def _read_shard(index: Source, location: str) -> Contents:
     # Large shards are commonly links to another disk, and unlike raw data they must prove their format.
     shard = index.neighbour(location, links_may_leave=True)
-    head = shard.read(0, min(HEAD_BYTES, shard.size), "the header")
+    head = shard.head(HEAD_BYTES)
     if not _safetensors.recognises(head):
         raise shard.error(describe_foreign(head) or "this shard is not a safetensors file")
     return _safetensors.read_named(shard)
@@ -74,12 +81,14 @@ def write(
         shards[location] = Companion(nbytes, partial(_safetensors.write_file, header=header, tensors=tensors))
         weight_map |= dict.fromkeys(tensors, location)
 
-    def write_index(output: Output, places: Mapping[str, str]) -> None:
+    def write_index(places: Mapping[str, str]) -> None:
         placed = {name: places[location] for name, location in weight_map.items()}
         index = {"metadata": {"total_size": bundle.nbytes}, "weight_map": placed}
-        output.write(json.dumps(index, indent=2).encode() + b"\n")
+        with destination.open() as output:
+            output.write(json.dumps(index, indent=2).encode() + b"\n")
 
-    destination.write_with_companions(shards, write_index)
+    own_names = re.escape(stem) + r"-\d{5,}-of-\d{5,}\.safetensors"
+    FileSet(destination, lambda index: _read_weight_map(index).values(), own_names).replace(shards, write_index)
 
 
 def _group(tensors: Mapping[str, Tensor], shard_size: int) -> list[dict[str, Tensor]]:

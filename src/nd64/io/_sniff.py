@@ -1,10 +1,14 @@
 """Saying what a file is when it is not the tensor file that its name promises."""
 
 import codecs
+import os
 import re
 
 HEAD_BYTES = 512
+ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
+ZARR = "this is a Zarr store, which nd64 does not read"
 
+_UNREAD = ", which nd64 does not read"
 _UNPACK = "; unpack it first"
 _PICKLE = "a pickle or an old PyTorch checkpoint, which is never loaded; export it as safetensors or npz"
 _SIGNATURES = {
@@ -15,8 +19,18 @@ _SIGNATURES = {
     ),
     rb"(\xef\xbb\xbf)?\s*<\?xml": "an XML document; the download probably failed",
     rb"\x80[\x02-\x05]|\([dl]p[01]\n|cnumpy[\w.]*\n": _PICKLE,
-    rb"\x89HDF": "an HDF5 file, which nd64 does not read",
-    rb"GGUF": "a GGUF file, which nd64 does not read",
+    rb"\x89HDF": "an HDF5 file" + _UNREAD,
+    rb"CDF[\x01\x02\x05]": "a netCDF file" + _UNREAD,
+    rb"GGUF": "a GGUF file" + _UNREAD,
+    rb"(?s).{4}TFL3": "a TensorFlow Lite model" + _UNREAD,
+    rb"MATLAB \d\.\d MAT-file": "a MATLAB file" + _UNREAD,
+    # Version 4 has no magic: a type, two extents, a flag and a name's length, in either order, then the name.
+    rb"(?s)(.\0{3}.{8}[\0\1]\0{3}.\0{3}|\0\0[\3\4]..{8}\0{3}[\0\1]\0{3}.)[A-Za-z]\w*\0": "a MATLAB 4 file" + _UNREAD,
+    rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]": "an IDX file" + _UNREAD,
+    rb"PAR1": "a Parquet file" + _UNREAD,
+    rb"ARROW1": "an Arrow file" + _UNREAD,
+    rb"SIMPLE  =": "a FITS file" + _UNREAD,
+    rb"II[*+]\0|MM\0[*+]": "a TIFF image" + _UNREAD,
     rb"\x1f\x8b": "a gzip file" + _UNPACK,
     rb"BZh[1-9]": "a bzip2 file" + _UNPACK,
     rb"\xfd7zXZ": "an xz file" + _UNPACK,
@@ -38,6 +52,12 @@ def describe_foreign(head: bytes) -> str | None:
     if re.fullmatch(rb"[^\x00-\x08\x0e-\x1f]+", head) and _is_utf8(head):
         return f"this is text, starting {head[:40].decode(errors='ignore')!r}, not a tensor file"
     return None
+
+
+def describe_folder(path: str) -> str | None:
+    """What a path is, if it is a folder that other libraries take for an array file."""
+    is_zarr = os.path.isdir(path) and any(os.path.exists(os.path.join(path, mark)) for mark in ZARR_MARKS)
+    return ZARR if is_zarr else None
 
 
 def is_json_object(head: bytes) -> bool:

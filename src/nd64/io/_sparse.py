@@ -1,5 +1,6 @@
 """Sparse tensors, which are made dense on reading."""
 
+import operator
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from nd64._array import NDArray
 from nd64._config import format_size
+from nd64._conversion import asarray
 from nd64._creation import zeros
 
 from ._errors import FormatError
@@ -14,9 +16,13 @@ from ._limits import MAX_EXPANDED_BYTES
 from ._stored import Advance, Stored, checked_header, unwatched
 from ._tensor import ArrayTensor, Block
 
+_NOWHERE = -1  # the position of a stored value that is only padding
 
-class _Sparse(Stored):
+
+class Sparse(Stored):
     """Runs of `_run_length` values each, scattered over an array of zeros."""
+
+    repeats_add = False  # as in SciPy; MXNet and ONNX forbid them
 
     def __init__(self, label: str, shape: Sequence[int], values: Stored, indices: Stored) -> None:
         header = checked_header(values.source, label, values.header.element, shape)
@@ -47,21 +53,34 @@ class _Sparse(Stored):
             raise self._damaged(f"an index is outside an axis of length {extent}")
         return indices
 
-    def _positions(self) -> Block:
+    def _flatten(self, indices: Block) -> Block:
+        """Positions, from a row of indices for each axis."""
+        positions: Block = np.zeros(indices.shape[1], np.int64)
+        for along, extent in zip(indices, self.header.shape, strict=True):
+            positions = positions * extent + self._within(along, extent)
+        return positions
+
+    def _positions(self) -> tuple[Block, bool]:
+        """The checked positions, and whether any is listed twice."""
         positions = self._locate()
         if positions.size * self._run_length != self._values.header.size:
             raise self._damaged(f"{positions.size} indices do not fit {self._values.header.size} values")
         ordered = np.sort(positions)
-        if np.any(ordered[1:] == ordered[:-1]):
+        repeats = bool(np.any((ordered[1:] == ordered[:-1]) & (ordered[1:] != _NOWHERE)))
+        if repeats and (not self.repeats_add or self.header.element.is_small_float):
             raise self._damaged("a position is listed twice")
-        return positions
+        return positions, repeats
 
     def read(self, advance: Advance = unwatched) -> NDArray:
-        positions = self._positions()
+        positions, repeats = self._positions()
         dense = zeros(self.header.shape, dtype=self.header.element.carrier)
-        if self._values.header.size:
-            runs = dense.reshape((self.header.size // self._run_length, self._run_length))
-            runs[positions] = self._values.read().reshape((positions.size, self._run_length))
+        if self._values.header.size and self.header.size:
+            values = self._values.read().reshape((positions.size, self._run_length))
+            if not (placed := positions != _NOWHERE).all():
+                positions, values = positions[placed], values[placed]
+            if repeats:
+                positions, values = _add_repeats(positions, values)
+            dense.reshape((self.header.size // self._run_length, self._run_length))[positions] = values
         advance(self.header.nbytes)
         return dense
 
@@ -74,7 +93,16 @@ class _Sparse(Stored):
         advance(self.header.nbytes)
 
 
-class RowSparse(_Sparse):
+def _add_repeats(positions: Block, values: NDArray) -> tuple[Block, NDArray]:
+    """Each position once, with the sum of its values in the order they are stored."""
+    distinct, slots = np.unique(positions, return_inverse=True)
+    sums = np.zeros((distinct.size, values.shape[1]), values.dtype)
+    with np.errstate(all="ignore"):
+        np.add.at(sums, slots, np.asarray(values))
+    return distinct, asarray(sums)
+
+
+class RowSparse(Sparse):
     """Some rows, and their numbers."""
 
     storage = "row_sparse"
@@ -89,8 +117,8 @@ class RowSparse(_Sparse):
         return self._within(self._integers(self._indices), self.header.shape[0])
 
 
-class Compressed(_Sparse):
-    """A matrix compressed by rows ("csr") or by columns ("csc")."""
+class Compressed(Sparse):
+    """A matrix compressed by rows ("csr"), by columns ("csc") or by rows of blocks ("bsr"), or a csr vector."""
 
     def __init__(
         self, label: str, shape: Sequence[int], values: Stored, indices: Stored, starts: Stored, storage: str
@@ -98,22 +126,65 @@ class Compressed(_Sparse):
         super().__init__(label, shape, values, indices)
         self.storage = storage
         self._starts = starts
-        if len(shape) != 2:
+        self._matrix = (1, *shape) if storage == "csr" and len(shape) == 1 else tuple(shape)
+        self._block = values.header.shape[1:] if storage == "bsr" else (1, 1)
+        if len(self._matrix) != 2:
             raise self._damaged(f"its shape {self.header.shape} is not a matrix's")
+        if len(self._block) != 2 or 0 in self._block or any(map(operator.mod, self._matrix, self._block)):
+            raise self._damaged(f"blocks of shape {self._block} do not tile {self.header.shape}")
 
     def _locate(self) -> Block:
-        by_rows = self.storage == "csr"
-        lines, line_length = self.header.shape if by_rows else self.header.shape[::-1]
+        (rows, columns), (height, width) = self._matrix, self._block
+        lines, line_length = (columns, rows) if self.storage == "csc" else (rows // height, columns // width)
         along = self._within(self._integers(self._indices), line_length)
         starts = self._within(self._integers(self._starts), along.size + 1)
         counts = np.diff(starts)
         if starts.size != lines + 1 or starts[0] != 0 or starts[-1] != along.size or np.any(counts < 0):
             raise self._damaged("its index pointer does not fit its shape and indices")
         line = np.repeat(np.arange(lines), counts)
-        return line * line_length + along if by_rows else along * lines + line
+        if self.storage == "csc":
+            line, along = along, line
+        corners: Block = line * (height * columns) + along * width
+        if self.storage != "bsr" or not corners.size:
+            return corners
+        if corners.size != self._values.header.shape[0]:
+            raise self._damaged(f"{corners.size} indices do not fit {self._values.header.shape[0]} blocks")
+        return np.ravel(corners[:, None, None] + np.arange(height)[:, None] * columns + np.arange(width))
 
 
-class Coordinates(_Sparse):
+class Diagonals(Sparse):
+    """A row of values for each diagonal, whose offset is its index. A value keeps the column that it is stored in."""
+
+    storage = "dia"
+
+    def _locate(self) -> Block:
+        offsets, stored = self._integers(self._indices), self._values.header
+        if len(self.header.shape) != 2 or len(stored.shape) != 2 or stored.shape[0] != offsets.size:
+            raise self._damaged(f"values of shape {stored.shape} are not {offsets.size} diagonals of a matrix")
+        rows, columns = self.header.shape
+        column = np.arange(stored.shape[1] if stored.size else 0)
+        row = column - offsets.clip(-rows, columns)[:, None]
+        return np.where((row >= 0) & (row < rows) & (column < columns), row * columns + column, _NOWHERE).ravel()
+
+
+class IndexLists(Sparse):
+    """Values with a list of indices for each axis. The lists are tensors of their own, or the rows of one."""
+
+    storage = "coo"
+
+    def __init__(self, label: str, shape: Sequence[int], values: Stored, *lists: Stored) -> None:
+        super().__init__(label, shape, values, lists[0])
+        self._lists = lists
+
+    def _locate(self) -> Block:
+        rank, count = len(self.header.shape), self._values.header.size
+        shapes = [part.header.shape for part in self._lists]
+        if shapes not in ([(count,)] * rank, [(rank, count)]):
+            raise self._damaged(f"indices of shape {shapes[0]} do not fit {count} values in {rank} axes")
+        return self._flatten(np.concatenate([self._integers(part) for part in self._lists]).reshape(rank, count))
+
+
+class Coordinates(Sparse):
     """Values with a flat position each, or with one index per axis."""
 
     storage = "coo"
@@ -125,7 +196,4 @@ class Coordinates(_Sparse):
             return self._within(indices, self.header.size)
         if self._indices.header.shape != (count, len(shape)):
             raise self._damaged(f"indices of shape {self._indices.header.shape} do not fit {count} values")
-        positions: Block = np.zeros(count, np.int64)
-        for axis, extent in enumerate(shape):
-            positions = positions * extent + self._within(indices[axis :: len(shape)], extent)
-        return positions
+        return self._flatten(indices.reshape(count, len(shape)).T)

@@ -112,7 +112,7 @@ class Raw(Stored):
             for start in range(0, flat.size, step):
                 slab = flat[start : start + step]
                 try:
-                    read_into(slab, fd, self.offset + start * flat.itemsize, self.swapped)
+                    read_into(slab, fd, self.source.start + self.offset + start * flat.itemsize, self.swapped)
                 except EOFError:
                     raise self.source.shrunk() from None
                 advance(slab.nbytes)
@@ -124,7 +124,7 @@ class Raw(Stored):
         if header.size == 0:
             return self.read()
         buffer = self.source.mapping(mode)
-        return view_bytes(buffer, self.offset, header.shape, header.element.carrier, header.fortran)
+        return view_bytes(buffer, self.source.start + self.offset, header.shape, header.element.carrier, header.fortran)
 
     def random_access(self) -> ArrayTensor:
         return ArrayTensor(self.header.element, self.view("r"), swapped=self.swapped)

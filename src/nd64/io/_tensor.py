@@ -96,6 +96,14 @@ class ArrayTensor(Tensor):
     def in_c_order(self) -> Tensor:
         return ArrayTensor(self.header.element, self._carried, swapped=self._swapped)
 
+    def native(self) -> NDArray:
+        """The carried values in this host's byte order."""
+        if not self._swapped:
+            return self._carried
+        result = self._carried.copy()
+        byteswap(result, result)
+        return result
+
     def blocks(self) -> Iterator[Block]:
         if self.header.size == 0:
             return
@@ -107,6 +115,21 @@ class ArrayTensor(Tensor):
             touch(piece)
             block = np.asarray(piece).ravel()
             yield block.view(block.dtype.newbyteorder()) if self._swapped else block
+
+
+@dataclass
+class Zeros(Tensor):
+    """Values for which a writer only sets aside space in the file called `file_name`."""
+
+    header: Header
+    file_name: str
+
+    def blocks(self) -> Iterator[Block]:
+        zero = np.zeros((), self.header.element.carrier)
+        return ArrayTensor.of(np.broadcast_to(zero, self.header.size)).blocks()
+
+    def in_c_order(self) -> Tensor:
+        return self
 
 
 @dataclass(frozen=True)

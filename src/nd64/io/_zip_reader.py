@@ -11,13 +11,24 @@ from nd64._config import format_size
 
 from ._contents import check_count
 from ._errors import FormatError, quote
-from ._limits import MAX_EXPANDED_BYTES
+from ._limits import MAX_EXPANDED_BYTES, MAX_TENSORS
 from ._source import Source
-from ._zip_writer import DIRECTORY_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE
+from ._zip_writer import (
+    DIRECTORY_ENTRY,
+    DIRECTORY_SIGNATURE,
+    END,
+    END_64,
+    END_64_SIGNATURE,
+    END_SIGNATURE,
+    LOCAL_HEADER,
+    LOCAL_SIGNATURE,
+    LOCATOR_64,
+)
 
 _MAX_DEFLATE_RATIO = 1032  # a property of the method, so a larger claim is false
 _ENCRYPTED = 1
 _INPUT_BYTES = 1 << 18
+_LONGEST_COMMENT = 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,7 @@ class MemberStream:
 
 def read_directory(source: Source) -> tuple[list[Member], bytes]:
     """The members that are files, in order, and the archive's comment."""
+    check_count(source, _count_entries(source))
     with source.as_file() as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -95,6 +107,32 @@ def read_directory(source: Source) -> tuple[list[Member], bytes]:
         if first.offset + first.stored_size > second.offset:
             raise source.error(f"members {quote(first.name)} and {quote(second.name)} overlap")
     return [member for member in members if not member.name.endswith("/")], archive.comment
+
+
+def _count_entries(source: Source) -> int:
+    """Count a directory that may pass the limit, of which `zipfile` would first make an object for each entry.
+
+    The count that a zip records is not used, since `zipfile` does not heed it.
+    """
+    if source.size <= MAX_TENSORS * DIRECTORY_ENTRY.size:
+        return 0
+    tail_start = max(source.size - END.size - _LONGEST_COMMENT, 0)
+    tail = source.read(tail_start, source.size - tail_start, "the directory")
+    found = tail.rfind(END_SIGNATURE, 0, len(tail) - END.size + len(END_SIGNATURE))
+    if found < 0:
+        return 0
+    end, length = tail_start + found, END.unpack_from(tail, found)[5]
+    if (wide_end := end - LOCATOR_64.size - END_64.size) >= 0:
+        signature, *_, wide_length, _ = END_64.unpack(source.read(wide_end, END_64.size, "the directory"))
+        if signature == END_64_SIGNATURE:
+            end, length = wide_end, wide_length
+    count, offset = 0, end - length
+    while 0 <= offset <= end - DIRECTORY_ENTRY.size and count <= MAX_TENSORS:
+        entry = DIRECTORY_ENTRY.unpack(source.read(offset, DIRECTORY_ENTRY.size, "the directory"))
+        if entry[0] != DIRECTORY_SIGNATURE:
+            break
+        count, offset = count + 1, offset + DIRECTORY_ENTRY.size + sum(entry[10:13])  # the name, extra and comment
+    return count
 
 
 def _locate(source: Source, entry: zipfile.ZipInfo) -> Member:

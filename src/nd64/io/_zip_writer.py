@@ -13,13 +13,13 @@ from ._output import Output
 LOCAL_SIGNATURE = b"PK\x03\x04"
 DIRECTORY_SIGNATURE = b"PK\x01\x02"
 END_SIGNATURE = b"PK\x05\x06"
+END_64_SIGNATURE = b"PK\x06\x06"
 LOCAL_HEADER = struct.Struct("<4s5H3I2H")
+DIRECTORY_ENTRY = struct.Struct("<4s6H3I5H2I")
+END = struct.Struct("<4s4H2IH")
+END_64 = struct.Struct("<4sQ2H2I4Q")
+LOCATOR_64 = struct.Struct("<4sIQI")
 MAX_NAME_BYTES = 0xFFFF
-
-_DIRECTORY_ENTRY = struct.Struct("<4s6H3I5H2I")
-_END = struct.Struct("<4s4H2IH")
-_END_64 = struct.Struct("<4sQ2H2I4Q")
-_LOCATOR_64 = struct.Struct("<4sIQI")
 
 _ZIP64_FROM = (1 << 31) - 1  # not 4 GiB, since some readers take the narrow fields as signed
 _WIDE_32, _WIDE_16 = 0xFFFFFFFF, 0xFFFF
@@ -55,7 +55,7 @@ class ZipWriter:
         fields = self._shared_fields(wide, crc, stored_size, size)
         lengths = len(encoded_name), len(extra), 0
         place = 0, 0, _PERMISSIONS, _WIDE_32 if wide else start
-        entry = _DIRECTORY_ENTRY.pack(DIRECTORY_SIGNATURE, _MADE_ON_UNIX | _VERSION_64, *fields, *lengths, *place)
+        entry = DIRECTORY_ENTRY.pack(DIRECTORY_SIGNATURE, _MADE_ON_UNIX | _VERSION_64, *fields, *lengths, *place)
         self._directory.append(entry + encoded_name + extra)
 
     def finish(self, comment: bytes) -> None:
@@ -65,10 +65,10 @@ class ZipWriter:
         end = output.offset
         totals = count, count, end - start, start
         if count >= _WIDE_16 or end >= _ZIP64_FROM:
-            output.write(_END_64.pack(b"PK\x06\x06", _END_64.size - 12, _VERSION_64, _VERSION_64, 0, 0, *totals))
-            output.write(_LOCATOR_64.pack(b"PK\x06\x07", 0, end, 1))
+            output.write(END_64.pack(END_64_SIGNATURE, END_64.size - 12, _VERSION_64, _VERSION_64, 0, 0, *totals))
+            output.write(LOCATOR_64.pack(b"PK\x06\x07", 0, end, 1))
             totals = _WIDE_16, _WIDE_16, _WIDE_32, _WIDE_32
-        output.write(_END.pack(END_SIGNATURE, 0, 0, *totals, len(comment)) + comment)
+        output.write(END.pack(END_SIGNATURE, 0, 0, *totals, len(comment)) + comment)
 
     def _write_content(self, content: Iterable[bytes | memoryview]) -> int:
         deflater = zlib.compressobj(wbits=-zlib.MAX_WBITS) if self._method == _DEFLATED else None

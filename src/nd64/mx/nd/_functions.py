@@ -83,10 +83,10 @@ def waitall() -> None:
     """Returns at once: an operation has finished, or raised, when its call returns."""
 
 
-def _saved(x: object) -> nd.NDArray | None:
+def _saved(x: object) -> object:
     if x is not None and not hasattr(x, "shape"):
         raise TypeError(f"save: data must be an array, or a list or dict of arrays, but has {type(x).__name__}")
-    return None if x is None else unwrap(x)
+    return unwrap(x) if isinstance(x, NDArray) else x
 
 
 def save(fname: File, data: NDArray | Sequence[NDArray] | Mapping[str, NDArray]) -> None:

@@ -1,62 +1,26 @@
-"""npy files that are filled in place or grown: `create` and `append`."""
+"""`append`: growing an npy file in place."""
 
 import fcntl
-import operator
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from nd64._array import NDArray
 from nd64._progress import track
 
 from . import _npy
-from ._atomic import replacing
 from ._cast import Cast
-from ._disk import require_room, reserve
-from ._elements import ELEMENTS, NATIVE
-from ._limits import MAX_ARRAY_BYTES, MAX_RANK
+from ._create import new_header
+from ._disk import require_room
+from ._formats import warn_if_misnamed
 from ._open import PathLike
 from ._output import Destination, Output
+from ._sliced import as_tensor
 from ._source import Source
+from ._special import is_special
 from ._stored import Advance, Raw
-from ._tensor import ArrayTensor, Header, Tensor
-
-
-def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.float64) -> NDArray:
-    """Create an npy file of zeros, replacing any old one, and return it as a writable mapped array.
-
-    The disk space is reserved at once, so filling the array cannot run out of it; if there is too little,
-    OSError gives the sizes. The file is in this host's byte order. `flush()` waits for changes to be on disk.
-    """
-    with creating(os.fsdecode(path), shape, dtype) as array:
-        return array
-
-
-@contextmanager
-def creating(path: str, shape: int | Iterable[int], dtype: DTypeLike) -> Iterator[NDArray]:
-    """Like `create`, but the file takes its name only if the block that fills it succeeds."""
-    header = _new_header(shape, dtype)
-    preamble = _npy.encode_preamble(header, NATIVE)
-    with replacing(path) as file:
-        reserve(file.fileno(), 0, len(preamble) + header.nbytes, path)
-        file.write(preamble)
-        file.truncate(len(preamble) + header.nbytes)
-        yield Raw(Source(path, file.fileno(), path), "the array", header, len(preamble), NATIVE).view("r+")
-
-
-def _new_header(shape: int | Iterable[int], dtype: DTypeLike) -> Header:
-    extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
-    name = np.dtype(dtype).name
-    if name not in _npy.DTYPES:
-        raise TypeError(f"create: an npy file cannot hold {name}")
-    header = Header(ELEMENTS[name], extents)
-    if len(extents) > MAX_RANK or min(extents, default=0) < 0 or header.span > MAX_ARRAY_BYTES:
-        raise ValueError(f"create: no {name} array can have the shape {extents}")
-    return header
+from ._tensor import Header, Tensor
 
 
 def append(path: PathLike, rows: object) -> None:
@@ -67,39 +31,50 @@ def append(path: PathLike, rows: object) -> None:
     Appends from several processes take turns. Arrays that already map the file keep their old length.
     """
     name = os.fsdecode(path)
-    added = ArrayTensor.of(rows).in_c_order()
+    added = as_tensor(rows).in_c_order()
     if not added.header.shape:
         raise ValueError("append: rows must have at least one axis")
-    with _locked(name) as file, track(f"append {name}", added.header.nbytes) as advance:
-        source = Source(name, file.fileno(), name)
-        if source.size == 0:
-            _start(name, added, advance)
-            return
-        old = _read_growable(source)
-        added = _fit(name, old.header, added, is_literal=isinstance(rows, list | tuple))
-        shape = (old.header.shape[0] + added.header.shape[0], *old.header.shape[1:])
-        preamble = _npy.encode_preamble(_new_header(shape, old.header.element.name), old.byteorder, length=old.offset)
-        if len(preamble) == old.offset:
-            _extend(file, old, added, preamble, advance)
-        else:
-            _rewrite(name, Header(old.header.element, shape), old, added, advance)
+    if not os.path.exists(name):
+        warn_if_misnamed("append", name, "npy")
+    try:
+        while True:
+            # An empty file stands in for a missing one, so that there is something to lock.
+            with open(os.open(name, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                if _is_current(name, file):  # whoever held the lock may have replaced it
+                    with track(f"append {name}", added.header.nbytes) as advance:
+                        _add(name, file, added, advance, is_literal=isinstance(rows, list | tuple))
+                    return
+    except BaseException:
+        with suppress(OSError):
+            _remove_stand_in(name)
+        raise
 
 
-@contextmanager
-def _locked(name: str) -> Iterator[IO[bytes]]:
-    """Open a file that no other append is working on. An empty one stands in for a missing one."""
-    while True:
-        with open(os.open(name, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            # Whoever held the lock may have replaced the file.
-            if not _is_current(name, file):
-                continue
-            try:
-                yield file
-            finally:
-                if _is_current(name, file) and os.path.isfile(name) and os.path.getsize(name) == 0:
-                    os.unlink(os.path.realpath(name))
-            return
+def _add(name: str, file: IO[bytes], added: Tensor, advance: Advance, *, is_literal: bool) -> None:
+    source = Source(name, file.fileno(), name)
+    if source.size == 0:
+        _start(name, added, advance)
+        return
+    old = _read_growable(source)
+    added = _fit(name, old.header, added, is_literal=is_literal)
+    shape = (old.header.shape[0] + added.header.shape[0], *old.header.shape[1:])
+    header = new_header(shape, old.header.element.name)
+    preamble = _npy.encode_preamble(header, old.byteorder, length=old.offset)
+    if len(preamble) == old.offset:
+        _extend(file, old, added, preamble, advance)
+    else:
+        _rewrite(name, header, old, added, advance)
+
+
+def _remove_stand_in(name: str) -> None:
+    """Raises OSError if there is none, or another append has it."""
+    if is_special(name):
+        return
+    with open(name, "r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if _is_current(name, file) and os.path.getsize(name) == 0:
+            os.unlink(os.path.realpath(name))
 
 
 def _is_current(name: str, file: IO[bytes]) -> bool:
@@ -139,7 +114,7 @@ def _fit(name: str, header: Header, rows: Tensor, *, is_literal: bool) -> Tensor
 
 
 def _start(name: str, rows: Tensor, advance: Advance) -> None:
-    header = _new_header(rows.header.shape, rows.header.element.name)
+    header = new_header(rows.header.shape, rows.header.element.name)
     with Destination(name, advance).open(header.nbytes) as output:
         output.write(_npy.encode_preamble(header))
         output.write_values(rows)

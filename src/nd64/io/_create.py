@@ -1,0 +1,75 @@
+"""`create`: a file of zeros that is filled in place."""
+
+import operator
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nd64._array import NDArray
+
+from . import _npy
+from ._atomic import replacing
+from ._disk import guarantee
+from ._elements import ELEMENTS, NATIVE
+from ._formats import FORMATS, Format, choose_format, warn_if_misnamed
+from ._limits import MAX_ARRAY_BYTES, MAX_RANK
+from ._load import load
+from ._open import PathLike
+from ._output import is_gzip_name
+from ._save import write_bundle
+from ._source import Source
+from ._special import is_special
+from ._stored import Raw
+from ._tensor import Bundle, Header, Zeros
+
+
+def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.float64) -> NDArray:
+    """Create a file of zeros, replacing any old one, and return it as a writable mapped array.
+
+    The extension picks the format. If that format cannot be filled in place, as npz and gzip never can, the file
+    is an npy in this host's byte order, with a warning.
+
+    The disk space is reserved at once, so filling the array cannot run out of it; if there is too little,
+    OSError gives the sizes. `flush()` waits for changes to be on disk.
+    """
+    name, dtype_name = os.fsdecode(path), np.dtype(dtype).name
+    chosen = choose_format(None, name, "array")
+    if chosen.name != "npy" and _can_be_mapped(chosen, name, dtype_name):
+        write_bundle(name, Bundle("array", [], [Zeros(new_header(shape, dtype_name, chosen), name)]), chosen)
+        loaded = load(name, mmap="r+")
+        array: NDArray = loaded[0] if isinstance(loaded, list) else loaded
+        return array
+    warn_if_misnamed("create", name, "npy")
+    with creating_npy(name, shape, dtype) as array:
+        return array
+
+
+def _can_be_mapped(chosen: Format, path: str, dtype: str) -> bool:
+    if chosen.name == "npz" or is_gzip_name(path) or is_special(path) or dtype not in chosen.dtypes:
+        return False
+    return ELEMENTS[dtype].stored_as("little").isnative
+
+
+@contextmanager
+def creating_npy(path: str, shape: int | Iterable[int], dtype: DTypeLike) -> Iterator[NDArray]:
+    """Like `create`, but the file takes its name only if the block that fills it succeeds."""
+    header = new_header(shape, np.dtype(dtype).name)
+    preamble = _npy.encode_preamble(header, NATIVE)
+    with open(path, "w+b") if os.path.isfile(path) and is_special(path) else replacing(path) as file:
+        file.write(preamble)
+        file.flush()
+        guarantee(file.fileno(), len(preamble), header.nbytes, path)
+        yield Raw(Source(path, file.fileno(), path), "the array", header, len(preamble), NATIVE).view("r+")
+
+
+def new_header(shape: int | Iterable[int], dtype: str, chosen: Format = FORMATS["npy"]) -> Header:
+    extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+    if dtype not in chosen.dtypes:
+        raise TypeError(f"create: an {chosen.name} file cannot hold {dtype}")
+    header = Header(ELEMENTS[dtype], extents)
+    if len(extents) > MAX_RANK or min(extents, default=0) < 0 or header.span > MAX_ARRAY_BYTES:
+        raise ValueError(f"create: no {dtype} array can have the shape {extents}")
+    return header
