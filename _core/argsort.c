@@ -3,9 +3,9 @@
  * Each word holds a position in its low bits and as much of the key as fits above it, so ties fall in order
  * of position. Where some of the key did not fit, each run of equal leading parts is ordered again by the
  * rest. */
-#include "gather.h"
 #include "kernels.h"
 #include "lane.h"
+#include "lookup.h"
 #include "pool.h"
 #include "sort.h"
 
@@ -25,7 +25,7 @@ static uint64_t position_mask(const range *range) { return ((uint64_t)1 << range
 
 static const uint64_t *enter_words(nd_words words, int64_t first, int64_t n) {
     nd_words part = nd_word_range(words, first, n);
-    nd_stream stream = nd_stream_open(words.storage);
+    nd_stream stream = *words.stream;
     nd_stream_enter(&stream, nd_word_tile(part));
     return (const uint64_t *)part.data;
 }
@@ -40,7 +40,8 @@ static void produce_keys(void *context, nd_stream *stream, int64_t first, int64_
     const uint64_t *words = enter_words(range->words, first, n);
     int64_t offsets[ND_WORD_BLOCK], values[ND_WORD_BLOCK];
     for (int64_t i = 0; i < n; i++) offsets[i] = (int64_t)(words[i] & position_mask(range)) * lane->values.col_stride;
-    nd_gather_items(stream, values, lane->values.data, offsets, n, lane->values.dtype);
+    int64_t item = nd_itemsize(lane->values.dtype);
+    nd_gather_items(stream, (nd_items){lane->values.data, offsets, n, item}, (char *)values, item);
     nd_lane gathered = {nd_dense_tile(values, 1, n, lane->values.dtype), .key_dtype = lane->key_dtype,
                         .descending = lane->descending};
     nd_lane_wide_keys(&gathered, &(nd_stream){0}, 0, n, keys);
@@ -99,12 +100,12 @@ static nd_status order_range(nd_lane *lane, nd_words words, int position_bits, b
     range.lowest_key = 0;
     if (8 * nd_itemsize(lane->key_dtype) + position_bits > 64) {
         nd_word_bounds keys;
-        ND_TRY(nd_bound_words(&(nd_word_source){produce_keys, &range, lane->storage}, words.n, ND_U64, &keys));
+        ND_TRY(nd_bound_words(&(nd_word_source){produce_keys, &range, lane->stream}, words.n, ND_U64, &keys));
         if (keys.low == keys.high && reordered) return ND_OK;
         range.lowest_key = keys.low;
         range.dropped_bits = (int)nd_max(0, position_bits - __builtin_clzll((keys.high - keys.low) | 1));
     }
-    nd_word_source source = {produce_words, &range, lane->storage};
+    nd_word_source source = {produce_words, &range, lane->stream};
     if (reordered) ND_TRY(nd_write_words(words, &source));
     ND_TRY(nd_sort_words(words, reordered ? NULL : &source, lane->alone));
     if (range.dropped_bits == 0) return ND_OK;

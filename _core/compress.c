@@ -10,7 +10,7 @@
 static nd_status count_chunk(void *context, int64_t chunk) {
     const nd_mask *mask = context;
     uint8_t buffer[8 * BLOCK];
-    nd_reader reader = nd_reader_open(mask->mask.array->storage, ND_BOOL, buffer);
+    nd_reader reader = nd_reader_open(&mask->mask.stream, ND_BOOL, buffer);
     int64_t count = 0, end = nd_min((chunk + 1) * mask->chunk, mask->size);
     for (int64_t first = chunk * mask->chunk; first < end; first += sizeof buffer) {
         int64_t n = nd_min(sizeof buffer, end - first);
@@ -40,6 +40,7 @@ void nd_mask_close(nd_mask *mask) { nd_block_release(&mask->starts); }
 typedef struct {
     const nd_mask *mask;
     const nd_array *out;
+    const nd_stream *written;
     const nd_flat *x; /* NULL for positions */
 } compress_job;
 
@@ -50,9 +51,9 @@ static nd_status compress_chunk(void *context, int64_t chunk) {
     nd_dtype dtype = job->out->dtype;
     uint8_t flag_buffer[BLOCK];
     _Alignas(64) int64_t value_buffer[2 * BLOCK], kept[2 * (BLOCK + 16)];
-    nd_reader flags = nd_reader_open(mask->mask.array->storage, ND_BOOL, flag_buffer);
-    nd_reader values = nd_reader_open(job->x ? job->x->array->storage : NULL, dtype, value_buffer);
-    nd_stream out = nd_stream_open(job->out->storage);
+    nd_reader flags = nd_reader_open(&mask->mask.stream, ND_BOOL, flag_buffer);
+    nd_reader values = nd_reader_open(job->x ? &job->x->stream : &(nd_stream){0}, dtype, value_buffer);
+    nd_stream out = *job->written;
 
     int64_t at = starts[chunk], end = nd_min((chunk + 1) * mask->chunk, mask->size);
     for (int64_t first = chunk * mask->chunk; first < end && at < starts[chunk + 1]; first += BLOCK) {
@@ -73,6 +74,6 @@ static nd_status compress_chunk(void *context, int64_t chunk) {
 nd_status nd_compress(const nd_mask *mask, const nd_array *out, const nd_array *x) {
     nd_flat flat;
     if (x) ND_TRY(nd_flat_open(&flat, x));
-    ND_TRY(nd_prepare_write(out));
-    return nd_parallel(mask->chunks, compress_chunk, &(compress_job){mask, out, x ? &flat : NULL});
+    ND_OPEN(written, out, ND_WRITE);
+    return nd_parallel(mask->chunks, compress_chunk, &(compress_job){mask, out, &written, x ? &flat : NULL});
 }

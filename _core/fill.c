@@ -1,8 +1,5 @@
 #include "fill.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "map.h"
 #include "pool.h"
 #include "stream.h"
@@ -17,11 +14,12 @@ typedef struct {
     bool real;
     double start, step;
     uint64_t integer_start, integer_step;
+    nd_stream stream;
 } ramp_job;
 
 static nd_status fill_ramp_part(void *context, int64_t index) {
     const ramp_job ramp = *(const ramp_job *)context;
-    nd_stream stream = nd_stream_open(ramp.out->storage);
+    nd_stream stream = ramp.stream;
     union {
         double reals[BLOCK];
         uint64_t integers[BLOCK];
@@ -42,7 +40,8 @@ static nd_status fill_ramp_part(void *context, int64_t index) {
 }
 
 static nd_status fill_ramp(ramp_job ramp) {
-    ND_TRY(nd_prepare_write(ramp.out));
+    ND_OPEN(stream, ramp.out, ND_WRITE);
+    ramp.stream = stream;
     return nd_parallel(nd_ceil_div(ramp.out->shape[0], RAMP_TASK), fill_ramp_part, &ramp);
 }
 
@@ -56,29 +55,20 @@ nd_status nd_fill_integer_ramp(const nd_array *out, uint64_t start, uint64_t ste
 
 typedef struct {
     const nd_array *out;
+    nd_stream stream;
     int fd;
     int64_t offset, size;
     bool swap;
 } file_read;
 
-static nd_status read_exactly(int fd, char *to, int64_t size, int64_t offset) {
-    for (int64_t done = 0; done < size;) {
-        ssize_t got = pread(fd, to + done, (size_t)(size - done), offset + done);
-        if (got == 0) return nd_fail(ND_EOF_ERROR, "the file ends before byte %lld", (long long)(offset + size));
-        if (got < 0 && errno != EINTR) return nd_fail_os(errno, "cannot read at byte %lld", (long long)(offset + done));
-        done += nd_max(got, 0);
-    }
-    return ND_OK;
-}
-
 static nd_status read_part(void *context, int64_t index) {
     const file_read *job = context;
     nd_dtype dtype = job->out->dtype;
-    nd_stream stream = nd_stream_open(job->out->storage);
+    nd_stream stream = job->stream;
     for (int64_t at = index * READ_TASK; at < nd_min((index + 1) * READ_TASK, job->size); at += READ_STEP) {
         nd_tile bytes = nd_dense_tile(job->out->data + at, 1, nd_min(READ_STEP, job->size - at), ND_U8);
         nd_stream_enter(&stream, bytes);
-        ND_TRY(read_exactly(job->fd, bytes.data, bytes.cols, job->offset + at));
+        ND_TRY(nd_file_read(job->fd, bytes.data, bytes.cols, job->offset + at));
         if (job->swap)
             nd_swap_components(bytes.data, (const void *[]){bytes.data}, bytes.cols / nd_itemsize(dtype), &dtype);
     }
@@ -87,8 +77,8 @@ static nd_status read_part(void *context, int64_t index) {
 
 nd_status nd_fill_from_file(const nd_array *out, int fd, int64_t offset, bool swap) {
     bool aligned = (uintptr_t)out->data % (uintptr_t)nd_component_size(out->dtype) == 0;
-    file_read job = {out, fd, offset, nd_size(out) * nd_itemsize(out->dtype), swap && aligned};
-    ND_TRY(nd_prepare_write(out));
+    ND_OPEN(stream, out, ND_WRITE);
+    file_read job = {out, stream, fd, offset, nd_size(out) * nd_itemsize(out->dtype), swap && aligned};
     ND_TRY(nd_parallel(nd_ceil_div(job.size, READ_TASK), read_part, &job));
     return swap && !aligned ? nd_swap_bytes(out, out) : ND_OK;
 }

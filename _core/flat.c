@@ -5,7 +5,7 @@ nd_status nd_flat_open(nd_flat *flat, const nd_array *array) {
     nd_plan_broadcast(&flat->plan, &array, 1);
     nd_plan_merge(&flat->plan);
     nd_plan_pad(&flat->plan, 2);
-    return nd_prepare_read(array);
+    return nd_stream_open(&flat->stream, array, ND_READ);
 }
 
 /* The longest rectangle that starts at `first` and holds at most n elements. */

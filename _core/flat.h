@@ -6,6 +6,7 @@
 
 typedef struct {
     const nd_array *array;
+    nd_stream stream;
     nd_plan plan;
 } nd_flat;
 

@@ -25,6 +25,3 @@ nd_status nd_gather(const nd_array *out, const nd_selection *from);
 /* `values` has the selection's shape. Nothing is written if an index is out of range. The last duplicate
  * wins. */
 nd_status nd_scatter(const nd_selection *to, const nd_array *values);
-
-/* out[i] = the item of `dtype` at base + offsets[i]. */
-void nd_gather_items(nd_stream *stream, void *out, const char *base, const int64_t *offsets, int64_t n, nd_dtype dtype);

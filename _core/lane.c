@@ -25,6 +25,7 @@ void nd_lane_wide_keys(void *context, nd_stream *stream, int64_t first, int64_t 
 
 typedef struct {
     const nd_array *out, *x;
+    const nd_stream *written, *read;
     nd_lane_fn *work;
     nd_plan plan;
     int64_t lanes, lanes_per_task;
@@ -40,22 +41,22 @@ static nd_status run_task(void *context, int64_t index) {
         int64_t offsets[ND_MAX_OPERANDS];
         nd_plan_offsets(&job->plan, i, offsets);
         nd_lane lane = {{x->data + offsets[1], 1, x->shape[last], 0, x->strides[last], x->dtype},
-                        x->storage,
+                        job->read,
                         nd_key_dtype(x->dtype),
                         job->descending,
                         job->alone,
                         false};
         ND_TRY(job->work(
-            &lane, (nd_words){out->data + offsets[0], out->shape[last], nd_word_dtype(out->dtype), out->storage}));
+            &lane, (nd_words){out->data + offsets[0], out->shape[last], nd_word_dtype(out->dtype), job->written}));
     }
     return ND_OK;
 }
 
 nd_status nd_each_lane(const nd_array *out, const nd_array *x, bool descending, nd_lane_fn *work) {
     if (nd_size(out) == 0) return ND_OK;
-    ND_TRY(nd_prepare_read(x));
-    ND_TRY(nd_prepare_write(out));
-    lane_job job = {out, x, work, .descending = descending};
+    ND_OPEN(read, x, ND_READ);
+    ND_OPEN(written, out, ND_WRITE);
+    lane_job job = {out, x, &written, &read, work, .descending = descending};
     nd_plan_start(&job.plan, 2);
     for (int axis = x->ndim - 2; axis >= 0; axis--)
         nd_plan_add_axis(&job.plan, x->shape[axis], (int64_t[]){out->strides[axis], x->strides[axis]});

@@ -5,7 +5,7 @@
 
 typedef struct {
     nd_tile values;
-    nd_storage *storage;
+    const nd_stream *stream;
     nd_dtype key_dtype;
     bool descending;
     bool alone;        /* no other lanes are keeping the threads busy */

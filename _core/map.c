@@ -1,9 +1,9 @@
 #include "map.h"
 
-#include <string.h>
-
+#include "boxes.h"
 #include "plan.h"
 #include "pool.h"
+#include "reserve.h"
 #include "stream.h"
 
 #define OPERANDS (1 + ND_MAX_INPUTS) /* the output comes first */
@@ -19,6 +19,7 @@
 typedef struct {
     const nd_map_kernel *kernel; /* with no loop, a copy */
     const nd_array *arrays[OPERANDS];
+    const nd_stream *streams;
     nd_plan grid; /* one step a tile */
     int row_axis; /* columns run along axis 0 */
     int64_t rows, cols, tile_rows, tile_cols, strip;
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     nd_stream out;
     nd_reader in[ND_MAX_INPUTS];
+    bool in_zeros; /* the last tile of a sparse copy was */
     _Alignas(64) char buffers[OPERANDS][BUFFER_BYTES];
 } map_task;
 
@@ -108,20 +110,21 @@ static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
 static nd_status copy_unless_zero(const map_job *job, map_task *task, const int64_t *at) {
     nd_tile out = tile_at(job, at, 0), source = tile_at(job, at, 1);
     if (nd_stream_is_hole(&task->in[0].stream, source) && out.dtype != ND_F8_E8M0) return ND_OK;
+    /* Zeros in memory are likely never to have been touched, and then their faults are nearly all the work. */
+    if (task->in_zeros && !task->in[0].stream.storage && nd_is_dense(source))
+        nd_fault_in_for_reading(nd_tile_span(source));
     nd_tile values = nd_read(&task->in[0], source, true);
-    size_t bytes = (size_t)(out.rows * out.cols * nd_itemsize(out.dtype));
-    if (values.data[0] == 0 && memcmp(values.data, values.data + 1, bytes - 1) == 0) return ND_OK;
-    ND_TRY(nd_storage_reserve(job->arrays[0]->storage, nd_tile_span(out)));
-    nd_store(&task->out, out, values);
-    return ND_OK;
+    task->in_zeros = nd_is_all_zeros(values.data, out.rows * out.cols * nd_itemsize(out.dtype));
+    return task->in_zeros ? ND_OK : nd_store_part(&task->out, out, values);
 }
 
 static nd_status run_task(void *context, int64_t index) {
     const map_job *job = context;
     map_task task;
-    task.out = nd_stream_open(job->arrays[0]->storage);
+    task.out = job->streams[0];
+    task.in_zeros = false;
     for (int i = 0; i < job->kernel->inputs; i++)
-        task.in[i] = nd_reader_open(job->arrays[1 + i]->storage, job->kernel->in_dtypes[i], task.buffers[1 + i]);
+        task.in[i] = nd_reader_open(&job->streams[1 + i], job->kernel->in_dtypes[i], task.buffers[1 + i]);
     int64_t first = index * job->tiles_per_task, end = nd_min(first + job->tiles_per_task, job->tiles);
     for (int64_t tile = first; tile < end; tile++) {
         int64_t at[ND_MAX_OPERANDS];
@@ -204,23 +207,29 @@ static int64_t tiles_per_task(const map_job *job, int64_t item) {
     return nd_max(1, nd_clamp(even_share, SMALLEST_TASK_BYTES / work, LARGEST_TASK_BYTES / work));
 }
 
+static bool walks_against_a_file(const map_job *job) {
+    for (int i = 0; i < job->grid.operands; i++)
+        if (nd_on_disk(job->arrays[i]->storage) && nd_walks_against_file(&job->grid, i)) return true;
+    return false;
+}
+
 static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in, bool keep_holes) {
     int64_t size = nd_size(out);
     if (size == 0) return ND_OK;
     map_job job; /* not zeroed: its plan is large, and small arrays would notice */
+    nd_stream streams[OPERANDS];
     job.kernel = kernel;
-    job.keep_holes = keep_holes;
+    job.streams = streams;
     job.arrays[0] = out;
     int leader = 0; /* a file is walked in the order in which it is stored */
     bool in_place = false;
     for (int i = 0; i < kernel->inputs; i++) {
         job.arrays[1 + i] = in[i];
         in_place |= in[i]->data == out->data;
-        if (!nd_on_disk(in[i]->storage)) continue;
-        ND_TRY(nd_prepare_read(in[i]));
-        if (!nd_on_disk(job.arrays[leader]->storage) && nd_size(in[i]) == size) leader = 1 + i;
+        ND_TRY(nd_stream_open(&streams[1 + i], in[i], ND_READ));
+        if (streams[1 + i].storage && !nd_on_disk(job.arrays[leader]->storage) && nd_size(in[i]) == size)
+            leader = 1 + i;
     }
-    if (!keep_holes) ND_TRY(nd_prepare_write(out));
     job.on_disk = nd_on_disk(job.arrays[leader]->storage);
     job.write_through = size * nd_itemsize(out->dtype) >= WRITE_THROUGH_BYTES && !in_place && !nd_on_disk(out->storage);
 
@@ -228,6 +237,14 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     nd_plan_sort(&job.grid, leader);
     nd_plan_merge(&job.grid);
     nd_plan_pad(&job.grid, 2);
+
+    /* Boxes keep no holes, so a sparse file is copied tile by tile in whatever order. */
+    bool in_boxes = job.on_disk && walks_against_a_file(&job) && !(keep_holes && streams[1].sparse);
+    job.keep_holes = keep_holes && !in_boxes;
+    ND_OPEN(written, out, job.keep_holes ? ND_WRITE_PARTS : ND_WRITE);
+    streams[0] = written;
+    if (in_boxes) return nd_map_in_boxes(kernel, &job.grid, job.arrays, streams);
+
     int64_t item = widest_item(kernel);
     job.from_memory = size >= UNCACHED_BYTES / item;
     choose_tile(&job, item);
@@ -237,7 +254,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
 }
 
 static bool is_plain_run(const nd_array *x, nd_dtype dtype, int64_t size) {
-    return x->dtype == dtype && !nd_is_streamed(x->storage) && nd_size(x) == size && nd_is_contiguous(x, false) &&
+    return x->dtype == dtype && !nd_on_disk(x->storage) && nd_size(x) == size && nd_is_contiguous(x, false) &&
            ((uintptr_t)x->data & (uintptr_t)(nd_component_size(dtype) - 1)) == 0;
 }
 

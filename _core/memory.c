@@ -65,14 +65,20 @@ static char *map_aligned(int64_t size, bool lazy) {
     return data;
 }
 
+/* A last huge page saves hundreds of faults, and is taken if it wastes no more than a sixteenth. */
+static int64_t mapped_size(int64_t size) {
+    int64_t in_huge_pages = nd_round_up(size, ND_HUGE_PAGE);
+    return in_huge_pages - size <= size / 16 ? in_huge_pages : nd_round_up(size, 64 * ND_KIB);
+}
+
 static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
     if (size > INT64_MAX / 2) return false;
-    size = nd_round_up(size, size >= ND_HUGE_PAGE ? ND_HUGE_PAGE : 64 * ND_KIB);
+    size = mapped_size(size);
     bool lazy = flags & ND_ZEROED;
     take_lock();
     bool allowed = !(flags & ND_WITHIN_LIMIT) || size <= limit - in_use;
     if (allowed) {
-        if (lazy || !take_from_cache(block, size)) *block = (nd_block){.size = size, .reusable = !lazy};
+        if (lazy || !take_from_cache(block, size)) *block = (nd_block){.size = size, .lazy = lazy};
         in_use += block->size;
         shrink_cache(cache_allowance());
     }
@@ -83,8 +89,10 @@ static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
         nd_memory_drop_cache();
         block->data = map_aligned(size, lazy);
     }
-    if (!block->data) in_use -= size;
-    return block->data != NULL;
+    if (block->data) return true;
+    in_use -= size;
+    *block = (nd_block){0};
+    return false;
 }
 
 bool nd_block_acquire(nd_block *block, int64_t size, int flags) {
@@ -107,7 +115,7 @@ void nd_block_release(nd_block *block) {
     } else if (block->data) {
         take_lock();
         in_use -= block->size;
-        bool keep = block->reusable && block->size <= cache_allowance();
+        bool keep = !block->lazy && block->size <= cache_allowance();
         if (keep) {
             if (cache_count == CACHE_SLOTS) evict_oldest();
             cache[cache_count++] = *block;
@@ -135,4 +143,5 @@ void nd_memory_drop_cache(void) {
 
 int64_t nd_memory_limit(void) { return limit; }
 int64_t nd_memory_in_use(void) { return in_use; }
+int64_t nd_memory_room(void) { return nd_max(0, limit - in_use); }
 int64_t nd_memory_cached(void) { return cached; }

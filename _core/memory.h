@@ -8,8 +8,8 @@
 typedef struct {
     char *data; /* aligned to 64 bytes */
     int64_t size;
-    void *heap;    /* what malloc returned, or NULL for a mapping */
-    bool reusable; /* may enter the cache */
+    void *heap; /* what malloc returned, or NULL for a mapping */
+    bool lazy;  /* a mapping of zeros in small pages, which never enters the cache */
 } nd_block;
 
 typedef enum {
@@ -26,9 +26,14 @@ nd_status nd_scratch_acquire(nd_block *block, int64_t size);
 /* Does nothing to an empty (zero-initialised) block. */
 void nd_block_release(nd_block *block);
 
+static inline bool nd_is_all_zeros(const char *data, int64_t bytes) {
+    return data[0] == 0 && __builtin_memcmp(data, data + 1, (size_t)bytes - 1) == 0;
+}
+
 void nd_memory_init(void);
 void nd_memory_set_limit(int64_t bytes);
 int64_t nd_memory_limit(void);
 int64_t nd_memory_in_use(void);
+int64_t nd_memory_room(void); /* what is left under the limit */
 int64_t nd_memory_cached(void);
 void nd_memory_drop_cache(void);

@@ -31,10 +31,11 @@ subdir('linalg')
 core = static_library(
   'core',
   files(
-    'argsort.c', 'base.c', 'blas.c', 'compress.c', 'cpu.c', 'disk.c', 'fill.c', 'flat.c', 'gather.c', 'holes.c',
-    'lane.c', 'layout.c', 'map.c', 'memory.c', 'mirror.c', 'ops.c', 'plan.c', 'pool.c', 'product.c',
-    'product_plan.c', 'random.c', 'reduce.c', 'residency.c', 'scan.c', 'search.c', 'sort.c', 'split.c', 'storage.c',
-    'stream.c', 'sweep.c', 'tally.c', 'tile.c', 'top_k.c', 'words.c',
+    'argsort.c', 'base.c', 'blas.c', 'boxes.c', 'compress.c', 'cpu.c', 'file.c', 'fill.c', 'flat.c', 'fork.c',
+    'gather.c', 'lane.c', 'layout.c', 'lookup.c', 'map.c', 'memory.c', 'mirror.c', 'ops.c', 'plan.c', 'pool.c',
+    'product.c', 'product_plan.c', 'random.c', 'reduce.c', 'registry.c', 'reserve.c', 'residency.c', 'scan.c',
+    'search.c', 'sort.c', 'spill.c', 'split.c', 'storage.c', 'stream.c', 'stream_open.c', 'sweep.c', 'tally.c',
+    'tile.c', 'top_k.c', 'words.c',
   ),
   linalg_sources,
   c_args: core_args,

@@ -1,14 +1,13 @@
 #include "mirror.h"
 
 #include "pool.h"
-#include "stream.h"
 
 #define SIDE_IN_MEMORY 128
 #define SIDE_ON_DISK 1024 /* whole pages, at the least */
 
 typedef struct {
     nd_tile first;
-    nd_storage *storage;
+    const nd_stream *stream;
     const nd_plan *batch;
     int64_t side, bands, steps, steps_per_task; /* a step is one band of rows of one matrix */
 } mirror_job;
@@ -27,7 +26,7 @@ static void mirror_in_place(nd_tile square) {
 }
 
 static nd_status mirror_band(const mirror_job *job, nd_tile matrix, int64_t row, char *scratch) {
-    nd_stream from = nd_stream_open(job->storage), to = from;
+    nd_stream from = *job->stream, to = from;
     for (int64_t col = row; col < matrix.cols; col += job->side) {
         nd_tile lower = nd_subtile(matrix, col, row, job->side, job->side);
         nd_tile buffer = nd_dense_tile(scratch, lower.cols, lower.rows, matrix.dtype);
@@ -56,9 +55,9 @@ static nd_status run_task(void *context, int64_t index) {
     return status;
 }
 
-nd_status nd_mirror_lower(nd_tile first, nd_storage *storage, const nd_plan *batch) {
-    mirror_job job = {first, storage, batch,
-                      .side = nd_min(first.rows, nd_on_disk(storage) ? SIDE_ON_DISK : SIDE_IN_MEMORY)};
+nd_status nd_mirror_lower(nd_tile first, const nd_stream *stream, const nd_plan *batch) {
+    mirror_job job = {first, stream, batch,
+                      .side = nd_min(first.rows, stream->storage ? SIDE_ON_DISK : SIDE_IN_MEMORY)};
     job.bands = nd_ceil_div(first.rows, job.side);
     job.steps = job.bands * nd_plan_size(batch);
     job.steps_per_task = nd_max(1, 65536 / (job.side * first.cols));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plan.h"
-#include "tile.h"
+#include "stream.h"
 
 /* Copies the lower triangle of each square matrix over its upper one. Operand 0 of `batch` steps between
  * them. */
-nd_status nd_mirror_lower(nd_tile first, nd_storage *storage, const nd_plan *batch);
+nd_status nd_mirror_lower(nd_tile first, const nd_stream *stream, const nd_plan *batch);

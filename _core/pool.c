@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -9,12 +11,15 @@
 #define SPIN_NANOSECONDS 100000
 #define WATCH_NANOSECONDS 100000000
 #define WORKER_STACK (8 * ND_MIB)
+#define TASK_STACK (512 * ND_KIB) /* tasks keep their buffers on the stack, and so does LAPACK */
 
 typedef struct job {
     nd_task_fn *task;
     void *context;
-    int64_t count, wave_end, started_at;
+    int64_t count, width, started_at;
+    _Atomic int64_t wave_end;
     struct job *parent; /* the job whose task started this one */
+    femode_t mode;      /* the caller's rounding and flushing, which each thread has to itself */
     _Atomic int64_t next;
     atomic_int seats; /* how many more workers may join */
     _Atomic nd_status status;
@@ -41,6 +46,13 @@ static int64_t now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static struct timespec watch_deadline(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    time.tv_nsec += WATCH_NANOSECONDS;
+    return (struct timespec){.tv_sec = time.tv_sec + time.tv_nsec / 1000000000, .tv_nsec = time.tv_nsec % 1000000000};
 }
 
 static bool keep_spinning(int64_t since) {
@@ -107,7 +119,10 @@ static void *work(void *unused) {
     for (unsigned seen = pool.generation;; seen = await_generation_after(seen)) {
         pool.inside++;
         current_job = pool.posted;
-        if (current_job && current_job->seats-- > 0) drain(current_job);
+        if (current_job && current_job->seats-- > 0) {
+            fesetmode(&current_job->mode);
+            drain(current_job);
+        }
         current_job = NULL;
         if (--pool.inside == 0 && pool.caller_asleep) {
             pthread_mutex_lock(&pool.lock);
@@ -118,8 +133,8 @@ static void *work(void *unused) {
     return unused;
 }
 
-/* If the system refuses a thread, the work runs on those that there are. */
-static void start_workers(int wanted) {
+/* Signals are left to the threads that the program started. */
+static bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument) {
     sigset_t blocked, original;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
@@ -128,14 +143,20 @@ static void start_workers(int wanted) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    while (pool.workers < wanted && pthread_create(&thread, &attributes, work, NULL) == 0) pool.workers++;
+    bool started = pthread_create(thread, &attributes, body, argument) == 0;
     pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &original, NULL);
+    return started;
+}
+
+/* If the system refuses a thread, the work runs on those that there are. */
+static void start_workers(int wanted) {
+    for (pthread_t thread; pool.workers < wanted && start_thread(&thread, work, NULL); pool.workers++)
+        pthread_detach(thread);
 }
 
 static void post(job *job, int helpers) {
+    fegetmode(&job->mode);
     job->seats = helpers;
     pool.posted = job;
     pool.generation++;
@@ -152,8 +173,7 @@ static void withdraw(job *job) {
     for (int64_t since = now(); pool.inside > 0 && keep_spinning(since);) {
     }
     while (pool.inside > 0) {
-        int64_t until = now() + WATCH_NANOSECONDS;
-        struct timespec deadline = {.tv_sec = until / 1000000000, .tv_nsec = until % 1000000000};
+        struct timespec deadline = watch_deadline(CLOCK_MONOTONIC);
         pthread_mutex_lock(&pool.lock);
         pool.caller_asleep = true;
         if (pool.inside > 0) pthread_cond_timedwait(&pool.workers_left, &pool.lock, &deadline);
@@ -163,23 +183,62 @@ static void withdraw(job *job) {
     }
 }
 
-nd_status nd_parallel_waves(int64_t count, int64_t width, nd_task_fn *task, void *context) {
-    if (count <= 1) return count == 1 ? task(context, 0) : ND_OK;
-    job job = {.task = task, .context = context, .count = count, .started_at = now(), .parent = current_job};
-    current_job = &job;
-    while (job.wave_end < count && job.status == ND_OK) {
-        int64_t tasks = nd_min(width, count - job.wave_end);
-        job.next = job.wave_end;
-        job.wave_end += tasks;
+static void *run_waves(void *argument) {
+    job *job = current_job = argument;
+    while (job->wave_end < job->count && job->status == ND_OK) {
+        int64_t tasks = nd_min(job->width, job->count - job->wave_end);
+        job->next = job->wave_end;
+        job->wave_end += tasks;
         int helpers = (int)nd_min(tasks, thread_count) - 1;
         bool shared = helpers > 0 && !atomic_exchange(&pool.busy, true);
-        if (shared) post(&job, helpers);
-        drain(&job);
+        if (shared) post(job, helpers);
+        drain(job);
         if (shared) {
-            withdraw(&job);
+            withdraw(job);
             pool.busy = false;
         }
     }
+    return NULL;
+}
+
+/* Python allows a thread as little as 32 KiB. */
+static bool is_short_of_stack(void) {
+    static _Thread_local uintptr_t bottom;
+    if (!bottom) {
+        pthread_attr_t attributes;
+        void *lowest = NULL;
+        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, &lowest, &(size_t){0});
+            pthread_attr_destroy(&attributes);
+        }
+        bottom = (uintptr_t)lowest | 1;
+    }
+    return (uintptr_t)__builtin_frame_address(0) - bottom < TASK_STACK;
+}
+
+static void run_on_larger_stack(job *job) {
+    pthread_t deputy;
+    current_job = job;
+    if (!start_thread(&deputy, run_waves, job)) {
+        record_failure(job, nd_fail(ND_MEMORY_ERROR, "this thread's stack is too small, and no other can be started"));
+        return;
+    }
+    for (;;) {
+        struct timespec deadline = watch_deadline(CLOCK_REALTIME);
+        if (pthread_timedjoin_np(deputy, NULL, &deadline) != ETIMEDOUT) return;
+        if (nd_poll() != ND_OK) record_failure(job, ND_INTERRUPTED);
+    }
+}
+
+nd_status nd_parallel_waves(int64_t count, int64_t width, nd_task_fn *task, void *context) {
+    if (count <= 0) return ND_OK;
+    bool delegates = is_short_of_stack();
+    if (count == 1 && !delegates) return task(context, 0);
+    job job = {task, context, count, width, .started_at = now(), .parent = current_job};
+    if (delegates)
+        run_on_larger_stack(&job);
+    else
+        run_waves(&job);
     current_job = job.parent;
     if (job.status != ND_OK) *nd_last_error() = job.error;
     return job.status;

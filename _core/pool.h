@@ -9,7 +9,8 @@
 typedef nd_status nd_task_fn(void *context, int64_t index);
 
 /* Runs tasks 0 to count - 1, which start in that order, and returns the first failure. The caller works too,
- * and works alone if the pool is busy, so a task may call this again. */
+ * and works alone if the pool is busy, so a task may call this again. Every task has the caller's floating-point
+ * mode and half a MiB of stack, whatever the caller's own; large buffers therefore belong in tasks. */
 nd_status nd_parallel(int64_t count, nd_task_fn *task, void *context);
 
 /* The same, but each wave of `width` tasks finishes before the next one starts. */

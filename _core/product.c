@@ -37,9 +37,9 @@ static nd_status open_workspace(workspace *space, const nd_product_plan *plan, b
             b_bytes = nd_round_up(plan->tile_cols * slice * item, 64);
     ND_TRY(nd_scratch_acquire(&space->scratch,
                               a_bytes + b_bytes + needs_partial * plan->tile_rows * plan->tile_cols * item));
-    space->a = nd_reader_open(plan->storages[ND_PRODUCT_A], plan->dtype, space->scratch.data);
-    space->b = nd_reader_open(plan->storages[ND_PRODUCT_B], plan->dtype, space->scratch.data + a_bytes);
-    space->out = nd_stream_open(plan->storages[ND_PRODUCT_OUT]);
+    space->a = nd_reader_open(plan->streams[ND_PRODUCT_A], plan->dtype, space->scratch.data);
+    space->b = nd_reader_open(plan->streams[ND_PRODUCT_B], plan->dtype, space->scratch.data + a_bytes);
+    space->out = *plan->streams[ND_PRODUCT_OUT];
     space->partial = space->scratch.data + a_bytes + b_bytes;
     return ND_OK;
 }
@@ -130,7 +130,7 @@ static bool multiply_in_one_call(const product_job *job, workspace *space, const
     const nd_product_plan *plan = &job->plan;
     bool takes_batches = plan->engine == ND_ENGINE_ROWS || plan->engine == ND_ENGINE_DOTS;
     if (!takes_batches || !plan->in_place || first->a.cols > plan->slice) return false;
-    if (nd_on_disk(space->a.stream.storage) || nd_on_disk(space->b.stream.storage)) return false;
+    if (space->a.stream.storage || space->b.stream.storage) return false;
     if (!nd_batch_is_aligned(plan, ND_PRODUCT_A) || !nd_batch_is_aligned(plan, ND_PRODUCT_B)) return false;
     nd_block_product block = block_for(job, first->out, job->product->accumulate, first->on_diagonal);
     read_slice(plan, space, first->a, first->b, &block);
@@ -202,7 +202,7 @@ static nd_status finish_tile(void *context, int64_t group, int64_t first_cell) {
     nd_tile out = piece_of(&job->plan, group / job->plan.tiles, group % job->plan.tiles).out;
     for (int64_t slot = 1; slot < job->slots; slot++)
         job->sum->merge(cell_lanes(job, first_cell, 0), cell_lanes(job, first_cell + slot, 0), out.rows * out.cols, 0);
-    nd_stream stream = nd_stream_open(job->plan.storages[ND_PRODUCT_OUT]);
+    nd_stream stream = *job->plan.streams[ND_PRODUCT_OUT];
     _Alignas(64) char results[FINISH_STEP * 16];
     for (int64_t row = 0; row < out.rows; row++) {
         for (int64_t col = 0; col < out.cols; col += FINISH_STEP) {
@@ -240,13 +240,16 @@ nd_status nd_multiply(const nd_product *product) {
     int64_t depth = product->a->shape[product->a->ndim - 1];
     if (nd_size(product->out) == 0 || (depth == 0 && product->accumulate)) return ND_OK;
     if (depth == 0) return nd_copy(product->out, &(nd_array){.data = &(char){0}, .dtype = ND_U8});
-    ND_TRY(nd_prepare_read(product->a));
-    ND_TRY(nd_prepare_read(product->b));
-    ND_TRY(nd_prepare_write(product->out));
+    ND_OPEN(a, product->a, ND_READ);
+    ND_OPEN(b, product->b, ND_READ);
+    ND_OPEN(out, product->out, ND_WRITE);
 
     product_job job;
     job.product = product;
     const nd_product_plan *plan = &job.plan;
+    job.plan.streams[ND_PRODUCT_OUT] = &out;
+    job.plan.streams[ND_PRODUCT_A] = &a;
+    job.plan.streams[ND_PRODUCT_B] = &b;
     nd_plan_product(&job.plan, product);
     if (depth > plan->chunk) {
         ND_TRY(multiply_in_chunks(&job, nd_ceil_div(depth, plan->chunk)));
@@ -255,5 +258,5 @@ nd_status nd_multiply(const nd_product *product) {
         ND_TRY(nd_parallel(runs * plan->tiles, multiply_run, &job));
     }
     if (!plan->symmetric) return ND_OK;
-    return nd_mirror_lower(plan->matrices[ND_PRODUCT_OUT], plan->storages[ND_PRODUCT_OUT], &plan->batch);
+    return nd_mirror_lower(plan->matrices[ND_PRODUCT_OUT], plan->streams[ND_PRODUCT_OUT], &plan->batch);
 }

@@ -4,7 +4,6 @@
 
 #include "blas.h"
 #include "pool.h"
-#include "storage.h"
 
 #define MOST_ROUNDINGS 248 /* additions within a slice plus slices within a chunk */
 #define LONG_SLICE 208     /* costs OpenBLAS about 3% against its own choice, which can exceed the error bound */
@@ -36,7 +35,6 @@ static void lay_out_batch(nd_product_plan *plan, const nd_product *product) {
     nd_array batches[3];
     for (int i = 0; i < 3; i++) {
         plan->matrices[i] = matrix_of(arrays[i], plan->dtype);
-        plan->storages[i] = arrays[i]->storage;
         batches[i] = *arrays[i];
         batches[i].ndim -= 2;
         batch_pointers[i] = &batches[i];
@@ -72,12 +70,12 @@ static bool is_gram(const nd_product_plan *plan) {
 /* out.T = b.T @ a.T */
 static void transpose_product(nd_product_plan *plan) {
     nd_tile a = plan->matrices[ND_PRODUCT_A];
-    nd_storage *a_storage = plan->storages[ND_PRODUCT_A];
+    const nd_stream *a_stream = plan->streams[ND_PRODUCT_A];
     plan->matrices[ND_PRODUCT_OUT] = nd_transposed(plan->matrices[ND_PRODUCT_OUT]);
     plan->matrices[ND_PRODUCT_A] = nd_transposed(plan->matrices[ND_PRODUCT_B]);
     plan->matrices[ND_PRODUCT_B] = nd_transposed(a);
-    plan->storages[ND_PRODUCT_A] = plan->storages[ND_PRODUCT_B];
-    plan->storages[ND_PRODUCT_B] = a_storage;
+    plan->streams[ND_PRODUCT_A] = plan->streams[ND_PRODUCT_B];
+    plan->streams[ND_PRODUCT_B] = a_stream;
     for (int axis = 0; axis < plan->batch.ndim; axis++) {
         int64_t *steps = plan->batch.strides[axis], a_step = steps[ND_PRODUCT_A];
         steps[ND_PRODUCT_A] = steps[ND_PRODUCT_B];

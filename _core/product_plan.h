@@ -4,6 +4,7 @@
 #include "kernels.h"
 #include "plan.h"
 #include "product.h"
+#include "stream.h"
 
 typedef enum { ND_ENGINE_BLAS, ND_ENGINE_ROWS, ND_ENGINE_DOTS, ND_ENGINE_GRAM } nd_engine;
 
@@ -11,7 +12,7 @@ enum { ND_PRODUCT_OUT, ND_PRODUCT_A, ND_PRODUCT_B };
 
 typedef struct {
     nd_tile matrices[3]; /* the first of the batch; the whole product may have been transposed */
-    nd_storage *storages[3];
+    const nd_stream *streams[3];
     nd_plan batch;
     nd_dtype dtype; /* what the kernel computes in */
     nd_engine engine;

@@ -1,14 +1,14 @@
 #include "random.h"
 
 #include "kernels.h"
+#include "pool.h"
 #include "stream.h"
 
 #define BLOCK 512
 
 /* One word gives one float64 or two float32, and values are made in pairs. */
 static nd_status fill(const nd_array *out, nd_bit_source bits, nd_map_fn *const *transforms) {
-    ND_TRY(nd_prepare_write(out));
-    nd_stream stream = nd_stream_open(out->storage);
+    ND_OPEN(stream, out, ND_WRITE);
     _Alignas(64) uint64_t words[BLOCK], values[BLOCK];
     for (int64_t first = 0; first < out->shape[0]; first += BLOCK) {
         nd_tile to = nd_columns(nd_row_tile(out), first, BLOCK);
@@ -39,14 +39,21 @@ static uint64_t below(nd_bit_source bits, uint64_t count) {
     return (uint64_t)(product >> 64);
 }
 
-nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low, const nd_array *high) {
-    ND_TRY(nd_prepare_read(low));
-    ND_TRY(nd_prepare_read(high));
-    ND_TRY(nd_prepare_write(out));
+typedef struct {
+    const nd_array *out, *low, *high;
+    nd_bit_source bits;
+} integer_job;
+
+static nd_status fill_with_integers(void *context, int64_t only_task) {
+    const integer_job *job = context;
+    const nd_array *out = job->out, *low = job->low, *high = job->high;
+    nd_bit_source bits = job->bits;
+    ND_OPEN(low_stream, low, ND_READ);
+    ND_OPEN(high_stream, high, ND_READ);
+    ND_OPEN(stream, out, ND_WRITE);
     uint64_t low_buffer[BLOCK], high_buffer[BLOCK], values[BLOCK];
-    nd_reader lows = nd_reader_open(low->storage, ND_U64, low_buffer),
-              highs = nd_reader_open(high->storage, ND_U64, high_buffer);
-    nd_stream stream = nd_stream_open(out->storage);
+    nd_reader lows = nd_reader_open(&low_stream, ND_U64, low_buffer),
+              highs = nd_reader_open(&high_stream, ND_U64, high_buffer);
     for (int64_t first = 0; first < out->shape[0]; first += BLOCK) {
         nd_tile to = nd_columns(nd_row_tile(out), first, BLOCK);
         const uint64_t *least = (const uint64_t *)nd_read(&lows, nd_columns(nd_row_tile(low), first, BLOCK), true).data;
@@ -56,4 +63,8 @@ nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_a
         nd_store(&stream, to, nd_dense_tile(values, 1, to.cols, ND_U64));
     }
     return ND_OK;
+}
+
+nd_status nd_random_integers(const nd_array *out, nd_bit_source bits, const nd_array *low, const nd_array *high) {
+    return nd_parallel(1, fill_with_integers, &(integer_job){out, low, high, bits});
 }

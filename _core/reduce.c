@@ -12,6 +12,7 @@
 typedef struct {
     nd_sweep sweep;
     const nd_array *out, *parameter;
+    nd_stream parameters;
     nd_finish finish;
     int64_t slots;
     char *cells;
@@ -26,7 +27,7 @@ static nd_tile unit_tile(const reduce_job *job, const nd_unit *unit, const nd_ar
 static void start_unit(const reduce_job *job, const nd_unit *unit, nd_lanes lanes) {
     job->sweep.reducer->start(lanes, unit->cols);
     if (!job->parameter) return;
-    nd_stream stream = nd_stream_open(job->parameter->storage);
+    nd_stream stream = job->parameters;
     nd_tile values = unit_tile(job, unit, job->parameter, ND_SWEEP_EXTRA);
     values.dtype = ND_F64;
     for (int64_t field = 0; field < job->sweep.reducer->parameters; field++, values.data += sizeof(double))
@@ -51,7 +52,7 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
     const nd_sweep *sweep = &job->sweep;
     nd_sweeper sweeper;
     nd_sweeper_open(&sweeper, sweep);
-    nd_stream out = nd_stream_open(job->out->storage);
+    nd_stream out = sweep->out;
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
         nd_lanes saved = job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_lanes){0};
@@ -75,7 +76,7 @@ static nd_status reduce_group(void *context, int64_t group) { return accumulate(
 static nd_status finish_group(void *context, int64_t group, int64_t first_cell) {
     reduce_job *job = context;
     const nd_sweep *sweep = &job->sweep;
-    nd_stream out = nd_stream_open(job->out->storage);
+    nd_stream out = sweep->out;
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
         nd_lanes total = nd_cell(sweep, job->cells, first_cell * sweep->units_per_group + i);
@@ -146,8 +147,10 @@ static nd_status run_job(const nd_reduce_request *request, const nd_array *out, 
     }
     job.finish.count = (double)count;
     if (nd_size(x) == 0) return fill_with_identity(&job);
-    ND_TRY(nd_prepare_read(x));
-    ND_TRY(nd_prepare_write(out));
+    ND_TRY(nd_stream_open(&sweep->in, x, ND_READ));
+    if (job.parameter) ND_TRY(nd_stream_open(&job.parameters, job.parameter, ND_READ));
+    ND_OPEN(written, out, ND_WRITE);
+    sweep->out = written;
     nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_LANES);
     ND_TRY(sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job));
     return job.out_of_range ? run_job(request, out, x, true) : ND_OK;

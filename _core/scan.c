@@ -43,7 +43,7 @@ static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, 
                    down[ND_SWEEP_OUT],
                    across[ND_SWEEP_OUT],
                    job->out->dtype};
-    nd_stream stream = nd_stream_open(job->out->storage);
+    nd_stream stream = sweep->out;
     _Alignas(64) char results[RESULT_BYTES];
     int64_t tile_rows = RESULT_BYTES / (unit->cols * nd_itemsize(sweep->reducer->result));
     int64_t row = chunk * sweep->rows_per_chunk, end = nd_min(row + sweep->rows_per_chunk, sweep->rows);
@@ -138,12 +138,13 @@ static nd_status has_finite_norm(bool *finite, nd_dtype dtype, const nd_array *x
 
 nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *out, const nd_array *x) {
     if (nd_size(x) == 0) return ND_OK;
-    ND_TRY(nd_prepare_read(x));
-    ND_TRY(nd_prepare_write(out));
+    ND_OPEN(in, x, ND_READ);
+    ND_OPEN(written, out, ND_WRITE);
     const nd_reducer *reducer = nd_kernels->reduce[kind][dtype];
     bool safe = !reducer->hazards || out->data != x->data;
     if (!safe && kind == ND_SUM) ND_TRY(has_finite_norm(&safe, dtype, x));
-    scan_job job = {.sweep = {.reducer = reducer, .dtype = dtype, .x = x}, .out = out, .stores = safe};
+    scan_job job = {
+        .sweep = {.reducer = reducer, .dtype = dtype, .x = x, .in = in, .out = written}, .out = out, .stores = safe};
     ND_TRY(run_job(&job, axis));
     if (job.out_of_range) {
         reducer = nd_kernels->rescaled[kind][nd_is_complex(dtype)];
@@ -151,6 +152,8 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
     } else if (safe) {
         return ND_OK;
     }
-    return run_job(&(scan_job){.sweep = {.reducer = reducer, .dtype = dtype, .x = x}, .out = out, .stores = true},
+    return run_job(&(scan_job){.sweep = {.reducer = reducer, .dtype = dtype, .x = x, .in = in, .out = written},
+                               .out = out,
+                               .stores = true},
                    axis);
 }

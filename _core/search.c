@@ -1,15 +1,18 @@
 #include "search.h"
 
-#include "gather.h"
+#include "lookup.h"
 #include "map.h"
+#include "pool.h"
 #include "sort.h"
 
 #define BATCH 256
 
 typedef struct {
     const nd_array *sorted;
+    const nd_stream *stream;
     nd_dtype dtype; /* a key dtype, or complex */
     bool right;
+    _Atomic nd_status *status; /* a loop cannot return one */
 } search;
 
 /* A complex value gives two keys, which compare lexicographically. */
@@ -25,14 +28,14 @@ static void encode(const search *search, uint64_t *keys, const void *values, int
 static void search_batch(const search *search, nd_stream *stream, int64_t *found, const void *values, int64_t n) {
     const nd_array *sorted = search->sorted;
     uint64_t wanted[2 * BATCH], probed[2 * BATCH], raw[2 * BATCH], converted[2 * BATCH];
-    int64_t offsets[BATCH];
+    int64_t offsets[BATCH], item = nd_itemsize(sorted->dtype);
     bool right = search->right, pairs = nd_is_complex(search->dtype);
     encode(search, wanted, values, n);
     for (int64_t i = 0; i < n; i++) found[i] = 0;
     for (int64_t left = sorted->shape[0]; left > 0; left /= 2) {
         int64_t advance = left - left / 2, stride = sorted->strides[0];
         for (int64_t i = 0; i < n; i++) offsets[i] = (found[i] + advance - 1) * stride;
-        nd_gather_items(stream, raw, sorted->data, offsets, n, sorted->dtype);
+        nd_gather_items(stream, (nd_items){sorted->data, offsets, n, item}, (char *)raw, item);
         if (sorted->dtype != search->dtype)
             nd_tile_convert(nd_dense_tile(converted, 1, n, search->dtype), nd_dense_tile(raw, 1, n, sorted->dtype));
         encode(search, probed, sorted->dtype == search->dtype ? raw : converted, n);
@@ -45,15 +48,20 @@ static void search_batch(const search *search, nd_stream *stream, int64_t *found
 
 static void search_loop(void *out, const void *const *in, int64_t n, const void *context) {
     const search *search = context;
-    nd_stream stream = nd_stream_open(search->sorted->storage);
-    for (int64_t first = 0; first < n; first += BATCH)
+    nd_stream stream = *search->stream;
+    for (int64_t first = 0; first < n && *search->status == ND_OK; first += BATCH) {
         search_batch(search, &stream, (int64_t *)out + first, (const char *)in[0] + first * nd_itemsize(search->dtype),
                      nd_min(BATCH, n - first));
+        if (stream.storage && nd_poll() != ND_OK)
+            *search->status = ND_INTERRUPTED; /* each probe can wait on the disk */
+    }
 }
 
 nd_status nd_search_sorted(const nd_array *out, const nd_array *sorted, const nd_array *values, nd_dtype dtype,
                            bool right) {
-    ND_TRY(nd_prepare_lookups(sorted));
-    search search = {sorted, nd_key_dtype(dtype), right};
-    return nd_map(&(nd_map_kernel){search_loop, &search, 1, 32, ND_I64, {search.dtype}}, out, &values);
+    ND_OPEN(stream, sorted, ND_LOOK_UP);
+    _Atomic nd_status status = ND_OK;
+    search search = {sorted, &stream, nd_key_dtype(dtype), right, &status};
+    ND_TRY(nd_map(&(nd_map_kernel){search_loop, &search, 1, 32, ND_I64, {search.dtype}}, out, &values));
+    return status;
 }

@@ -17,7 +17,7 @@ typedef struct {
 static nd_status decode_step(void *context, int64_t index) {
     const decode_job *job = context;
     nd_words part = nd_word_range(job->words, index * DECODE_STEP, DECODE_STEP);
-    nd_stream stream = nd_stream_open(part.storage);
+    nd_stream stream = *part.stream;
     nd_stream_enter(&stream, nd_word_tile(part));
     nd_kernels->decode_keys[job->lane->key_dtype](part.data, part.data, part.n, job->lane->descending);
     return ND_OK;
@@ -43,7 +43,7 @@ static tie find_tie(const nd_lane *lane, nd_words sorted, double value) {
 
 /* Puts the zeros and NaNs back as they were, in their original order. */
 static nd_status restore_ties(const nd_lane *lane, nd_words out, tie ties[2]) {
-    nd_stream in = nd_stream_open(lane->storage), to = nd_stream_open(out.storage);
+    nd_stream in = *lane->stream, to = *out.stream;
     uint64_t values[ND_WORD_BLOCK], keys[ND_WORD_BLOCK];
     int64_t size = nd_itemsize(out.dtype);
     for (int64_t first = 0; first < out.n; first += ND_WORD_BLOCK) {
@@ -62,7 +62,7 @@ static nd_status restore_ties(const nd_lane *lane, nd_words out, tie ties[2]) {
 }
 
 static nd_status sort_lane(nd_lane *lane, nd_words out) {
-    ND_TRY(nd_sort_words(out, &(nd_word_source){nd_lane_keys, lane, lane->storage}, lane->alone));
+    ND_TRY(nd_sort_words(out, &(nd_word_source){nd_lane_keys, lane, lane->stream}, lane->alone));
     tie ties[2];
     if (lane->lossy) {
         ties[0] = find_tie(lane, out, 0);

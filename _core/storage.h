@@ -1,32 +1,63 @@
-/* What holds an array's bytes: pooled memory, a file mapping, or someone else's memory. */
+/* What holds an array's bytes. Another library's memory has no storage, and is simply read and written, unless it
+ * is a mapping of a file that we can keep from being closed. */
 #pragma once
 
 #include <stdatomic.h>
 
+#include "file.h"
 #include "layout.h"
 #include "memory.h"
 
-struct nd_storage {
-    char *data;
-    int64_t size;
-    nd_block block; /* empty unless the memory is ours and allocated apart */
+typedef enum {
+    ND_POOLED,           /* memory within the limit */
+    ND_SPILLED,          /* an unlinked file of our own */
+    ND_MAPPED_READ_ONLY, /* a user's file */
+    ND_MAPPED_SHARED,    /* the same, and writes reach it */
+    ND_MAPPED_PRIVATE,   /* the same, but writes stay in memory */
+    ND_BORROWED_SHARED,  /* another library's mapping of a file */
+    ND_BORROWED_PRIVATE,
+} nd_storage_kind;
 
-    /* Parts may never have been written: holes of a file, or untouched anonymous pages. */
-    atomic_bool may_have_holes;
-
-    bool on_disk;
-    bool owns_mapping;
-    bool copy_on_write;
-    atomic_bool in_huge_pages; /* the mapping is being read ahead, and faulted, 2 MiB at a time */
-    int fd;                    /* -1 when the file can neither shrink nor have holes */
-    int64_t file_offset;
-    uint64_t device, inode;
-    char *name;
-
-    /* Kept by residency.c: the offsets visited since, and just before, the last release. */
+/* Each part is kept by the file of its name. */
+typedef struct {
     struct nd_storage *previous, *next;
-    _Atomic int64_t visited_begin, visited_end;
-    int64_t released_begin, released_end;
+} nd_registry_links;
+
+typedef struct {
+    _Atomic int64_t visited_begin, visited_end; /* offsets, since the last release */
+    _Atomic int64_t kept;                       /* bytes that may stay resident for lookups */
+} nd_residency_record;
+
+typedef struct {
+    atomic_bool complete;
+    _Atomic(_Atomic uint64_t *) pages; /* a bit for each, once any is reserved */
+} nd_reservation;
+
+typedef enum { ND_UNSHARED, ND_LEFT_TO_CHILD, ND_INHERITED, ND_MOVING } nd_sharing;
+
+typedef struct {
+    _Atomic nd_sharing sharing;
+    atomic_int writers;
+    bool exported;
+} nd_fork_state;
+
+struct nd_storage {
+    nd_storage_kind kind;
+    char *data; /* on disk, the start of a page */
+    int64_t size;
+
+    nd_block block; /* when pooled; empty if the bytes follow this header */
+
+    nd_file file; /* on disk */
+    int64_t file_offset;
+    atomic_bool in_huge_pages; /* the mapping is being read ahead, and faulted, 2 MiB at a time */
+    nd_registry_links registry;
+    nd_residency_record residency;
+    nd_reservation reservation;
+    nd_fork_state fork;
+
+    void *loan; /* when borrowed, what keeps the mapping and `file` alive */
+    void (*end_loan)(void *loan);
 };
 
 typedef enum {
@@ -35,50 +66,39 @@ typedef enum {
     ND_FILL_SPARSE, /* undefined in memory, but zeros as above if it spills */
 } nd_fill;
 
-typedef enum { ND_MAP_READ, ND_MAP_WRITE, ND_MAP_COPY } nd_map_mode;
-
 void nd_storage_init(void);
-
-/* Where storage past the memory limit goes. NULL turns spilling off. */
-nd_status nd_storage_set_spill_dir(const char *path);
 
 nd_status nd_storage_allocate(nd_storage **storage, int64_t size, nd_fill fill);
 
-/* Maps a whole file. The caller keeps `fd`. */
-nd_status nd_storage_map_file(nd_storage **storage, int fd, nd_map_mode mode, const char *name);
+/* Maps a whole file as one of the three mapped kinds. The caller keeps `fd`. */
+nd_status nd_storage_map_file(nd_storage **storage, int fd, nd_storage_kind kind, const char *name);
 
-/* Describes a mapping that someone else owns: a shared one of a file (`fd` is -1 if the file cannot be
- * opened), or private anonymous memory if `name` is NULL. */
-nd_status nd_storage_borrow(nd_storage **storage, nd_span span, int fd, int64_t file_offset, const char *name);
+/* Another, private mapping of the bytes of `original`, or NULL if its file cannot be mapped again. */
+nd_storage *nd_storage_map_again(const nd_storage *original);
+
+/* Describes a whole mapping as one of the two borrowed kinds. `end_loan` is called when the storage is freed, or
+ * at once if this fails. */
+nd_status nd_storage_borrow(nd_storage **storage, nd_storage_kind kind, nd_span mapping, const nd_file *file,
+                            int64_t file_offset, void *loan, void (*end_loan)(void *));
 
 void nd_storage_free(nd_storage *storage);
 nd_status nd_storage_flush(const nd_storage *storage);
 
-/* Every operation calls these before it touches an operand, so that a file that has shrunk or a disk that is
- * full is an error and not a SIGBUS. */
-nd_status nd_prepare_read(const nd_array *x);
-nd_status nd_prepare_write(const nd_array *x);
+static inline bool nd_on_disk(const nd_storage *storage) { return storage && storage->kind != ND_POOLED; }
 
-/* nd_prepare_read for an operand of which only scattered parts will be touched. */
-nd_status nd_prepare_lookups(const nd_array *x);
+static inline bool nd_is_borrowed(const nd_storage *storage) {
+    return storage->kind == ND_BORROWED_SHARED || storage->kind == ND_BORROWED_PRIVATE;
+}
 
-/* Reserves the disk space behind part of a sparse file. */
-nd_status nd_storage_reserve(nd_storage *storage, nd_span span);
+/* Whether its pages may hold what the file does not. */
+static inline bool nd_is_private(const nd_storage *storage) {
+    return storage->kind == ND_MAPPED_PRIVATE || storage->kind == ND_BORROWED_PRIVATE;
+}
 
-static inline bool nd_on_disk(const nd_storage *storage) { return storage && storage->on_disk; }
-
-static inline bool nd_is_streamed(const nd_storage *storage) {
-    return storage && (storage->on_disk || storage->may_have_holes);
+static inline bool nd_storage_holds(const nd_storage *storage, nd_span span) {
+    return storage && span.begin >= storage->data && span.end <= storage->data + storage->size;
 }
 
 static inline int64_t nd_file_position(const nd_storage *storage, const char *p) {
     return storage->file_offset + (p - storage->data);
-}
-
-/* q - p, measured in the file if both lie in mappings of the same one. */
-static inline int64_t nd_storage_distance(const nd_storage *a, const char *p, const nd_storage *b, const char *q) {
-    if (nd_on_disk(a) && nd_on_disk(b) && a->inode && a->inode == b->inode && a->device == b->device &&
-        !a->copy_on_write && !b->copy_on_write)
-        return nd_file_position(b, q) - nd_file_position(a, p);
-    return (int64_t)((uintptr_t)q - (uintptr_t)p);
 }

@@ -76,7 +76,7 @@ nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index) {
 }
 
 void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep) {
-    sweeper->reader = nd_reader_open(sweep->x->storage, sweep->dtype, sweeper->tile_buffer);
+    sweeper->reader = nd_reader_open(&sweep->in, sweep->dtype, sweeper->tile_buffer);
     sweeper->lanes = (nd_lanes){sweeper->lane_buffer, ND_LANE_PITCH};
 }
 

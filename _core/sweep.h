@@ -19,6 +19,7 @@ typedef struct {
     const nd_reducer *reducer;
     nd_dtype dtype; /* what the reducer reads */
     const nd_array *x;
+    nd_stream in, out;
     nd_plan kept, reduced;
     int64_t cols, units, rows;
     bool along;     /* the reducer follows each column along memory, as a row of its own */
@@ -31,7 +32,7 @@ typedef struct {
     int64_t cols;
 } nd_unit;
 
-/* Completes a sweep whose reducer, dtype, x and plans are set. Columns that lie along memory are transposed
+/* Completes a sweep whose reducer, dtype, x, streams and plans are set. Columns that lie along memory are transposed
  * if they are shorter than `shortest`, and otherwise followed, at most `most_at_once` to a unit. */
 void nd_sweep_plan(nd_sweep *sweep, int64_t shortest, int64_t most_at_once);
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "flat.h"
+#include "lookup.h"
 #include "search.h"
 #include "split.h"
 
@@ -10,10 +11,11 @@
 
 typedef struct {
     const nd_array *totals;
+    const nd_stream *table; /* of the totals */
     nd_flat x, weights;
     bool weighted;
     const double *edges;
-    int64_t size, bins, slots, cell_bytes;
+    int64_t size, bins, slots, cell_bytes, batch_size;
     char *spare_cells; /* cell 0 is `totals` itself */
 } tally_job;
 
@@ -50,34 +52,90 @@ static void add_weight(double *total, double weight) {
     total[1] += lost == lost ? lost : 0;
 }
 
+/* Reads the bin and the weight of each element, a block at a time. */
+typedef struct {
+    nd_reader values, weights;
+    const int64_t *bins;
+    const double *weight; /* NULL without weights */
+    double value_buffer[BLOCK], weight_buffer[BLOCK];
+    int64_t bin_buffer[BLOCK];
+} entries;
+
+static void open_entries(entries *entries, const tally_job *job) {
+    entries->values = job->edges ? nd_reader_open(&job->x.stream, ND_F64, entries->value_buffer)
+                                 : nd_reader_open(&job->x.stream, ND_I64, entries->bin_buffer);
+    entries->weights = nd_reader_open(&job->weights.stream, ND_F64, entries->weight_buffer);
+}
+
+static void read_entries(entries *entries, const tally_job *job, int64_t first, int64_t n) {
+    const void *block = nd_flat_read(&job->x, &entries->values, first, n);
+    if (job->edges) find_bins(job, entries->bin_buffer, block, n);
+    entries->bins = job->edges ? entries->bin_buffer : block;
+    entries->weight = job->weighted ? nd_flat_read(&job->weights, &entries->weights, first, n) : NULL;
+}
+
+static inline void add_entry(char *total, const double *weights, int64_t i) {
+    if (weights)
+        add_weight((double *)total, weights[i]);
+    else
+        ++*(int64_t *)total;
+}
+
 static nd_status tally_chunk(void *context, int64_t group, int64_t chunk, int64_t cell) {
     const tally_job *job = context;
     char *totals = cell_data(job, cell);
     if (chunk < job->slots && cell > 0) memset(totals, 0, (size_t)job->cell_bytes);
-    double value_buffer[BLOCK], weight_buffer[BLOCK];
-    int64_t bin_buffer[BLOCK];
-    nd_reader values = job->edges ? nd_reader_open(job->x.array->storage, ND_F64, value_buffer)
-                                  : nd_reader_open(job->x.array->storage, ND_I64, bin_buffer);
-    nd_reader weights = nd_reader_open(job->weighted ? job->weights.array->storage : NULL, ND_F64, weight_buffer);
-    nd_stream stream = nd_stream_open(cell == 0 ? job->totals->storage : NULL);
+    entries entries;
+    open_entries(&entries, job);
     for (int64_t first = chunk * CHUNK; first < nd_min((chunk + 1) * CHUNK, job->size); first += BLOCK) {
         int64_t n = nd_min(BLOCK, job->size - first);
-        const void *block = nd_flat_read(&job->x, &values, first, n);
-        if (job->edges) find_bins(job, bin_buffer, block, n);
-        const int64_t *bins = job->edges ? bin_buffer : block;
-        const double *weight = job->weighted ? nd_flat_read(&job->weights, &weights, first, n) : NULL;
-        for (int64_t i = 0, count = job->bins; i < n; i++) {
-            int64_t bin = bins[i];
-            if (bin < 0 || bin >= count) continue;
-            char *total = totals + bin * (weight ? 16 : 8);
-            if (nd_on_disk(stream.storage)) nd_stream_enter(&stream, nd_dense_tile(total, 1, 1, ND_I64));
-            if (weight)
-                add_weight((double *)total, weight[i]);
-            else
-                ++*(int64_t *)total;
-        }
+        read_entries(&entries, job, first, n);
+        const int64_t *bins = entries.bins;
+        const double *weight = entries.weight;
+        for (int64_t i = 0, count = job->bins; i < n; i++)
+            if (bins[i] >= 0 && bins[i] < count) add_entry(totals + bins[i] * (weight ? 16 : 8), weight, i);
+        if (entries.values.stream.storage || job->table->storage) ND_TRY(nd_poll());
     }
     return ND_OK;
+}
+
+/* Entries on their way to totals that are too many to be resident. */
+typedef struct {
+    char *totals;
+    int64_t *offsets;
+    double *weights;
+} batch;
+
+static void add_chosen(void *context, const int64_t *which, int64_t n) {
+    const batch *batch = context;
+    for (int64_t i = 0; i < n; i++) add_entry(batch->totals + batch->offsets[which[i]], batch->weights, which[i]);
+}
+
+static nd_status tally_batch(const tally_job *job, batch *batch, int64_t first, int64_t end) {
+    nd_items items = {batch->totals, batch->offsets, 0, job->cell_bytes / job->bins};
+    entries entries;
+    open_entries(&entries, job);
+    for (; first < end; first += BLOCK) {
+        int64_t n = nd_min(BLOCK, end - first);
+        read_entries(&entries, job, first, n);
+        for (int64_t i = 0; i < n; i++) {
+            if (entries.bins[i] < 0 || entries.bins[i] >= job->bins) continue;
+            if (entries.weight) batch->weights[items.n] = entries.weight[i];
+            batch->offsets[items.n++] = entries.bins[i] * items.bytes;
+        }
+    }
+    return nd_visit_by_place(job->table, items, add_chosen, batch);
+}
+
+static nd_status tally_one_batch(void *context, int64_t index) {
+    const tally_job *job = context;
+    int64_t first = index * job->batch_size, n = nd_min(job->batch_size, job->size - first);
+    nd_block scratch;
+    ND_TRY(nd_scratch_acquire(&scratch, n * (job->weighted ? 16 : 8)));
+    batch batch = {job->totals->data, (int64_t *)scratch.data, job->weighted ? (double *)scratch.data + n : NULL};
+    nd_status status = tally_batch(job, &batch, first, first + n);
+    nd_block_release(&scratch);
+    return status;
 }
 
 static nd_status merge_cells(void *context, int64_t group, int64_t first_cell) {
@@ -103,7 +161,13 @@ nd_status nd_tally(const nd_array *totals, const nd_array *x, const nd_array *ed
     if (job.size == 0 || job.bins == 0) return ND_OK;
     ND_TRY(nd_flat_open(&job.x, x));
     if (weights) ND_TRY(nd_flat_open(&job.weights, weights));
-    ND_TRY(nd_prepare_write(totals));
+    ND_OPEN(reserved, totals, ND_WRITE);
+    ND_OPEN(table, totals, ND_SCATTER);
+    job.table = &table;
+    if (!nd_is_at_hand(&table)) {
+        job.batch_size = nd_lookup_batch();
+        return nd_parallel_waves(nd_ceil_div(job.size, job.batch_size), 1, tally_one_batch, &job);
+    }
     int64_t chunks = nd_ceil_div(job.size, CHUNK);
     job.slots = nd_clamp(CELL_BUDGET / job.cell_bytes, 1, nd_min(chunks, 64));
 

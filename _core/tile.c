@@ -22,7 +22,8 @@ static void cast(void *to, nd_dtype to_dtype, const void *from, nd_dtype from_dt
 
 static void copy(nd_tile to, nd_tile from) { nd_kernels->copy[nd_size_class(to.dtype)](&to, &from); }
 
-static void convert_through_buffers(nd_tile to, nd_tile from) {
+/* Kept apart, so that converting a scalar needs little stack. */
+__attribute__((noinline)) static void convert_through_buffers(nd_tile to, nd_tile from) {
     _Alignas(64) char source_buffer[STEP * 16], target_buffer[STEP * 16];
     nd_tile source = from, target = to;
     if (!nd_is_dense(from)) copy(source = nd_dense_tile(source_buffer, from.rows, from.cols, from.dtype), from);

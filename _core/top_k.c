@@ -23,7 +23,7 @@ static void replace_top(entry *heap, int64_t size, entry new) {
 }
 
 static nd_status fill_heap(nd_lane *lane, entry *heap, int64_t size) {
-    nd_stream stream = nd_stream_open(lane->storage);
+    nd_stream stream = *lane->stream;
     nd_dtype dtype = nd_word_dtype(lane->key_dtype);
     _Alignas(64) uint64_t keys[ND_WORD_BLOCK];
     for (int64_t i = 0; i < size; i++) heap[i] = (entry){UINT64_MAX, INT64_MAX};
@@ -51,7 +51,7 @@ nd_status nd_select_first(nd_lane *lane, nd_words out) {
     ND_TRY(nd_scratch_acquire(&scratch, out.n * (int64_t)sizeof(entry)));
     entry *heap = (entry *)scratch.data;
     nd_status status = fill_heap(lane, heap, out.n);
-    nd_stream stream = nd_stream_open(out.storage);
+    nd_stream stream = *out.stream;
     nd_stream_enter(&stream, nd_word_tile(out));
     for (int64_t size = out.n; size > 0 && status == ND_OK; size--) {
         ((int64_t *)out.data)[size - 1] = heap[0].position;

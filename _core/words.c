@@ -38,7 +38,7 @@ typedef struct pass {
 
 static nd_status visit_chunk(void *context, int64_t chunk) {
     pass *pass = context;
-    nd_stream in = nd_stream_open(pass->source->storage), out = nd_stream_open(pass->out.storage);
+    nd_stream in = *pass->source->stream, out = *pass->out.stream;
     _Alignas(64) uint64_t words[ND_WORD_BLOCK];
     int64_t end = nd_min((chunk + 1) * pass->chunk, pass->out.n);
     for (int64_t first = chunk * pass->chunk, blocks = 1; first < end; first += ND_WORD_BLOCK, blocks++) {
@@ -74,8 +74,9 @@ static nd_status find_bounds(pass *pass) {
 }
 
 nd_status nd_bound_words(const nd_word_source *source, int64_t n, nd_dtype dtype, nd_word_bounds *bounds) {
+    static const nd_stream no_output;
     pass pass;
-    start_pass(&pass, (nd_words){.n = n, .dtype = dtype}, source);
+    start_pass(&pass, (nd_words){.n = n, .dtype = dtype, .stream = &no_output}, source);
     ND_TRY(find_bounds(&pass));
     *bounds = pass.bounds[0];
     return ND_OK;
@@ -115,7 +116,7 @@ static nd_status deal_block(pass *pass, int64_t chunk, int64_t first, const void
     nd_words to = pass->out;
     uint64_t low = pass->bounds[0].low;
     int shift = pass->shift;
-    if (nd_on_disk(to.storage) && (first - chunk * pass->chunk) % (64 * ND_WORD_BLOCK) == 0)
+    if (out->storage && (first - chunk * pass->chunk) % (64 * ND_WORD_BLOCK) == 0)
         for (int64_t bucket = 0; bucket < pass->buckets; bucket++)
             if (cursors[bucket] < to.n) nd_stream_enter(out, nd_word_tile(nd_word_range(to, cursors[bucket], 1)));
     for (int64_t i = 0; i < n; i++) {
@@ -163,7 +164,7 @@ static nd_words bucket_words(const pass *pass, int64_t bucket) {
 static bool fits_one_run(nd_words words) { return words.n * nd_itemsize(words.dtype) <= LONGEST_RUN_BYTES; }
 
 static nd_status sort_run(nd_words words) {
-    nd_stream stream = nd_stream_open(words.storage);
+    nd_stream stream = *words.stream;
     nd_stream_enter(&stream, nd_word_tile(words));
     if (sorters[words.dtype == ND_U64](words.data, (intptr_t)words.n, NULL) == 0) return ND_OK;
     return nd_fail(ND_MEMORY_ERROR, "out of memory while sorting");
@@ -179,7 +180,7 @@ static nd_status deal_and_sort(pass *pass) {
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     /* Two neighbouring buckets always exceed the target, so there are fewer than MOST_BUCKETS. On disk each
      * bucket of each thread holds a huge page, so there are fewer still. */
-    lay_out_buckets(pass, nd_ceil_div(pass->out.n, nd_on_disk(pass->out.storage) ? 12 : MOST_BUCKETS / 2 - 1));
+    lay_out_buckets(pass, nd_ceil_div(pass->out.n, pass->out.stream->storage ? 12 : MOST_BUCKETS / 2 - 1));
     pass->visit = deal_block;
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     ND_TRY(nd_parallel(pass->buckets, sort_short_bucket, pass));
@@ -209,14 +210,19 @@ static void produce_stored(void *context, nd_stream *stream, int64_t first, int6
     nd_load(stream, nd_dense_tile(out, 1, n, words->dtype), nd_word_tile(nd_word_range(*words, first, n)));
 }
 
+static nd_status sort_from_copy(nd_words words, const nd_word_source *stored, nd_word_bounds bounds, nd_storage *room) {
+    nd_array vector = {room->data, &words.n, (int64_t[]){nd_itemsize(words.dtype)}, room, words.dtype, 1};
+    ND_OPEN(stream, &vector, ND_WRITE);
+    nd_words copy = {room->data, words.n, words.dtype, &stream};
+    ND_TRY(nd_write_words(copy, stored));
+    return sort_in_buckets(words, &(nd_word_source){produce_stored, &copy, &stream}, bounds);
+}
+
 static nd_status sort_through_copy(nd_words words, const nd_word_source *stored, nd_word_bounds bounds) {
-    nd_words copy = words;
-    ND_TRY(nd_storage_allocate(&copy.storage, words.n * nd_itemsize(words.dtype), ND_FILL_NONE));
-    copy.data = copy.storage->data;
-    nd_status status = nd_write_words(copy, stored);
-    if (status == ND_OK)
-        status = sort_in_buckets(words, &(nd_word_source){produce_stored, &copy, copy.storage}, bounds);
-    nd_storage_free(copy.storage);
+    nd_storage *room;
+    ND_TRY(nd_storage_allocate(&room, words.n * nd_itemsize(words.dtype), ND_FILL_NONE));
+    nd_status status = sort_from_copy(words, stored, bounds, room);
+    nd_storage_free(room);
     return status;
 }
 
@@ -225,7 +231,7 @@ nd_status nd_sort_words(nd_words out, const nd_word_source *source, bool alone) 
         if (source) ND_TRY(nd_write_words(out, source));
         return sort_run(out);
     }
-    nd_word_source stored = {produce_stored, &out, out.storage};
+    nd_word_source stored = {produce_stored, &out, out.stream};
     nd_word_bounds bounds;
     ND_TRY(nd_bound_words(source ? source : &stored, out.n, out.dtype, &bounds));
     if (bounds.low == bounds.high) return source ? nd_write_words(out, source) : ND_OK;
@@ -234,7 +240,7 @@ nd_status nd_sort_words(nd_words out, const nd_word_source *source, bool alone) 
 
 int64_t nd_first_at_least(nd_words words, uint64_t word) {
     int64_t low = 0, high = words.n;
-    nd_stream stream = nd_stream_open(words.storage);
+    nd_stream stream = *words.stream;
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
         nd_stream_enter(&stream, nd_word_tile(nd_word_range(words, middle, 1)));

@@ -13,12 +13,12 @@ typedef struct {
     char *data;
     int64_t n;
     nd_dtype dtype; /* ND_U32 or ND_U64 */
-    nd_storage *storage;
+    const nd_stream *stream;
 } nd_words;
 
 static inline nd_words nd_word_range(nd_words words, int64_t first, int64_t n) {
     return (nd_words){words.data + first * nd_itemsize(words.dtype), nd_min(n, words.n - first), words.dtype,
-                      words.storage};
+                      words.stream};
 }
 
 static inline nd_tile nd_word_tile(nd_words words) { return nd_dense_tile(words.data, 1, words.n, words.dtype); }
@@ -28,11 +28,11 @@ static inline uint64_t nd_word_at(const void *words, nd_dtype dtype, int64_t i) 
 }
 
 /* Makes words on demand, at most ND_WORD_BLOCK at a time and from any thread, so that they need not be stored
- * before they are sorted. `stream` is the calling task's, opened on `storage`. */
+ * before they are sorted. `produce` gets the calling task's copy of `stream`. */
 typedef struct {
     void (*produce)(void *context, nd_stream *stream, int64_t first, int64_t n, void *words);
     void *context;
-    nd_storage *storage;
+    const nd_stream *stream;
 } nd_word_source;
 
 typedef struct {

@@ -66,7 +66,7 @@ cdef int export_buffer(Array x, Py_buffer *buffer, int flags) except -1:
         or (not c_order and not fortran and flags & PyBUF_ANY_CONTIGUOUS == PyBUF_ANY_CONTIGUOUS)
     ):
         raise BufferError("the array is not contiguous")
-    check(nd_prepare_read(&x.view), "export")
+    check(nd_export(&x.view), "export")
     buffer.buf, buffer.obj, buffer.readonly = x.view.data, x, not x.writable
     buffer.itemsize = nd_itemsize(x.view.dtype)
     buffer.len = nd_size(&x.view) * buffer.itemsize

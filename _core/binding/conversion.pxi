@@ -40,7 +40,7 @@ cpdef object item(Array x):
     cdef Kind kind = kind_of(x.view.dtype)
     if nd_size(&x.view) != 1:
         raise ValueError(f"item: an array of shape {x.shape} is not a single element")
-    check(nd_prepare_read(&x.view), "item")
+    check(nd_touch(&x.view, ND_READ), "item")
     cdef nd_tile source = nd_dense_tile(x.view.data, 1, 1, x.view.dtype)
     if kind >= KIND_REAL:
         nd_tile_convert(nd_dense_tile(parts, 1, 1, ND_C128), source)

@@ -23,12 +23,24 @@ cdef extern from "dtype.h" nogil:
     bool nd_is_complex(nd_dtype)
     nd_dtype nd_working_dtype(nd_dtype)
 
+cdef extern from "storage.h" nogil:
+    ctypedef enum nd_storage_kind:
+        ND_POOLED, ND_SPILLED, ND_MAPPED_READ_ONLY, ND_MAPPED_SHARED, ND_MAPPED_PRIVATE, ND_BORROWED_SHARED
+        ND_BORROWED_PRIVATE
+
+cdef extern from "file.h" nogil:
+    ctypedef struct nd_file:
+        pass
+    nd_status nd_file_open(nd_file *, int, bool, const char *)
+    nd_status nd_file_name(nd_file *, uint64_t, uint64_t, const char *)
+    void nd_file_close(nd_file *)
+
 cdef extern from "layout.h" nogil:
     enum: ND_MAX_RANK
     ctypedef struct nd_storage:
         char *data
         int64_t size
-        bool on_disk
+        nd_storage_kind kind
     ctypedef struct nd_array:
         char *data
         int64_t *shape
@@ -54,33 +66,43 @@ cdef extern from "layout.h" nogil:
 cdef extern from "storage.h" nogil:
     ctypedef enum nd_fill:
         ND_FILL_NONE, ND_FILL_ZEROS, ND_FILL_SPARSE
-    ctypedef enum nd_map_mode:
-        ND_MAP_READ, ND_MAP_WRITE, ND_MAP_COPY
     void nd_storage_init()
-    nd_status nd_storage_set_spill_dir(const char *)
     nd_status nd_storage_allocate(nd_storage **, int64_t, nd_fill)
-    nd_status nd_storage_map_file(nd_storage **, int, nd_map_mode, const char *)
-    nd_status nd_storage_borrow(nd_storage **, nd_span, int, int64_t, const char *)
+    nd_status nd_storage_map_file(nd_storage **, int, nd_storage_kind, const char *)
+    nd_storage *nd_storage_map_again(const nd_storage *)
+    nd_status nd_storage_borrow(
+        nd_storage **, nd_storage_kind, nd_span, const nd_file *, int64_t, void *, void (*)(void *) noexcept
+    )
     void nd_storage_free(nd_storage *)
     nd_status nd_storage_flush(const nd_storage *)
-    nd_status nd_prepare_read(const nd_array *)
-    nd_status nd_prepare_write(const nd_array *)
     bool nd_on_disk(const nd_storage *)
+    bool nd_is_private(const nd_storage *)
+    bool nd_is_borrowed(const nd_storage *)
+    bool nd_storage_holds(const nd_storage *, nd_span)
     void nd_memory_set_limit(int64_t)
     int64_t nd_memory_limit()
-    int64_t nd_memory_in_use()
+    int64_t nd_memory_room()
     int64_t nd_memory_cached()
     void nd_memory_drop_cache()
 
-cdef extern from "holes.h" nogil:
-    void nd_holes_init()
+cdef extern from "spill.h" nogil:
+    nd_status nd_spill_set_folder(const char *)
+
+cdef extern from "registry.h" nogil:
+    nd_storage *nd_registry_find(nd_span)
+
+cdef extern from "residency.h" nogil:
+    int64_t nd_residency_window()
 
 cdef extern from "stream.h" nogil:
     ctypedef struct nd_tile:
         pass
     nd_tile nd_dense_tile(void *, int64_t, int64_t, nd_dtype)
     void nd_tile_convert(nd_tile, nd_tile)
-    void nd_announce(const nd_array *)
+    ctypedef enum nd_access:
+        ND_READ, ND_WRITE
+    nd_status nd_touch(const nd_array *, nd_access)
+    nd_status nd_export(const nd_array *)
 
 cdef extern from "pool.h" nogil:
     ctypedef nd_status nd_task_fn(void *, int64_t) noexcept

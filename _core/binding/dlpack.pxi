@@ -42,7 +42,7 @@ cdef extern from "Python.h":
 @cython.final
 cdef class DLPackExport:
     """Holds an array and its description until the consumer calls the deleter."""
-    cdef Array array
+    cdef Array original, array
     cdef DLManagedTensor plain
     cdef DLVersionedTensor versioned
     cdef int64_t strides[ND_MAX_RANK]
@@ -69,13 +69,30 @@ cdef void drop_unused_capsule(object capsule) noexcept:
         delete_versioned(<DLVersionedTensor *>PyCapsule_GetPointer(capsule, "dltensor_versioned"))
 
 
+cdef Array safe_from_writes(Array x):
+    """PyTorch writes to a read-only tensor if asked, so it gets a private mapping of a read-only file."""
+    cdef nd_storage *storage = x.view.storage
+    if x.writable or not nd_on_disk(storage) or storage.kind == ND_SPILLED or nd_size(&x.view) == 0:
+        return x
+    cdef nd_storage *again = NULL if nd_is_private(storage) else nd_storage_map_again(storage)
+    if again == NULL:
+        return copy_as(x, x.view.dtype, False) if nd_is_borrowed(storage) else x
+    cdef Array alias = with_shape(x.view.shape, x.view.ndim, x.view.dtype)
+    memcpy(alias.view.strides, x.view.strides, x.view.ndim * sizeof(int64_t))
+    alias.view.data, alias.view.storage, alias.owns_storage = again.data + (x.view.data - storage.data), again, True
+    return alias
+
+
 def to_dlpack(Array x not None, bint versioned, bint copied):
     """A capsule for `x`. `copied` tells the consumer that nobody else holds the memory."""
     cdef int64_t size = nd_itemsize(x.view.dtype)
     cdef DLPackExport export = DLPackExport.__new__(DLPackExport)
     if not x.writable and not versioned:
         raise BufferError("a read-only array needs DLPack 1.0; pass max_version or copy=True")
-    check(nd_prepare_read(&x.view), "__dlpack__")
+    cdef uint64_t flags = (0 if x.writable else DL_READ_ONLY) | (DL_COPIED if copied else 0)
+    check(nd_export(&x.view), "__dlpack__")
+    export.original = x
+    export.array = x = safe_from_writes(x)
     for axis in range(x.view.ndim):
         if x.view.strides[axis] % size != 0 and x.view.shape[axis] > 1:
             raise BufferError(f"DLPack cannot describe strides {x.strides}, which split elements; pass copy=True")
@@ -83,8 +100,6 @@ def to_dlpack(Array x not None, bint versioned, bint copied):
     cdef DLTensor tensor = DLTensor(
         x.view.data, DL_CPU, 0, x.view.ndim, DL_CODES[x.view.dtype], 8 * size, 1, x.view.shape, &export.strides[0], 0
     )
-    cdef uint64_t flags = (0 if x.writable else DL_READ_ONLY) | (DL_COPIED if copied else 0)
-    export.array = x
     export.plain = DLManagedTensor(tensor, <void *>export, delete_plain)
     export.versioned = DLVersionedTensor(1, 0, <void *>export, delete_versioned, flags, tensor)
     if versioned:
@@ -115,8 +130,8 @@ cdef nd_dtype dtype_of_tensor(const DLTensor *tensor) except *:
     raise BufferError(f"from_dlpack: nd64 has no dtype for type code {tensor.code} of {tensor.bits} bits")
 
 
-def from_dlpack(capsule):
-    """Takes over the tensor in a capsule."""
+def from_dlpack(capsule, producer=None):
+    """Takes over the tensor in a capsule. The object that exported it can tell which file it lies in."""
     cdef DLPackImport owner = DLPackImport.__new__(DLPackImport)
     cdef DLTensor *tensor
     if PyCapsule_IsValid(capsule, "dltensor_versioned"):
@@ -136,8 +151,14 @@ def from_dlpack(capsule):
     nd_set_c_strides(&x.view)
     for axis in range(tensor.ndim if tensor.strides != NULL else 0):
         x.view.strides[axis] = tensor.strides[axis] * nd_itemsize(x.view.dtype)
+    if tensor.data == NULL and nd_size(&x.view) > 0:
+        raise BufferError(f"from_dlpack: the tensor has shape {x.shape} but no memory")
     if tensor.data != NULL:
         x.view.data = <char *>tensor.data + tensor.byte_offset
     x.owner = owner
     x.writable = owner.versioned == NULL or not owner.versioned.flags & DL_READ_ONLY
+    if owner.versioned != NULL and owner.versioned.deleter == delete_versioned:
+        return (<DLPackExport>owner.versioned.context).original[...]
+    cdef bint copied = owner.versioned != NULL and owner.versioned.flags & DL_COPIED
+    describe_backing(x, producer if nd_numpy_is_array(producer) and not copied else owner)
     return x

@@ -89,7 +89,7 @@ cdef Array broadcast_result(str operation, const nd_array **inputs, int count, n
 
 cdef inline Array run_loop(str operation, const nd_map_kernel *kernel, Array result, const nd_array **inputs):
     cdef nd_status status
-    if nd_size(&result.view) < SMALL_WORK:
+    if nd_size(&result.view) < SMALL_WORK and not nd_on_disk(result.view.storage):
         status = nd_map(kernel, &result.view, inputs)
     else:
         with nogil:

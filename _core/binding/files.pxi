@@ -1,10 +1,10 @@
 # What the file formats need of the core.
 
-cdef dict MAP_MODES = {"r": ND_MAP_READ, "r+": ND_MAP_WRITE, "c": ND_MAP_COPY}
+cdef dict MAP_MODES = {"r": ND_MAPPED_READ_ONLY, "r+": ND_MAPPED_SHARED, "c": ND_MAPPED_PRIVATE}
 
 
 def map_file(int fd, str mode, str name):
-    """A whole file as one axis of bytes. It keeps a descriptor of its own."""
+    """A whole file as one axis of bytes. The caller keeps `fd`."""
     cdef Array x = new_array(1, ND_U8)
     check(nd_storage_map_file(&x.view.storage, fd, MAP_MODES[mode], os.fsencode(name)), "mmap")
     x.view.data, x.view.shape[0], x.view.strides[0] = x.view.storage.data, x.view.storage.size, 1
@@ -56,13 +56,18 @@ def touch(Array x not None, bint write=False):
     """Call before reading or writing a block by other means: it does what our own operations do for files."""
     cdef nd_status status
     with nogil:
-        status = nd_prepare_write(&x.view) if write else nd_prepare_read(&x.view)
-        nd_announce(&x.view)
+        status = nd_touch(&x.view, ND_WRITE if write else ND_READ)
     check(status, "access")
 
 
 def is_on_disk(Array x not None):
     return nd_on_disk(x.view.storage)
+
+
+cpdef bint is_long_file(Array x):
+    """Whether `x` is spread over more of a file than stays resident, so that the order of a walk matters."""
+    cdef nd_span span = nd_span_of(&x.view)
+    return nd_on_disk(x.view.storage) and nd_size(&x.view) > 0 and span.end - span.begin > nd_residency_window() // 2
 
 
 def flush(Array x not None):

@@ -16,6 +16,22 @@ cdef nd_dtype reducer_dtype(str operation, nd_reduction kind, nd_dtype dtype) ex
     return dtype
 
 
+cdef int reduce_to_file(
+    str operation, nd_reduce_request *request, Array target, tuple shape, Array x, Array parameter
+) except -1:
+    cdef Array full = reshaped(target, shape), room = room_in_order_of(x, full), staged
+    cdef nd_status status
+    if parameter is not None:
+        staged = room_in_order_of(x, parameter)
+        if staged is not parameter:
+            assign(staged, parameter)
+            request.parameter = &staged.view
+    with nogil:
+        status = nd_reduce(request, &room.view, &x.view)
+    check(status, operation)
+    return assign(full, room)
+
+
 cpdef Array reduce(
     str operation, str kind, Array x, axis, bint keepdims, read_as, result_dtype, out=None, Array parameter=None,
     bint average=False, bint root=False, double correction=0,
@@ -54,6 +70,9 @@ cpdef Array reduce(
     cdef nd_array full = target.view
     full.ndim, full.shape, full.strides = x.view.ndim, &full_shape[0], &full_strides[0]
     cdef nd_status status
+    if nd_on_disk(full.storage):
+        reduce_to_file(operation, &request, target, to_tuple(full_shape, full.ndim), x, parameter)
+        return target if out is None else result.done()
     if nd_size(&x.view) < SMALL_WORK:
         status = nd_reduce(&request, &full, &x.view)
     else:
@@ -69,6 +88,9 @@ def scan(str operation, str kind, Array x not None, int axis, read_as, Array out
     cdef nd_dtype dtype = reducer_dtype(operation, reduction, code_of(read_as))
     cdef nd_status status
     x = safe_to_read(x, out)
+    cdef Array room = room_in_order_of(x, out)
     with nogil:
-        status = nd_scan(reduction, dtype, axis, &out.view, &x.view)
+        status = nd_scan(reduction, dtype, axis, &room.view, &x.view)
     check(status, operation)
+    if room is not out:
+        assign(out, room)

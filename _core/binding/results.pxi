@@ -29,6 +29,20 @@ cdef Array safe_to_read(Array x, Array out):
     return x
 
 
+cdef Array room_in_order_of(Array x, Array other):
+    """`other`, or room for it if it is a long file that a walk in the order of `x`, of the same rank, would cross."""
+    if not is_long_file(other):
+        return other
+    steps = sorted([(abs(x.strides[i]), abs(other.strides[i])) for i in range(x.ndim) if other.shape[i] > 1])
+    if [step[1] for step in steps] == sorted([step[1] for step in steps]):
+        return other
+    cdef const nd_array *like = &x.view
+    try:
+        return allocate("copy", with_shape(other.view.shape, x.view.ndim, other.view.dtype), ND_FILL_NONE, &like, 1)
+    except MemoryError:  # with spilling off, the slow way still works
+        return other
+
+
 cdef bint broadcasts_to(const nd_array *x, const nd_array *out) noexcept:
     cdef int axis, lead = out.ndim - x.ndim
     for axis in range(x.ndim):

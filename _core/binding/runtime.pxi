@@ -86,7 +86,7 @@ def memory_limit():
 
 def memory_room():
     """The bytes left under the memory limit."""
-    return max(0, nd_memory_limit() - nd_memory_in_use())
+    return nd_memory_room()
 
 
 def memory_cached():
@@ -99,7 +99,7 @@ def drop_cache():
 
 def set_spill_dir(path):
     encoded = None if path is None else os.fsencode(path)
-    check(nd_storage_set_spill_dir(<const char *>encoded if encoded else NULL), "config")
+    check(nd_spill_set_folder(<const char *>encoded if encoded else NULL), "config")
 
 
 def supported_isas():
@@ -136,7 +136,6 @@ def blas_description():
 
 nd_numpy_init()
 nd_storage_init()
-nd_holes_init()
 nd_pool_init(watch, threading.main_thread().ident)
 set_isa(supported_isas()[-1])
 open_blas(os.path.join(os.path.dirname(__file__), "libnd64_blas.so"))

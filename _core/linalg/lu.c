@@ -100,5 +100,6 @@ static nd_status run_determinant(const nd_problem *p) {
     return ND_OK;
 }
 
-const nd_method nd_lu_method = {run_lu}, nd_lu_solve_method = {run_lu_solve, .stages_blocks = true},
+const nd_method nd_lu_method = {run_lu},
+                nd_lu_solve_method = {run_lu_solve, .stages_blocks = true, .writes_only_first = true},
                 nd_determinant_method = {run_determinant};

@@ -1,7 +1,7 @@
 /* Matrices as BLAS wants them: aligned, with either whole columns or whole rows contiguous. */
 #pragma once
 
-#include "../tile.h"
+#include "../stream.h"
 
 typedef struct {
     char *data;
@@ -9,8 +9,8 @@ typedef struct {
     int64_t leading; /* elements from one column to the next, or from one row to the next if row_major */
     nd_dtype dtype;
     bool row_major;
-    bool conjugated;     /* stands for the conjugate of what is stored; never set on a matrix being written */
-    nd_storage *storage; /* set only if it is on disk and has not been announced: see staging.h */
+    bool conjugated;         /* stands for the conjugate of what is stored; never set on a matrix being written */
+    const nd_stream *stream; /* set only if it is on disk and has not been announced: see staging.h */
 } nd_matrix;
 
 typedef struct {
@@ -60,7 +60,7 @@ static inline nd_matrix nd_column_range(nd_matrix a, int64_t begin, int64_t end)
 }
 
 static inline nd_matrix nd_transpose(nd_matrix a) {
-    return (nd_matrix){a.data, a.cols, a.rows, a.leading, a.dtype, !a.row_major, a.conjugated, a.storage};
+    return (nd_matrix){a.data, a.cols, a.rows, a.leading, a.dtype, !a.row_major, a.conjugated, a.stream};
 }
 
 static inline nd_matrix nd_conjugate(nd_matrix a) {

@@ -23,6 +23,7 @@ typedef struct {
     int64_t (*workspace_bytes)(const nd_problem *problem);
     /* It can take matrices that are not at hand. Any other method may make the whole of each resident. */
     bool stages_blocks;
+    bool writes_only_first;
 } nd_method;
 
 /* Each method with its operands. The first is overwritten, as others may be, and is not empty. Those marked * may lie

@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "../pool.h"
-#include "../stream.h"
 #include "methods.h"
 
 #define TASK_WORK 2e5                 /* multiplications */
@@ -12,6 +11,7 @@ typedef struct {
     const nd_stack_request *request;
     nd_problem first;
     int operands;
+    nd_stream streams[ND_MOST_OPERANDS];
     int64_t count, per_task;
 } batch;
 
@@ -51,44 +51,30 @@ static nd_status name_the_matrix(const batch *b, int64_t index) {
     return nd_fail(ND_VALUE_ERROR, "matrix %" PRId64 " of the stack %s", index, cause.message);
 }
 
-static void announce(nd_matrix a, nd_storage *storage) {
-    nd_tile tile = nd_matrix_tile(a);
-    nd_announce(&(nd_array){.data = a.data,
-                            .shape = (int64_t[]){a.rows, a.cols},
-                            .strides = (int64_t[]){tile.row_stride, tile.col_stride},
-                            .storage = storage,
-                            .dtype = a.dtype,
-                            .ndim = 2});
-}
-
 /* A matrix that is too large for its stream is left to a method that stages blocks. For any other it is announced
  * whole, and again afterwards, since other threads may have released it in between. */
 static nd_status run_matrix(const batch *b, nd_problem *problem, nd_stream *streams, int64_t index) {
     const nd_array *const *stacks = b->request->stacks;
     const nd_method *method = b->request->method;
-    nd_storage *whole[ND_MOST_OPERANDS] = {0};
+    bool whole[ND_MOST_OPERANDS] = {0};
     for (int i = 0; i < b->operands; i++) {
         nd_matrix *a = &problem->operands[i];
         a->data = locate(stacks[i], stacks[0], index);
-        a->storage = NULL;
-        if (!nd_on_disk(stacks[i]->storage) || nd_stream_enter(&streams[i], nd_matrix_tile(*a))) continue;
-        if (method->stages_blocks)
-            a->storage = stacks[i]->storage;
-        else
-            announce(*a, whole[i] = stacks[i]->storage);
+        bool entered = !streams[i].storage || nd_stream_enter(&streams[i], nd_matrix_tile(*a));
+        a->stream = !entered && method->stages_blocks ? &b->streams[i] : NULL;
+        if ((whole[i] = !entered && !method->stages_blocks)) nd_stream_announce(&streams[i], nd_matrix_tile(*a));
     }
     nd_status status = method->run(problem);
     for (int i = 0; i < b->operands; i++)
-        if (whole[i]) announce(problem->operands[i], whole[i]);
+        if (whole[i]) nd_stream_announce(&streams[i], nd_matrix_tile(problem->operands[i]));
     return status == ND_VALUE_ERROR ? name_the_matrix(b, index) : status;
 }
 
 static nd_status run_task(void *context, int64_t task) {
     const batch *b = context;
-    const nd_array *const *stacks = b->request->stacks;
     nd_problem problem = b->first;
     nd_stream streams[ND_MOST_OPERANDS];
-    for (int i = 0; i < b->operands; i++) streams[i] = nd_stream_open(stacks[i]->storage);
+    for (int i = 0; i < b->operands; i++) streams[i] = b->streams[i];
     nd_block workspace = {0};
     if (problem.workspace_bytes) ND_TRY(nd_scratch_acquire(&workspace, problem.workspace_bytes));
     problem.workspace = workspace.data;
@@ -106,7 +92,7 @@ static int64_t mapped_bytes(const batch *b) {
     int64_t bytes = 0;
     for (int i = 0; i < b->operands && !b->request->method->stages_blocks; i++) {
         nd_matrix a = b->first.operands[i];
-        if (nd_on_disk(b->request->stacks[i]->storage)) bytes += a.rows * a.cols * nd_itemsize(a.dtype);
+        if (b->streams[i].storage) bytes += a.rows * a.cols * nd_itemsize(a.dtype);
     }
     return bytes;
 }
@@ -114,7 +100,7 @@ static int64_t mapped_bytes(const batch *b) {
 /* How many problems the memory limit has room for at once. */
 static nd_status count_at_once(const batch *b, int64_t *count) {
     const nd_problem *p = &b->first;
-    int64_t room = nd_max(0, nd_memory_limit() - nd_memory_in_use()), each = p->workspace_bytes + mapped_bytes(b);
+    int64_t room = nd_memory_room(), each = p->workspace_bytes + mapped_bytes(b);
     *count = each <= SMALL_WORKSPACE ? INT64_MAX : room / each;
     if (p->workspace_bytes <= nd_max(room, SMALL_WORKSPACE)) return ND_OK;
     return nd_fail(
@@ -122,31 +108,41 @@ static nd_status count_at_once(const batch *b, int64_t *count) {
         p->operands[0].rows, p->operands[0].cols, nd_format_size(p->workspace_bytes).text, nd_format_size(room).text);
 }
 
-nd_status nd_run_on_stacks(const nd_stack_request *request) {
-    const nd_array *const *stacks = request->stacks;
-    if (nd_size(stacks[0]) == 0) return ND_OK;
-    batch b = {request, {.lower = request->lower, .cutoff = request->cutoff}};
+/* Itself a task, since even a workspace query can take more stack than the caller has. */
+static nd_status run_batch(void *context, int64_t only_task) {
+    batch *b = context;
+    const nd_array *const *stacks = b->request->stacks;
+    const nd_method *method = b->request->method;
     double work = 0;
-    for (; b.operands < ND_MOST_OPERANDS && stacks[b.operands]; b.operands++) {
-        nd_matrix *a = &b.first.operands[b.operands];
-        if (!describe_matrix(a, stacks[b.operands]))
+    for (; b->operands < ND_MOST_OPERANDS && stacks[b->operands]; b->operands++) {
+        nd_matrix *a = &b->first.operands[b->operands];
+        if (!describe_matrix(a, stacks[b->operands]))
             return nd_fail(ND_TYPE_ERROR, "an operand is not laid out for BLAS");
-        ND_TRY(b.operands == 0 ? nd_prepare_write(stacks[0]) : nd_prepare_read(stacks[b.operands]));
+        nd_access access = b->operands > 0 && method->writes_only_first ? ND_READ : ND_WRITE;
+        ND_TRY(nd_stream_open(&b->streams[b->operands], stacks[b->operands], access));
         work = fmax(work, (double)a->rows * (double)a->cols * (double)nd_min(a->rows, a->cols));
     }
-    b.count = nd_size(stacks[0]) / (b.first.operands[0].rows * b.first.operands[0].cols);
+    b->count = nd_size(stacks[0]) / (b->first.operands[0].rows * b->first.operands[0].cols);
 
-    bool driver = request->method->workspace_bytes != NULL;
-    if (driver) b.first.workspace_bytes = request->method->workspace_bytes(&b.first);
+    bool driver = method->workspace_bytes != NULL;
+    if (driver) b->first.workspace_bytes = method->workspace_bytes(&b->first);
     int64_t at_once;
-    ND_TRY(count_at_once(&b, &at_once));
+    ND_TRY(count_at_once(b, &at_once));
 
     /* Threads take whole matrices if those go round, and otherwise share each one. A driver shares badly. */
     int threads = nd_pool_threads();
-    bool shared = at_once < nd_min(threads, b.count) ||
-                  (work >= SMALLEST_SHARED_WORK && b.count < (driver ? nd_max(2, threads / 2) : 4 * threads));
-    b.first.threads = shared ? threads : 1;
-    b.per_task = (int64_t)fmax(1, TASK_WORK / (work + 200) / (driver ? 16 : 1));
-    int64_t tasks = nd_ceil_div(b.count, b.per_task);
-    return nd_parallel_waves(tasks, shared ? 1 : tasks, run_task, &b);
+    bool shared = at_once < nd_min(threads, b->count) ||
+                  (work >= SMALLEST_SHARED_WORK && b->count < (driver ? nd_max(2, threads / 2) : 4 * threads));
+    b->first.threads = shared ? threads : 1;
+    b->per_task = (int64_t)fmax(1, TASK_WORK / (work + 200) / (driver ? 16 : 1));
+    int64_t tasks = nd_ceil_div(b->count, b->per_task);
+    return nd_parallel_waves(tasks, shared ? 1 : tasks, run_task, b);
+}
+
+nd_status nd_run_on_stacks(const nd_stack_request *request) {
+    if (nd_size(request->stacks[0]) == 0) return ND_OK;
+    batch b = {request, {.lower = request->lower, .cutoff = request->cutoff}};
+    nd_status status = nd_parallel(1, run_batch, &b);
+    for (int i = 0; i < ND_MOST_OPERANDS; i++) nd_stream_close(&b.streams[i]);
+    return status;
 }

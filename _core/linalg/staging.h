@@ -10,7 +10,7 @@
 
 /* Whether a matrix, and so every block of it, can be used where it lies. */
 static inline bool nd_is_at_hand(nd_matrix a) {
-    return !a.storage && (a.row_major ? a.rows : a.cols) * a.leading * nd_itemsize(a.dtype) < ND_BLAS_SAFE_BYTES;
+    return !a.stream && (a.row_major ? a.rows : a.cols) * a.leading * nd_itemsize(a.dtype) < ND_BLAS_SAFE_BYTES;
 }
 
 /* The side of a square block of which every thread may stage a few at once. */

@@ -93,7 +93,7 @@ nd_status nd_multiply_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b,
 }
 
 nd_status nd_require_regular(nd_matrix a) {
-    nd_matrix diagonal = {a.data, 1, a.rows, a.leading + 1, a.dtype, .storage = a.storage};
+    nd_matrix diagonal = {a.data, 1, a.rows, a.leading + 1, a.dtype, .stream = a.stream};
     nd_stage stage = ND_STAGED(diagonal);
     ND_TRY(nd_stage_blocks(&stage, 1));
     int64_t zero = nd_unblocked[a.dtype]->find_zero(diagonal);
@@ -110,4 +110,5 @@ static nd_status run_trmm(const nd_problem *p) {
     return nd_multiply_triangular(p->operands[1], p->lower ? ND_LOWER : ND_UPPER, p->operands[0], p->threads);
 }
 
-const nd_method nd_trsm_method = {run_trsm, .stages_blocks = true}, nd_trmm_method = {run_trmm, .stages_blocks = true};
+const nd_method nd_trsm_method = {run_trsm, .stages_blocks = true, .writes_only_first = true},
+                nd_trmm_method = {run_trmm, .stages_blocks = true, .writes_only_first = true};

@@ -82,5 +82,5 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
         capsule = x.__dlpack__(max_version=(1, 0), dl_device=device and (1, 0), copy=asked)
     except TypeError:  # a producer from before DLPack 1.0
         capsule = x.__dlpack__()
-    view = _core.from_dlpack(capsule)
+    view = _core.from_dlpack(capsule, x)
     return _core.copy(view) if copy else view

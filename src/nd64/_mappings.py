@@ -1,4 +1,4 @@
-"""Finds out what lies behind memory that another library allocated."""
+"""Finds the file behind a mapping that another library made."""
 
 import os
 import stat
@@ -7,55 +7,53 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 
-class Backing(NamedTuple):
-    """A shared mapping of a file from `offset` on, or, with no path, private anonymous memory."""
+class MappedFile(NamedTuple):
+    """`offset` is that of the mapping's first byte. `fd` is an O_PATH descriptor, if the file still has its name."""
 
-    path: str = ""
-    fd: int = -1
-    offset: int = 0
-
-
-class _Region(NamedTuple):
-    permissions: str
-    inode: int
     path: str
-    file_start: int  # the address at which the file's first byte would be
+    device: int
+    inode: int
+    offset: int
+    shared: bool
+    writable: bool
+    fd: int | None = None
 
 
-def _only_region(begin: int, end: int) -> _Region | None:
-    """The one kind of mapping that covers the addresses. Advice can split a mapping into several lines."""
-    regions = set()
+def _described_by_kernel(begin: int, end: int) -> MappedFile | None:
+    """The one file that covers the addresses. Advice can split a mapping into several lines."""
+    files = set()
     with open("/proc/self/maps", errors="surrogateescape") as maps:
         for line in maps:
-            addresses, permissions, offset, _, inode, *path = line.rstrip("\n").split(maxsplit=5)
+            addresses, permissions, offset, device, inode, *path = line.rstrip("\n").split(maxsplit=5)
             low, high = (int(address, 16) for address in addresses.split("-"))
             if low >= end:
                 break
             if high > begin:
-                regions.add(_Region(permissions, int(inode), "".join(path), low - int(offset, 16) if int(inode) else 0))
-    return regions.pop() if len(regions) == 1 else None
-
-
-def _open_file(region: _Region) -> int | None:
-    """The mapped file, unless its name has since gone to another."""
-    status = os.stat(region.path)
-    if not stat.S_ISREG(status.st_mode) or status.st_ino != region.inode:
-        return None
-    return os.open(region.path, os.O_RDWR if "w" in region.permissions else os.O_RDONLY)
+                number = os.makedev(*(int(part, 16) for part in device.split(":")))
+                start = int(offset, 16) + begin - low
+                files.add(MappedFile("".join(path), number, int(inode), start, "s" in permissions, "w" in permissions))
+    file = files.pop() if len(files) == 1 else None
+    is_device = file is not None and file.path.startswith("/dev/") and not file.path.startswith("/dev/shm/")
+    return file if file and file.inode and not is_device else None
 
 
 @contextmanager
-def backing_of(begin: int, end: int) -> Iterator[Backing | None]:
-    """Yield what backs a range of addresses, or None if it is best treated as plain memory."""
+def mapped_file(begin: int, end: int) -> Iterator[MappedFile | None]:
+    """Yield the regular file that a range of addresses maps, or None if it is best treated as plain memory."""
+    file = None
     try:
-        region = _only_region(begin, end)
-        fd = _open_file(region) if region and region.inode and region.permissions.endswith("s") else None
+        file = _described_by_kernel(begin, end)
+        fd = os.open(file.path, os.O_PATH) if file else None  # closing any other kind would drop the program's locks
     except OSError:
-        region = fd = None
-    if region and fd is not None:
-        try:
-            yield Backing(region.path, fd, begin - region.file_start)
-        finally:
-            os.close(fd)
-    else:
-        yield Backing() if region and not region.inode and region.permissions.endswith("p") else None
+        fd = None
+    if file is None or fd is None:
+        yield file
+        return
+    try:
+        status = os.fstat(fd)
+        if (status.st_dev, status.st_ino) != (file.device, file.inode):
+            yield file
+        else:
+            yield file._replace(fd=fd) if stat.S_ISREG(status.st_mode) else None
+    finally:
+        os.close(fd)

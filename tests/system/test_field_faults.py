@@ -1,7 +1,5 @@
 """Cases that other array libraries get wrong, and the products that nd64 exists for."""
 
-import mmap
-
 import numpy as np
 import pytest
 from support import native_only
@@ -10,7 +8,6 @@ import nd64 as nd
 from nd64.linalg import gemm, syrk
 
 large = pytest.mark.large
-MAP_NORESERVE = 0x4000
 
 
 def ones(shape, dtype, real):
@@ -59,21 +56,6 @@ def test_a_result_of_more_than_two_billion_elements():
 def test_sizes_at_which_threaded_syrk_crashes(shape):
     gram = syrk(nd.ones(shape))
     assert float(gram.min()) == float(gram.max()) == shape[1]
-
-
-@native_only
-def test_leading_dimensions_past_two_billion_reach_openblas():
-    """Operands and a result in plain memory, too wide for the narrow kernels, go to OpenBLAS where they lie."""
-    n, leading = 70, 2**31 + 8
-    memory = mmap.mmap(-1, 4 * n * leading, mmap.MAP_PRIVATE | MAP_NORESERVE)
-    wide = np.ndarray((n, leading), np.float32, memory)
-    values = np.random.default_rng(0).integers(-9, 9, (n, 100)).astype(np.float32)
-    a, out = wide[:, -100:], wide[:, :n]
-    a[...] = values
-    np.testing.assert_array_equal(syrk(a, out=out), values @ values.T)
-    np.testing.assert_array_equal(
-        gemm(a[:, :n], a[:, -n:], transpose_a=True, out=out), values[:, :n].T @ values[:, -n:]
-    )
 
 
 @native_only

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import native_only, run_python
 
 import nd64 as nd
 from nd64 import _core
@@ -47,3 +48,45 @@ def test_a_workers_error_keeps_its_message():
         for _ in range(20):
             with pytest.raises(IndexError, match="index 9 is out of bounds"):
                 nd.ones(3)[indices]
+
+
+def test_workers_take_the_callers_rounding_mode():
+    source = """
+    import ctypes, platform
+    set_rounding = ctypes.CDLL("libm.so.6").fesetround
+    upward = {"x86_64": 0x800, "aarch64": 0x400000, "s390x": 2}[platform.machine()]
+    nd.config(threads=4)
+    ones = nd.ones(2**21, dtype=nd.float32)
+    for mode, expected in ((upward, 1 + 2**-23), (0, 1), (upward, 1 + 2**-23)):  # the pool starts in the first
+        assert set_rounding(mode) == 0
+        sums = [ones + 2.0**-40 for _ in range(8)]
+        set_rounding(0)
+        assert {float(bound) for x in sums for bound in (x.min(), x.max())} == {expected}
+    """
+    run_python(source)
+
+
+@native_only
+@pytest.mark.parametrize("kib", [32, 128, 160])
+def test_threads_with_small_stacks(kib):
+    source = """
+    import threading
+    from concurrent.futures import ThreadPoolExecutor
+
+    def work():
+        a = np.random.default_rng(0).random((300, 300))
+        x = nd.asarray(a)
+        results = [
+            nd.ones(3) + 1, nd.median(x), nd.linalg.inv(x), nd.cumulative_sum(x, axis=0), x[::2].astype(nd.float16),
+            nd.argsort(x.ravel()), x[x > 0.5], nd.histogram(x)[0], nd.searchsorted(nd.sort(x[0]), x), x.var(0), x @ x,
+            nd.linalg.eigvals(x[:90, :90] * 1j), nd.fft.rfft(x), x[[3, 1]],
+            nd.random.default_rng(0).integers(9, size=9), nd.random.default_rng(0).normal(size=9),
+        ]
+        return [result.tobytes() for result in results]
+
+    expected = work()
+    threading.stack_size(int(sys.argv[1]) << 10)
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(work).result() == expected
+    """
+    run_python(source, kib)
