@@ -11,6 +11,7 @@ import numpy as np
 
 from nd64 import _core
 from nd64._progress import track
+from nd64._views import is_same_view
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -76,10 +77,6 @@ def with_common_rows(operation: str, arrays: Sequence[ArrayLike]) -> list[NDArra
     return converted
 
 
-def _same_view(a: NDArray, b: NDArray) -> bool:
-    return (a.shape, a.strides, a.itemsize, _core.address(a)) == (b.shape, b.strides, b.itemsize, _core.address(b))
-
-
 def map_blocks(fn: Callable[..., ArrayLike], *arrays: ArrayLike, out: Out = None) -> NDArray:
     """Apply a row-wise function to blocks of rows, in one pass and without full-size temporaries.
 
@@ -99,7 +96,7 @@ def map_blocks(fn: Callable[..., ArrayLike], *arrays: ArrayLike, out: Out = None
         return values
 
     first = apply(0, min(rows, 1), None)
-    reading = inputs if out is None else [x for x in inputs if not _same_view(x, _core.asarray(out))]
+    reading = inputs if out is None else [x for x in inputs if not is_same_view(x, _core.asarray(out))]
     result = _core.Result("map_blocks", out, (rows, *first.shape[1:]), first.dtype, reading)
     result.array[:1] = first
     row_bytes = sum(math.prod(x.shape[1:]) * x.itemsize for x in (*inputs, first))

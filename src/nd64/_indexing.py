@@ -7,15 +7,18 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nd64 import _core
-from nd64._blocks import BLOCK_ELEMENTS
+from nd64._blocks import BLOCK_ELEMENTS, blocks
 from nd64._dtypes import bool_, int64
 from nd64._elementwise import where
-from nd64._searching import nonzero
+from nd64._file_order import as_stored, is_against_file, outermost_first, walkable
+from nd64._searching import count_nonzero, nonzero
 from nd64._views import broadcast_shapes, broadcast_to, reshape
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
     from nd64._typing import ArrayLike, Out
+
+_SPARSEST_FULL_WRITE = 256  # with one element in so many set, nearly every page is written anyway
 
 
 class _Selection(NamedTuple):
@@ -48,6 +51,13 @@ def _as_byte_offsets(indexed: NDArray, indices: dict[int, NDArray]) -> tuple[NDA
     return _core.strided(indexed, shape, strides, lowest), {min(indices): offsets}
 
 
+def _order_of_walk(selection: _Selection) -> list[int]:
+    """The selection's axes as the indexed array stores them. Those that the indices move along keep their order."""
+    shape, indexed, strides, indices = selection
+    furthest = max(abs(indexed.strides[axis]) for axis in indices)
+    return outermost_first(shape, [stride or furthest for stride in strides])
+
+
 def _transfer(move: Any, operation: str, listed: NDArray, selection: _Selection) -> None:
     shape, indexed, strides, indices = selection
     if listed.size == 0 or indexed.size == 0:
@@ -56,7 +66,21 @@ def _transfer(move: Any, operation: str, listed: NDArray, selection: _Selection)
         return
     if len(indices) > _core.MOST_INDEX_ARRAYS:
         indexed, indices = _as_byte_offsets(indexed, indices)
-    move(operation, listed, indexed, _core.strided(indexed, shape, strides), indices)
+    origin = _core.strided(indexed, shape, strides)
+    in_order = _core.is_contiguous(indexed) and _core.is_contiguous(listed)
+    if in_order or not (_core.is_long_file(indexed) or _core.is_long_file(listed)):
+        move(operation, listed, indexed, origin, indices)
+        return
+
+    order = _order_of_walk(selection) if _core.is_long_file(indexed) else list(range(len(shape)))
+    listed, origin = _core.permute(listed, order), _core.permute(origin, order)
+    indices = {axis: _core.permute(broadcast_to(index, shape), order) for axis, index in indices.items()}
+    if move is _core.scatter:
+        move(operation, walkable(listed), indexed, origin, indices)
+        return
+    staged = _core.empty(operation, listed.shape, listed.dtype) if is_against_file(listed) else listed
+    move(operation, staged, indexed, origin, indices)
+    _core.assign(listed, staged)
 
 
 def _gather(operation: str, selection: _Selection, out: Out = None) -> NDArray:
@@ -70,8 +94,9 @@ def _gather(operation: str, selection: _Selection, out: Out = None) -> NDArray:
 
 def _select(indexed: NDArray, indices: dict[int, NDArray], position: int) -> _Selection:
     """The indices broadcast together, and their axes go at `position` among those that are not indexed."""
+    shapes = [index.shape for index in indices.values()]
     try:
-        common = broadcast_shapes(*(index.shape for index in indices.values()))
+        common = shapes[0] if len(shapes) == 1 else broadcast_shapes(*shapes)
     except ValueError as error:
         raise IndexError(f"arrays of indices: {error}") from None
     shape = [extent for axis, extent in enumerate(indexed.shape) if axis not in indices]
@@ -111,6 +136,8 @@ def _axes_used(entry: Any) -> int:
 
 
 def _parse_key(x: NDArray, entries: list[Any]) -> _Selection:
+    if len(entries) == 1 and x.ndim and entries[0].dtype != bool_:  # rows, which a training loop asks for often
+        return _select(x, {0: entries[0]}, 0)
     spare = x.ndim - sum(map(_axes_used, entries))
     if spare < 0:
         raise IndexError(f"too many indices for an array of shape {x.shape}: {x.ndim - spare}")
@@ -150,7 +177,24 @@ def get_advanced(x: NDArray, key: tuple[Any, ...]) -> NDArray:
     """`x[key]` for a key that holds an array."""
     entries = [_parse_entry(entry) for entry in key]
     mask = _whole_mask(x, entries)
-    return _gather("indexing", _parse_key(x, entries)) if mask is None else _core.compress("indexing", mask, x)
+    if mask is not None:
+        return _core.compress("indexing", walkable(mask), walkable(x))
+    return _gather("indexing", _parse_key(x, entries))
+
+
+def _fill_where(x: NDArray, mask: NDArray, value: NDArray) -> None:
+    """In a file, the pages that hold no chosen element stay clean, and holes stay holes."""
+    if not _core.is_on_disk(x):
+        where(mask, value, x, out=x)
+        return
+    x, mask = as_stored(x, mask.copy("K") if _core.may_overlap(mask, x) else mask)
+    mask = walkable(mask)
+    for block in blocks(x.shape):
+        part, chosen = x[(*block, ...)], mask[(*block, ...)]
+        if _SPARSEST_FULL_WRITE * int(count_nonzero(chosen)) >= part.size:
+            where(chosen, value, part, out=part)
+        elif part.ndim:
+            part[nonzero(chosen)] = value
 
 
 def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
@@ -160,8 +204,8 @@ def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
     values = _core.as_values(value, x.dtype)
     mask = _whole_mask(x, entries)
     is_float8 = x.dtype.name.startswith("float8")
-    if mask is not None and values.ndim == 0 and not is_float8 and not _core.is_on_disk(x):
-        where(mask, values.astype(x.dtype), x, out=x)
+    if mask is not None and values.ndim == 0 and not is_float8:
+        _fill_where(x, mask, values.astype(x.dtype))
         return
 
     selection = _parse_key(x, entries)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from nd64 import _core
 from nd64._dtypes import float32, float64, inexact_dtype, is_inexact
 from nd64._elementwise import multiply
-from nd64._views import along, broadcast_shapes, broadcast_to, matrix_transpose, moveaxis, reshape
+from nd64._file_order import walkable
+from nd64._views import along, broadcast_shapes, broadcast_to, is_same_view, matrix_transpose, moveaxis, reshape
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -37,6 +38,30 @@ def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *o
     return _core.Result(operation, out, shape, dtype, operands, exact=not is_inexact(dtype))
 
 
+def _one_after_another(stack: NDArray) -> NDArray:
+    """The stack, or a copy if it is a long file in which the matrices are interleaved."""
+    if stack.ndim == 2 or not _core.is_long_file(stack):
+        return stack
+    steps = [abs(stride) if extent > 1 else 0 for extent, stride in zip(stack.shape, stack.strides, strict=True)]
+    return walkable(stack) if any(0 < step < max(steps[-2:]) for step in steps[:-2]) else stack
+
+
+def _multiply(
+    operation: str,
+    out: NDArray,
+    a: NDArray,
+    b: NDArray,
+    dtype: DType,
+    alpha: complex = 1.0,
+    accumulate: bool = False,
+    conjugate_a: bool = False,
+) -> None:
+    left = _one_after_another(a)
+    is_gram = left is not a and is_same_view(matrix_transpose(a), b) and a.dtype == b.dtype
+    right = matrix_transpose(left) if is_gram else _one_after_another(b)
+    _core.multiply_matrices(operation, out, left, right, dtype, alpha, accumulate, conjugate_a)
+
+
 def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
@@ -49,7 +74,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     shape = full[:-2] + full[-2:-1] * (a is x1) + full[-1:] * (b is x2)
     dtype = _core.result_dtype("matmul", a, b)
     result = _result_for("matmul", out, shape, dtype, a, b)
-    _core.multiply_matrices("matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype)
+    _multiply("matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype)
     return result.done()
 
 
@@ -86,7 +111,7 @@ def _scaled_product(
             _core.assign(total, c)
         else:
             multiply(c, _core.as_values(beta, working), out=total)
-    _core.multiply_matrices(operation, total, a, b, working, alpha, accumulate)
+    _multiply(operation, total, a, b, working, alpha, accumulate)
     _core.assign(result.array, total)
     return result.done()
 
@@ -126,7 +151,7 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) 
     a, b = a[..., None, :], b[..., None]
     dtype = _core.result_dtype("vecdot", a, b)
     result = _result_for("vecdot", out, _product_shape("vecdot", a, b, (x1, x2))[:-2], dtype, a, b)
-    _core.multiply_matrices("vecdot", result.array[..., None, None], a, b, dtype, conjugate_a=True)
+    _multiply("vecdot", result.array[..., None, None], a, b, dtype, conjugate_a=True)
     return result.done()
 
 
@@ -147,7 +172,7 @@ def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType
         batch = right.ndim - 2
         split = reshape(target, (*left.shape[:-1], *right.shape[:-1]), copy=False)
         left = left[(..., *[None] * batch, slice(None), slice(None))]
-        _core.multiply_matrices("tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype)
+        _multiply("tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype)
     elif (a.nbytes if left is None else 0) + (b.nbytes if right is None else 0) <= _LARGEST_REARRANGED_BYTES:
         _contract(target, a.copy() if left is None else a, b.copy() if right is None else b, summed, dtype)
     else:

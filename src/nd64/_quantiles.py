@@ -12,6 +12,7 @@ from nd64 import _core
 from nd64._blocks import BLOCK_ELEMENTS, blocks
 from nd64._dtypes import float64, inexact_dtype, int64, is_inexact
 from nd64._elementwise import clip, isfinite, isnan, where
+from nd64._file_order import as_stored, walkable
 from nd64._joining import concat, stack
 from nd64._searching import count_nonzero, unravel
 from nd64._sorting import sort
@@ -101,7 +102,7 @@ def _at_ranks(lanes: NDArray, kept: int, ranks: Sequence[int]) -> NDArray:
     """The values at `ranks` of each lane, which runs over all but the first `kept` axes."""
     length = math.prod(lanes.shape[kept:])
     if length > _LONGEST_SORTED_LANE and len(ranks) <= _MOST_SELECTED_RANKS:
-        return reshape(_select(squeeze(lanes), ranks), (*lanes.shape[:kept], len(ranks)))
+        return reshape(_select(as_stored(squeeze(lanes))[0], ranks), (*lanes.shape[:kept], len(ranks)))
     return sort(reshape(lanes, (*lanes.shape[:kept], length)))[..., ranks]
 
 
@@ -154,6 +155,8 @@ def quantile(
     lower, upper = ([column[rounded(rank)] for rank in exact] for rounded in (math.floor, math.ceil))
     fractions = _core.asarray([float(rank % 1) for rank in exact])
     interpolate = _interpolate_long_integers if x.dtype == int64 else _interpolate
+    if math.prod(lanes.shape[:kept]) > 1:
+        lanes = walkable(lanes)
     for block in blocks(lanes.shape[:kept], _LONGEST_SORTED_LANE // length):
         picked = _at_ranks(lanes[(*block, ...)], kept, ranks)
         values, largest = picked[..., lower], picked[..., -1:]

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from nd64 import _core
-from nd64._dtypes import bool_, int64
-from nd64._elementwise import floor_divide
+from nd64._blocks import blocks
+from nd64._dtypes import bool_, iinfo, int64, is_inexact, uint64
+from nd64._elementwise import floor_divide, where
+from nd64._file_order import as_stored, walkable
 
 if TYPE_CHECKING:
     from nd64._array import NDArray
@@ -39,7 +41,7 @@ def nonzero(x: ArrayLike, /) -> tuple[NDArray, ...]:
     x = _core.asarray(x)
     if x.ndim == 0:
         raise ValueError("nonzero: a 0-d array has no positions")
-    return unravel(_core.compress("nonzero", x), x.shape)
+    return unravel(_core.compress("nonzero", walkable(x)), x.shape)
 
 
 def unravel(flat: NDArray, shape: tuple[int, ...]) -> tuple[NDArray, ...]:
@@ -49,6 +51,31 @@ def unravel(flat: NDArray, shape: tuple[int, ...]) -> tuple[NDArray, ...]:
         inner.append(flat % extent)
         floor_divide(flat, extent, out=flat)
     return (flat, *inner[::-1])
+
+
+def _search(found: NDArray, haystack: NDArray, values: NDArray, right: bool) -> None:
+    dtype = _core.result_dtype("searchsorted", haystack, values)
+    if not is_inexact(dtype) or is_inexact(haystack.dtype) or is_inexact(values.dtype):
+        _core.search_sorted(found, haystack, values, dtype, right)
+        return
+    # uint64 and a signed type promote to float64, which would merge neighbours.
+    if haystack.dtype == uint64:
+        _core.search_sorted(found, haystack, values, uint64, right)
+        where(values < 0, 0, found, out=found)
+    else:
+        _core.search_sorted(found, haystack, values, int64, right)
+        where(values > iinfo(int64).max, haystack.size, found, out=found)
+
+
+def _search_in_order(found: NDArray, haystack: NDArray, values: NDArray, right: bool) -> None:
+    """Ascending values make one pass over a long file."""
+    values, found = as_stored(values, found)
+    for block in blocks(values.shape):
+        part = values[block].ravel()
+        order, positions = part.argsort(), _core.empty("searchsorted", part.size, int64)
+        _search(positions, haystack, part[order], right)
+        positions[order] = positions
+        found[block] = positions.reshape(values[block].shape)
 
 
 def searchsorted(
@@ -76,7 +103,7 @@ def searchsorted(
                 f"searchsorted: a sorter of {order.dtype} and shape {order.shape} cannot sort shape {haystack.shape}"
             )
         haystack = haystack[order]
-    dtype = _core.result_dtype("searchsorted", haystack, values)
-    result = _core.Result("searchsorted", out, values.shape, int64, (haystack, values))
-    _core.search_sorted(result.array, haystack, values, dtype, side == "right")
+    result = _core.Result("searchsorted", out, values.shape, int64, (haystack, values), exact=True)
+    search = _search_in_order if _core.is_long_file(haystack) and values.size > 1 else _search
+    search(result.array, haystack, values, side == "right")
     return result.done()

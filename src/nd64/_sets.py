@@ -8,6 +8,7 @@ from nd64 import _core
 from nd64._blocks import blocks
 from nd64._dtypes import bool_, int64, is_inexact
 from nd64._elementwise import equal, minimum, not_equal
+from nd64._file_order import as_stored
 from nd64._searching import nonzero, searchsorted
 from nd64._sorting import argsort, sort
 from nd64._statistics import cumulative_sum
@@ -96,7 +97,8 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False, out: Out = No
     result = _core.Result("isin", out, x.shape, bool_, (x,))
     if members.size == 0:
         _core.assign(result.array, invert)
+    x, found = as_stored(x, result.array)
     for block in blocks(x.shape) if members.size else ():
         nearest = members[minimum(searchsorted(members, x[block]), members.size - 1)]
-        (not_equal if invert else equal)(x[block], nearest, out=result.array[(*block, ...)])
+        (not_equal if invert else equal)(x[block], nearest, out=found[(*block, ...)])
     return result.done()

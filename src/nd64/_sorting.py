@@ -76,6 +76,7 @@ def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: b
     else:
         ordered = _core.empty("sort", lanes.shape, keys)
         _core.sort(ordered, lanes, descending)
+        del lanes  # a spilled copy need not reach the disk
         _core.assign(target, ordered)
     return result.done()
 

@@ -10,6 +10,7 @@ from nd64 import _core
 from nd64._blocks import blocks
 from nd64._dtypes import astype, bool_, float32, inexact_dtype, is_inexact
 from nd64._elementwise import isfinite, isnan, maximum, minimum, not_equal, subtract
+from nd64._file_order import as_stored, walkable
 from nd64._joining import concat
 from nd64._views import along, broadcast_arrays, broadcast_to
 
@@ -65,7 +66,8 @@ def diff(
 
 def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` everywhere. Infinities are close only to themselves."""
-    first, second = broadcast_arrays(a, b)
+    first, second = as_stored(*broadcast_arrays(a, b))
+    second = walkable(second)
     common = _core.result_dtype("allclose", first, second)
     dtype = _core.result_dtype("allclose", inexact_dtype(common), float32)
 

@@ -150,3 +150,8 @@ def reinterpret(x: _core.Array, dtype: DTypeLike) -> NDArray:
         raise ValueError(f"view: {x.dtype} of shape {x.shape} and strides {x.strides} cannot be seen as {dtype}")
     shape = (*x.shape[:-1], x.shape[-1] * x.itemsize // dtype.itemsize)
     return _core.strided(x, shape, (*x.strides[:-1], dtype.itemsize), 0, dtype)
+
+
+def is_same_view(a: NDArray, b: NDArray) -> bool:
+    """Whether both have each element at the same address."""
+    return (a.shape, a.strides, a.itemsize, _core.address(a)) == (b.shape, b.strides, b.itemsize, _core.address(b))

@@ -1,5 +1,6 @@
 """Sorting, searching, sets, quantiles and histograms."""
 
+import bisect
 import itertools
 
 import numpy as np
@@ -151,3 +152,39 @@ def test_histograms_match_numpy(rng):
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize(("stored", "asked"), [("uint64", "int64"), ("int64", "uint64"), ("uint64", "int8")])
+def test_searchsorted_is_exact_between_signed_and_unsigned(stored, asked, side):
+    ids = [0, 5, *range(2**62, 2**62 + 100), np.iinfo(stored).max]
+    wanted = [
+        key for key in (-7, 0, 5, 2**62 + 25, 2**63 - 1, 2**63) if np.iinfo(asked).min <= key <= np.iinfo(asked).max
+    ]
+    search = getattr(bisect, f"bisect_{side}")
+    haystack = nd.asarray(ids, dtype=stored)
+    assert nd.searchsorted(haystack, nd.asarray(wanted, dtype=asked), side=side).tolist() == [
+        search(ids, key) for key in wanted
+    ]
+    assert nd.searchsorted(haystack, 2**62 + 25, side=side) == search(ids, 2**62 + 25)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "start"), [("int64", 1_700_000_000 * 10**9), ("int64", -(2**63)), ("uint64", 2**64 - 3001)]
+)
+def test_histogram_of_integers_that_float64_would_round(dtype, start):
+    times, edges = (
+        nd.asarray([*range(start, start + stop, step)], dtype=dtype) for stop, step in ((3000, 1), (3001, 1000))
+    )
+    assert nd.histogram(times, edges)[0].tolist() == [1000, 1000, 1000]
+    assert nd.histogram(times[::-1], edges[:-1], weights=nd.full(3000, 2))[0].tolist() == [2000, 2002]
+    assert nd.histogram(times, edges, density=True)[0].tolist() == pytest.approx([1 / 3000] * 3)
+    assert nd.histogram(times, 1, range=(start + 10, start + 19))[0].tolist() == [10]
+    counts, inner = nd.histogram(times, 3)
+    below = [min(max(int(edge) - start, 0), 3000) for edge in inner.tolist()[1:-1]]
+    assert counts.tolist() == np.diff([0, *below, 3000]).tolist()
+
+
+def test_histogram_adds_integer_weights_exactly():
+    assert nd.histogram([1, 1, 2], 2, weights=[2**62 + 1, -3, 2**53 + 1])[0].tolist() == [2**62 - 2, 2**53 + 1]
+    assert nd.histogram([1, 1, 1], 1, weights=[2**53, 2**53, 1])[0].tolist() == [2**54 + 1]
