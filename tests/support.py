@@ -1,6 +1,7 @@
 """Inputs and checks that the tests share. NumPy is the oracle."""
 
 import importlib.util
+import inspect
 import os
 import subprocess
 import sys
@@ -89,3 +90,15 @@ def run_python(source, *arguments, before="", env=None, timeout=600, check=True)
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=timeout)
     assert not check or done.returncode == 0, f"exit {done.returncode}\n{done.stdout}{done.stderr}"
     return done
+
+
+def public_functions():
+    """The dotted name of every function that users can call."""
+    spaces = {"": nd, "fft.": nd.fft, "linalg.": nd.linalg, "random.": nd.random}
+    functions = {
+        prefix + name
+        for prefix, space in spaces.items()
+        for name in space.__all__
+        if inspect.isfunction(getattr(space, name))
+    }
+    return functions | {f"random.Generator.{name}" for name in vars(nd.random.Generator) if not name.startswith("_")}

@@ -6,13 +6,12 @@ Each row of the table is a check on a vector that is zero but for six marks. It 
 - long: 2**32 + 8 elements, marked on both sides of each boundary and at both ends, for counts and positions.
 """
 
-import inspect
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import native_only
+from support import native_only, public_functions
 
 import nd64 as nd
 from nd64 import _core
@@ -238,15 +237,7 @@ EXEMPT = {
 
 
 def test_the_table_covers_the_public_namespace():
-    spaces = {"": nd, "fft.": nd.fft, "linalg.": nd.linalg, "random.": nd.random}
-    public = {
-        prefix + name
-        for prefix, space in spaces.items()
-        for name in space.__all__
-        if inspect.isfunction(getattr(space, name))
-    }
-    public |= {f"random.Generator.{name}" for name in vars(nd.random.Generator) if not name.startswith("_")}
-    assert public == {*READING, *WORKING, *FILES, *SPREAD_ONLY, *EXEMPT}
+    assert public_functions() == {*READING, *WORKING, *FILES, *SPREAD_ONLY, *EXEMPT}
 
 
 @pytest.mark.parametrize("name", READING | WORKING)
