@@ -12,6 +12,13 @@ from nd64 import _core
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True)
+def restored_settings():
+    """A test that interrupts a command can land in the very call that would have restored them."""
+    with nd.config():
+        yield
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(64)

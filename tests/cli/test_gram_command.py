@@ -44,7 +44,7 @@ def test_a_result_larger_than_the_memory_limit(run, output):
     nd.save("x.npy", x)
     with nd.config(memory_limit=16 << 20):
         run("gram", "x.npy", "-o", output)
-    assert np.array_equal(nd.load(output), x * x.T)
+    assert np.array_equal(np.asarray(nd.load(output)), x * x.T)
 
 
 def test_a_result_larger_than_the_disk_is_refused_at_once(refusal):

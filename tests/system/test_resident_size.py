@@ -94,7 +94,7 @@ def drawn(method, *arguments, **options):
 REDUCTIONS = """all any argmax argmin count_nonzero max mean median min nanmax nanmean nanmin nanstd nansum nanvar prod
     std sum var linalg.vector_norm"""
 OF_ONE_ARRAY = """array asarray empty_like flip from_dlpack imag matrix_transpose ones_like real squeeze transpose tril
-    triu unique_all unique_counts unique_inverse unique_values zeros_like"""
+    triu unique_all unique_counts unique_values zeros_like"""
 OF_ONE_STACK = """cholesky det diagonal eig eigh eigvals eigvalsh inv matrix_norm matrix_rank matrix_transpose pinv qr
     slogdet svd svdvals trace"""
 
@@ -104,8 +104,9 @@ CALLS = {
     **each(REDUCTIONS, lambda i, function: (function(i.x), on_each_axis(i, function))),
     **each(OF_ONE_ARRAY, lambda i, function: function(i.x)),
     **each(in_module("linalg", OF_ONE_STACK), lambda i, function: function(i.stack)),
-    **each(in_module("linalg", "lstsq matmul solve trmm trsm vecdot"), lambda i, function: function(i.stack, i.stack)),
-    **each(in_module("fft", "fft ifft rfft irfft hfft ihfft"), on_each_axis),
+    **each(in_module("linalg", "matmul solve trmm trsm vecdot"), lambda i, function: function(i.stack, i.stack)),
+    **each(in_module("fft", "fft ifft rfft ihfft"), on_each_axis),
+    **each("fft.irfft fft.hfft", lambda i, function: function(i.x, n=ROWS, axis=0)),
     **each(in_module("fft", "fftn ifftn rfftn irfftn fftshift ifftshift"), lambda i, function: function(i.x)),
     **each("fft.fftfreq fft.rfftfreq", lambda i, function: function(i.x.size)),
     **each("empty ones zeros", lambda i, function: function(i.x.shape, dtype=nd.float32).sum()),
@@ -134,6 +135,7 @@ CALLS = {
     "isin": lambda i: (nd.isin(i.x, i.x[0]).size, nd.isin(i.x[:64], i.x)),
     "linalg.cross": lambda i: nd.linalg.cross(i.stack[..., :3], i.stack[..., 1:4]),
     "linalg.gemm": lambda i: nd.linalg.gemm(i.x, i.x[:, :8], transpose_a=True),
+    "linalg.lstsq": lambda i: nd.linalg.lstsq(i.vector.reshape(-1, SIDE), i.vector[::SIDE]),
     "linalg.matrix_power": lambda i: nd.linalg.matrix_power(i.stack, 3),
     "linalg.norm": lambda i: (nd.linalg.norm(i.x), nd.linalg.norm(i.x, 1)),
     "linalg.outer": lambda i: nd.linalg.outer(i.x[:, 0], i.x[0]),
@@ -159,6 +161,7 @@ CALLS = {
     "tensordot": lambda i: nd.tensordot(i.x, i.x[:, :8], axes=(0, 0)),
     "tile": lambda i: nd.tile(i.x, 2),
     "top_k": lambda i: [nd.top_k(i.x, 10, axis=axis) for axis in (0, 1)],
+    "unique_inverse": lambda i: nd.unique_inverse(i.stack),
     "unstack": lambda i: [column.sum() for column in nd.unstack(i.x, axis=1)[::64]],
     "vecdot": lambda i: [nd.vecdot(i.x, i.x, axis=axis) for axis in (-2, -1)],
 }

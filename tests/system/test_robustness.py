@@ -61,10 +61,14 @@ def test_ctrl_c_ends_work_that_would_take_hours():
     source = """
     import random
     endless = nd.broadcast_to(nd.arange(4096.0), (2**32, 4096))
+    with nd.config(memory_limit=1):
+        spilled = nd.arange(2**23)
     calls = [
         endless.sum, endless.var, endless.argmax, endless.nonzero, lambda: endless.T @ endless,
         lambda: nd.vecdot(endless.T, endless.T), lambda: nd.histogram(endless, range=(0, 1)),
         lambda: nd.top_k(nd.broadcast_to(1.0, 2**50), 1),
+        lambda: [nd.searchsorted(spilled, spilled[::-1]) for _ in iter(int, 1)],
+        lambda: [nd.bincount(spilled[::-1]) for _ in iter(int, 1)],
         lambda: nd.allclose(endless, endless), lambda: nd.median(endless),
         lambda: [nd.sort(nd.random.default_rng().random(2**23)) for _ in iter(int, 1)],
         lambda: [nd.cumulative_sum(nd.exp(endless[:2000]), axis=0) for _ in iter(int, 1)],
