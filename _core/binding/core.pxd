@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
-cdef extern from "base.h" nogil:
+cdef extern from "base/status.h" nogil:
     ctypedef bint bool
     ctypedef enum nd_status:
         ND_OK, ND_VALUE_ERROR, ND_TYPE_ERROR, ND_INDEX_ERROR, ND_MEMORY_ERROR, ND_OS_ERROR, ND_EOF_ERROR
@@ -12,7 +12,7 @@ cdef extern from "base.h" nogil:
         char message[640]
     nd_error *nd_last_error()
 
-cdef extern from "dtype.h" nogil:
+cdef extern from "base/dtype.h" nogil:
     ctypedef enum nd_dtype:
         ND_BOOL, ND_I8, ND_I16, ND_I32, ND_I64, ND_U8, ND_U16, ND_U32, ND_U64, ND_F32, ND_F64, ND_C64, ND_C128
         ND_F16, ND_BF16, ND_DTYPE_COUNT
@@ -23,19 +23,19 @@ cdef extern from "dtype.h" nogil:
     bool nd_is_complex(nd_dtype)
     nd_dtype nd_working_dtype(nd_dtype)
 
-cdef extern from "storage.h" nogil:
+cdef extern from "storage/storage.h" nogil:
     ctypedef enum nd_storage_kind:
         ND_POOLED, ND_SPILLED, ND_MAPPED_READ_ONLY, ND_MAPPED_SHARED, ND_MAPPED_PRIVATE, ND_BORROWED_SHARED
         ND_BORROWED_PRIVATE
 
-cdef extern from "file.h" nogil:
+cdef extern from "os/file.h" nogil:
     ctypedef struct nd_file:
         pass
     nd_status nd_file_open(nd_file *, int, bool, const char *)
     nd_status nd_file_name(nd_file *, uint64_t, uint64_t, const char *)
     void nd_file_close(nd_file *)
 
-cdef extern from "layout.h" nogil:
+cdef extern from "geometry/layout.h" nogil:
     enum: ND_MAX_RANK
     ctypedef struct nd_storage:
         char *data
@@ -63,7 +63,7 @@ cdef extern from "layout.h" nogil:
     bool nd_may_overlap_itself(const nd_array *)
     bool nd_same_elements(const nd_array *, const nd_array *)
 
-cdef extern from "storage.h" nogil:
+cdef extern from "storage/storage.h" nogil:
     ctypedef enum nd_fill:
         ND_FILL_NONE, ND_FILL_ZEROS, ND_FILL_SPARSE
     void nd_storage_init()
@@ -85,16 +85,16 @@ cdef extern from "storage.h" nogil:
     int64_t nd_memory_cached()
     void nd_memory_drop_cache()
 
-cdef extern from "spill.h" nogil:
+cdef extern from "storage/spill.h" nogil:
     nd_status nd_spill_set_folder(const char *)
 
-cdef extern from "registry.h" nogil:
+cdef extern from "storage/registry.h" nogil:
     nd_storage *nd_registry_find(nd_span)
 
-cdef extern from "residency.h" nogil:
+cdef extern from "storage/residency.h" nogil:
     int64_t nd_residency_window()
 
-cdef extern from "stream.h" nogil:
+cdef extern from "access/stream.h" nogil:
     ctypedef struct nd_tile:
         pass
     nd_tile nd_dense_tile(void *, int64_t, int64_t, nd_dtype)
@@ -104,7 +104,7 @@ cdef extern from "stream.h" nogil:
     nd_status nd_touch(const nd_array *, nd_access)
     nd_status nd_export(const nd_array *)
 
-cdef extern from "pool.h" nogil:
+cdef extern from "runtime/pool.h" nogil:
     ctypedef nd_status nd_task_fn(void *, int64_t) noexcept
     ctypedef int nd_watcher_fn(int64_t, int64_t, double) except -1
     enum: ND_MAX_THREADS
@@ -113,7 +113,7 @@ cdef extern from "pool.h" nogil:
     void nd_pool_set_threads(int)
     int nd_pool_threads()
 
-cdef extern from "kernels.h" nogil:
+cdef extern from "kernels/kernels.h" nogil:
     ctypedef enum nd_rule:
         ND_RULE_SAME, ND_RULE_NUMERIC, ND_RULE_FLOATING, ND_RULE_DIVISION, ND_RULE_ROUNDING, ND_RULE_MAGNITUDE
         ND_RULE_COMPARISON, ND_RULE_FLOAT_TEST, ND_RULE_LOGICAL, ND_RULE_SELECTION
@@ -147,7 +147,7 @@ cdef extern from "kernels.h" nogil:
     const nd_kernel_table *nd_kernels
     const nd_kernel_table *nd_supported_kernels(int)
 
-cdef extern from "map.h" nogil:
+cdef extern from "elementwise/map.h" nogil:
     enum: ND_MAX_INPUTS
     ctypedef struct nd_map_kernel:
         nd_map_fn *loop
@@ -161,7 +161,7 @@ cdef extern from "map.h" nogil:
     nd_status nd_copy_sparse(const nd_array *, const nd_array *)
     nd_status nd_swap_bytes(const nd_array *, const nd_array *)
 
-cdef extern from "reduce.h" nogil:
+cdef extern from "reduce/reduce.h" nogil:
     ctypedef struct nd_reduce_request:
         nd_reduction kind
         nd_dtype dtype
@@ -171,13 +171,13 @@ cdef extern from "reduce.h" nogil:
     nd_status nd_reduce(const nd_reduce_request *, const nd_array *, const nd_array *)
     nd_status nd_scan(nd_reduction, nd_dtype, int, const nd_array *, const nd_array *)
 
-cdef extern from "blas.h" nogil:
+cdef extern from "runtime/blas.h" nogil:
     const char *ND_BLAS_PREFIX
     const char *ND_BLAS_SUFFIX
     nd_status nd_blas_open(const char *)
     const char *nd_blas_description()
 
-cdef extern from "product.h" nogil:
+cdef extern from "product/product.h" nogil:
     ctypedef struct nd_product:
         const nd_array *out
         const nd_array *a
@@ -188,7 +188,7 @@ cdef extern from "product.h" nogil:
         bool conjugate_a
     nd_status nd_multiply(const nd_product *)
 
-cdef extern from "gather.h" nogil:
+cdef extern from "select/gather.h" nogil:
     enum: ND_MAX_INDICES
     ctypedef struct nd_index:
         const nd_array *array
@@ -201,28 +201,28 @@ cdef extern from "gather.h" nogil:
     nd_status nd_gather(const nd_array *, const nd_selection *)
     nd_status nd_scatter(const nd_selection *, const nd_array *)
 
-cdef extern from "compress.h" nogil:
+cdef extern from "select/compress.h" nogil:
     ctypedef struct nd_mask:
         int64_t total
     nd_status nd_mask_open(nd_mask *, const nd_array *)
     void nd_mask_close(nd_mask *)
     nd_status nd_compress(const nd_mask *, const nd_array *, const nd_array *)
 
-cdef extern from "sort.h" nogil:
+cdef extern from "sort/sort.h" nogil:
     nd_dtype nd_key_dtype(nd_dtype)
     nd_status nd_sort(const nd_array *, const nd_array *, bool)
     nd_status nd_argsort(const nd_array *, const nd_array *, bool)
 
-cdef extern from "search.h" nogil:
+cdef extern from "sort/search.h" nogil:
     nd_status nd_search_sorted(const nd_array *, const nd_array *, const nd_array *, nd_dtype, bool)
     nd_status nd_tally(const nd_array *, const nd_array *, const nd_array *, const nd_array *)
 
-cdef extern from "fill.h" nogil:
+cdef extern from "elementwise/fill.h" nogil:
     nd_status nd_fill_real_ramp(const nd_array *, double, double)
     nd_status nd_fill_integer_ramp(const nd_array *, uint64_t, uint64_t)
     nd_status nd_fill_from_file(const nd_array *, int, int64_t, bool)
 
-cdef extern from "random.h" nogil:
+cdef extern from "elementwise/random.h" nogil:
     ctypedef struct nd_bit_source:
         pass
     nd_status nd_random_uniform(const nd_array *, nd_bit_source)

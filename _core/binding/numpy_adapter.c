@@ -5,7 +5,7 @@
 #include <numpy/random/bitgen.h>
 #include <numpy/ufuncobject.h>
 
-#include "../words.h"
+#include "sort/words.h"
 
 #if NPY_ABI_VERSION < 0x02000000
 #define PyDataType_GetArrFuncs(descriptor) ((descriptor)->f)

@@ -4,8 +4,8 @@
 
 #include <Python.h>
 
-#include "../kernels.h"
-#include "../random.h"
+#include "kernels/kernels.h"
+#include "elementwise/random.h"
 
 /* Also hands NumPy's sorts to the core. -1 with an exception set on failure. */
 int nd_numpy_init(void);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../kernels.h"
+#include "kernels.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../memory.h"
+#include "storage/memory.h"
 #include "driver.h"
 #include "simd.h"
 #include "symmetric.h"

@@ -2,7 +2,7 @@
  * four dtypes. Only the spans of the blocks are checked: any other bad argument makes OpenBLAS print. */
 #pragma once
 
-#include "../blas.h"
+#include "runtime/blas.h"
 #include "matrix.h"
 
 /* Each routine's name for real and for complex matrices, without the letter for the dtype. Those with no

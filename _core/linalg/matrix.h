@@ -1,7 +1,7 @@
 /* Matrices as BLAS wants them: aligned, with either whole columns or whole rows contiguous. */
 #pragma once
 
-#include "../stream.h"
+#include "access/stream.h"
 
 typedef struct {
     char *data;

@@ -1,4 +1,4 @@
-linalg_sources = files(
+sources += files(
   'cholesky.c', 'conquer.c', 'driver.c', 'eigen.c', 'fortran.c', 'lu.c', 'orthogonal.c', 'panels.c', 'reflectors.c',
   'simd_choice.c', 'stacks.c', 'staging.c', 'symmetric.c', 'triangular.c', 'tridiagonal.c', 'unblocked.c',
   'update.c', 'workers.c',

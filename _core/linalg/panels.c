@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "../memory.h"
+#include "storage/memory.h"
 #include "update.h"
 
 #define MOST_PANELS_PER_TASK 4

@@ -1,6 +1,6 @@
 #include "reflectors.h"
 
-#include "../memory.h"
+#include "storage/memory.h"
 #include "fortran.h"
 #include "triangular.h"
 #include "unblocked.h"

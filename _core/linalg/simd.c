@@ -2,7 +2,7 @@
 
 #include <tgmath.h>
 
-#include "../kernels/loop.h"
+#include "kernels/loop.h"
 
 #define LANES (VECTOR_BYTES / (int64_t)sizeof(T))
 #define WIDTH (VECTOR_BYTES == 64 ? 8 : 4) /* the columns of a symmetric product that the registers hold */

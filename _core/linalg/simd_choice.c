@@ -1,4 +1,4 @@
-#include "../kernels.h"
+#include "kernels/kernels.h"
 #include "simd.h"
 
 extern const nd_simd_loops nd_simd_baseline[2], nd_simd_avx2[2], nd_simd_avx512[2];

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "../pool.h"
+#include "runtime/pool.h"
 #include "methods.h"
 
 #define TASK_WORK 2e5                 /* multiplications */

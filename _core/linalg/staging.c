@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "../pool.h"
+#include "runtime/pool.h"
 
 #define LARGEST_SIDE 2048
 #define SHARE_OF_LIMIT 16 /* for one block on every thread */

@@ -2,8 +2,8 @@
  * is part of a matrix on disk that must not become resident as a whole. */
 #pragma once
 
-#include "../blas.h"
-#include "../memory.h"
+#include "runtime/blas.h"
+#include "storage/memory.h"
 #include "matrix.h"
 
 #define ND_STAGED_ORDER 256 /* recursions stage a block on the diagonal once it is this small */

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "../memory.h"
-#include "../pool.h"
+#include "storage/memory.h"
+#include "runtime/pool.h"
 #include "fortran.h"
 #include "simd.h"
 #include "symmetric.h"

@@ -2,7 +2,7 @@
  * thread each, and poll in between. Their operands need not be at hand. */
 #pragma once
 
-#include "../pool.h"
+#include "runtime/pool.h"
 #include "matrix.h"
 
 /* nd_parallel, unless the caller has been given only one thread. */

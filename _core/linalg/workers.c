@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../blas.h"
+#include "runtime/blas.h"
 
 #define MOST_WORKERS 255
 

@@ -1,7 +1,7 @@
 /* OpenBLAS's own threads, on which LAPACK's drivers run matrices of middling size. */
 #pragma once
 
-#include "../base.h"
+#include "base/status.h"
 
 /* Call it once, after nd_blas_open. */
 nd_status nd_workers_init(void);

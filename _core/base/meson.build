@@ -1,0 +1,1 @@
+sources += files('ops.c', 'status.c')

@@ -1,0 +1,1 @@
+sources += files('boxes.c', 'fill.c', 'map.c', 'random.c')

@@ -1,0 +1,1 @@
+sources += files('layout.c', 'plan.c')

@@ -1,0 +1,123 @@
+/* The table of kernels, built once per instruction set from kernels/ and chosen at run time. */
+#pragma once
+
+#include <fenv.h>
+
+#include "base/ops.h"
+#include "geometry/tile.h"
+
+/* An elementwise loop over aligned, contiguous data. `out` may be exactly one of the inputs. */
+typedef void nd_map_fn(void *out, const void *const *in, int64_t n, const void *context);
+
+/* The running state of many reductions at once. Lane j's field f is at data + f * pitch + j * field_size. */
+typedef struct {
+    char *data;
+    int64_t pitch;
+} nd_lanes;
+
+#define ND_MAX_FIELDS 8
+
+typedef struct {
+    double count;      /* the elements behind each result */
+    double correction; /* for variances */
+    bool average;      /* divide a sum by its count */
+    bool root;         /* take the square root of a variance or a sum of squares */
+} nd_finish;
+
+#define ND_STREAMS 4
+
+/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to lane r, unless
+ * there is a `spacing`: then they are all stretches of lane 0's row, which begin that many elements apart. */
+typedef struct {
+    nd_tile tile;
+    int64_t position, step, spacing;
+} nd_rows;
+
+static inline int64_t nd_row_position(const nd_rows *rows, int64_t row) {
+    return rows->position + row * rows->spacing * rows->step;
+}
+
+/* A reduction works down the columns of a tile or along its rows. Other layouts are brought into one of those forms. */
+typedef struct {
+    int64_t fields, field_size;
+    int64_t parameters;   /* leading float64 fields that the caller sets after `start` */
+    bool ordered;         /* the terms are taken in their plain order, and never regrouped */
+    int hazards;          /* the floating-point exceptions that show that its state may have left float64's range */
+    int64_t shortest_row; /* shorter ones are better transposed for `fold` than given to `fold_rows` */
+    nd_dtype result;
+    void (*start)(nd_lanes lanes, int64_t n);
+    /* Row r of `x`, which has plain rows, is at `position + r * step` along the reduced axes. */
+    void (*fold)(nd_lanes lanes, const nd_tile *x, int64_t position, int64_t step);
+    void (*fold_rows)(nd_lanes lanes, const nd_rows *rows); /* NULL if `ordered` */
+    /* The positions that `from` has seen are short by `shift`. NULL if `ordered`. */
+    void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
+    void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);
+    /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it. */
+    void (*scan)(void *out, nd_lanes lanes, const nd_tile *x);
+} nd_reducer;
+
+/* The CPU notes overflow and underflow at no cost, and unlike a result it tells them from an infinity, a NaN or a zero
+ * in the input. A thread forgets what it has noted, calls the reducer, and asks. After a hazard the work is done again
+ * by the table's `rescaled` reducer. */
+static inline bool nd_met_hazard(const nd_reducer *reducer) {
+    return reducer->hazards && fetestexcept(reducer->hazards);
+}
+
+static inline void nd_forget_hazards(const nd_reducer *reducer) {
+    if (nd_met_hazard(reducer)) feclearexcept(reducer->hazards); /* clearing is much dearer than asking */
+}
+
+/* c = alpha * a @ b, added to c if `accumulate`, for `count` sets of operands. Rows of c are plain. */
+typedef struct {
+    nd_tile a, b, c;
+    double alpha[2];
+    bool accumulate;
+    bool conjugate_a;
+    bool lower; /* the part of c above its diagonal may be skipped */
+    int64_t count, a_step, b_step, c_step;
+} nd_block_product;
+
+#define ND_GRAM_RUN 128 /* the vectors that a Gram kernel adds in a row before it sets them aside */
+
+typedef void nd_product_fn(const nd_block_product *product);
+
+typedef struct {
+    const char *name;
+    int64_t vector_bytes;
+    nd_map_fn *map[ND_OP_COUNT][ND_DTYPE_COUNT];
+    nd_map_fn *cast[ND_DTYPE_COUNT][ND_DTYPE_COUNT]; /* [to][from] */
+    const nd_reducer *reduce[ND_REDUCTION_COUNT][ND_DTYPE_COUNT];
+    /* Slow reducers that cannot leave the range: of float64, and of complex128. They take the same parameters. */
+    const nd_reducer *rescaled[ND_REDUCTION_COUNT][2];
+    nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
+    nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
+
+    /* For one product in which a is the transpose of a dense b whose rows fit in a vector. */
+    nd_product_fn *gram_product[ND_DTYPE_COUNT];
+
+    /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
+     * returns whether it met a value that decoding will not restore. Both may work in place. */
+    bool (*encode_keys[ND_DTYPE_COUNT])(void *keys, const void *values, int64_t n, bool descending);
+    void (*decode_keys[ND_DTYPE_COUNT])(void *values, const void *keys, int64_t n, bool descending);
+    /* Extends [low, high] to hold n words, of 32 bits or of 64. */
+    void (*widen_bounds[2])(const void *words, int64_t n, uint64_t *low, uint64_t *high);
+
+    /* n pairs of values from random 64-bit words: n of them for float32, 2n for float64. */
+    nd_map_fn *uniform_pairs[ND_DTYPE_COUNT], *normal_pairs[ND_DTYPE_COUNT];
+
+    /* These three are indexed by log2 of the item size. */
+    void (*copy[5])(const nd_tile *to, const nd_tile *from);
+    nd_map_fn *swap_bytes[5];
+    /* Packs the elements whose mask is set and returns their number. `out` needs room for n + 16. */
+    int64_t (*compress[5])(void *out, const void *x, const uint8_t *mask, int64_t n);
+
+    int64_t (*count_true)(const uint8_t *mask, int64_t n);
+    /* memcpy that leaves the caches alone. Call `fence` before another thread reads the result. */
+    void (*write_through)(char *to, const char *from, int64_t bytes);
+    void (*fence)(void);
+} nd_kernel_table;
+
+extern const nd_kernel_table *nd_kernels;
+
+/* The `index`th table that this CPU can run, from the plainest to the best, or NULL past the end. */
+const nd_kernel_table *nd_supported_kernels(int index);

@@ -1,0 +1,1 @@
+sources += files('mirror.c', 'plan.c', 'product.c')

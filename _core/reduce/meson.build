@@ -1,0 +1,1 @@
+sources += files('reduce.c', 'scan.c', 'sweep.c')

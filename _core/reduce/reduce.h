@@ -1,0 +1,19 @@
+/* Reductions and scans. They give the same bits on any number of threads. */
+#pragma once
+
+#include "kernels/kernels.h"
+
+typedef struct {
+    nd_reduction kind;
+    nd_dtype dtype;            /* `x` is cast to this, for which the kind must have a kernel */
+    uint64_t axes;             /* bit i is set if axis i is reduced */
+    const nd_array *parameter; /* shaped like `out`, float64 or complex128; may be NULL */
+    nd_finish finish;          /* its count is filled in */
+} nd_reduce_request;
+
+/* `out` has the rank of `x`, with extent 1 on the reduced axes, and does not overlap it. */
+nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const nd_array *x);
+
+/* The running ND_SUM or ND_PROD. `out` has the shape of `x`, and overlaps it element for element or not at
+ * all. */
+nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *out, const nd_array *x);

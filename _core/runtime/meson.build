@@ -1,0 +1,1 @@
+sources += files('blas.c', 'pool.c', 'split.c')

@@ -1,0 +1,1 @@
+sources += files('compress.c', 'gather.c')
