@@ -1,4 +1,4 @@
-#include "geometry/tile.h"
+#include "convert.h"
 
 #include "kernels/kernels.h"
 

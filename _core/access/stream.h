@@ -5,7 +5,7 @@
 #pragma once
 
 #include "storage/storage.h"
-#include "geometry/tile.h"
+#include "convert.h"
 
 typedef enum {
     ND_READ,

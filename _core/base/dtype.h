@@ -1,7 +1,7 @@
 /* Element types. Data is always in the host's byte order. */
 #pragma once
 
-#include "status.h"
+#include "integers.h"
 
 typedef enum {
     ND_BOOL, /* any non-zero byte is true */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dtype.h"
+#include "base/status.h"
 
 #define ND_MAX_RANK 64
 

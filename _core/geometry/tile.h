@@ -61,7 +61,3 @@ static inline nd_span nd_tile_span(nd_tile t) {
     return (nd_span){t.data + nd_min(down, 0) + nd_min(across, 0),
                      t.data + nd_max(down, 0) + nd_max(across, 0) + nd_itemsize(t.dtype)};
 }
-
-/* Copies between two tiles of one shape and any strides, alignment and dtypes. They must not overlap, unless
- * element for element. */
-void nd_tile_convert(nd_tile to, nd_tile from);

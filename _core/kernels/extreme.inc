@@ -81,7 +81,7 @@ INLINE void OP(step)(WIDE *best, const E *x, int64_t position) {
 /* Within a tile positions only grow, so a strict comparison of narrow values settles all but one candidate a
  * lane. */
 #define HAS_OWN_FOLD
-INLINE void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t first, int64_t cols, int64_t position, int64_t step) {
+INLINE void OP(fold_strip)(nd_accumulators lanes, nd_tile x, int64_t first, int64_t cols, int64_t position, int64_t step) {
     E best[STRIP_BYTES / sizeof(E)], rows[STRIP_BYTES / sizeof(E)];
     int64_t ahead = rows_ahead(x.row_stride, nd_min(x.rows, 16));
     for (int64_t j = 0; j < cols; j++) best[j] = WORST, rows[j] = 0;
@@ -105,7 +105,7 @@ INLINE void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t first, int64_t col
     }
 }
 
-static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
+static void OP(fold)(nd_accumulators lanes, const nd_tile *tile, int64_t position, int64_t step) {
     const int64_t strip = STRIP_BYTES / sizeof(E), most_rows = INT8_MAX + 1; /* any E holds a row's number */
     for (int64_t row = 0; row < tile->rows; row += most_rows) {
         nd_tile x = nd_subtile(*tile, row, 0, most_rows, tile->cols);
@@ -115,7 +115,7 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
 }
 
 /* Only a row whose best value would win is searched for its place, and that row is still in the cache. */
-INLINE void OP(locate)(nd_lanes lanes, int64_t lane, const E *found, const nd_rows *rows, int64_t row) {
+INLINE void OP(locate)(nd_accumulators lanes, int64_t lane, const E *found, const nd_rows *rows, int64_t row) {
     WIDE *value = (WIDE *)lanes.data + lane, *place = (WIDE *)(lanes.data + lanes.pitch) + lane;
     WIDE start = (WIDE)nd_row_position(rows, row), best = VALUE(*found), trial[] = {*value, *place};
     OP(consider)(trial, &best, start);
@@ -135,7 +135,7 @@ INLINE void OP(locate)(nd_lanes lanes, int64_t lane, const E *found, const nd_ro
     *place = state[1];
 }
 
-static void OP(fold_rows)(nd_lanes lanes, const nd_rows *rows) {
+static void OP(fold_rows)(nd_accumulators lanes, const nd_rows *rows) {
     JOIN(walk_rows, NAME(DIRECTION))(lanes, rows, OP(locate));
 }
 #endif

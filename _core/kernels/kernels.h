@@ -9,11 +9,11 @@
 /* An elementwise loop over aligned, contiguous data. `out` may be exactly one of the inputs. */
 typedef void nd_map_fn(void *out, const void *const *in, int64_t n, const void *context);
 
-/* The running state of many reductions at once. Lane j's field f is at data + f * pitch + j * field_size. */
+/* The running state of many reductions at once. Accumulator j's field f is at data + f * pitch + j * field_size. */
 typedef struct {
     char *data;
     int64_t pitch;
-} nd_lanes;
+} nd_accumulators;
 
 #define ND_MAX_FIELDS 8
 
@@ -26,8 +26,8 @@ typedef struct {
 
 #define ND_STREAMS 4
 
-/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to lane r, unless
- * there is a `spacing`: then they are all stretches of lane 0's row, which begin that many elements apart. */
+/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to accumulator r, unless
+ * there is a `spacing`: then they are all stretches of accumulator 0's row, which begin that many elements apart. */
 typedef struct {
     nd_tile tile;
     int64_t position, step, spacing;
@@ -45,15 +45,15 @@ typedef struct {
     int hazards;          /* the floating-point exceptions that show that its state may have left float64's range */
     int64_t shortest_row; /* shorter ones are better transposed for `fold` than given to `fold_rows` */
     nd_dtype result;
-    void (*start)(nd_lanes lanes, int64_t n);
+    void (*start)(nd_accumulators accumulators, int64_t n);
     /* Row r of `x`, which has plain rows, is at `position + r * step` along the reduced axes. */
-    void (*fold)(nd_lanes lanes, const nd_tile *x, int64_t position, int64_t step);
-    void (*fold_rows)(nd_lanes lanes, const nd_rows *rows); /* NULL if `ordered` */
+    void (*fold)(nd_accumulators accumulators, const nd_tile *x, int64_t position, int64_t step);
+    void (*fold_rows)(nd_accumulators accumulators, const nd_rows *rows); /* NULL if `ordered` */
     /* The positions that `from` has seen are short by `shift`. NULL if `ordered`. */
-    void (*merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift);
-    void (*finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how);
+    void (*merge)(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift);
+    void (*finish)(void *out, nd_accumulators accumulators, int64_t n, const nd_finish *how);
     /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it. */
-    void (*scan)(void *out, nd_lanes lanes, const nd_tile *x);
+    void (*scan)(void *out, nd_accumulators accumulators, const nd_tile *x);
 } nd_reducer;
 
 /* The CPU notes overflow and underflow at no cost, and unlike a result it tells them from an infinity, a NaN or a zero

@@ -26,17 +26,17 @@
 #define STEPS_AT_ONCE 1
 #endif
 
-INLINE void OP(load)(A *state, nd_lanes lanes, int64_t j) {
+INLINE void OP(load)(A *state, nd_accumulators lanes, int64_t j) {
     UNROLLED
     for (int f = 0; f < FIELDS; f++) state[f] = ((const A *)(lanes.data + f * lanes.pitch))[j];
 }
 
-INLINE void OP(save)(const A *state, nd_lanes lanes, int64_t j, int first_field) {
+INLINE void OP(save)(const A *state, nd_accumulators lanes, int64_t j, int first_field) {
     UNROLLED
     for (int f = first_field; f < FIELDS; f++) ((A *)(lanes.data + f * lanes.pitch))[j] = state[f];
 }
 
-static void OP(start)(nd_lanes lanes, int64_t n) {
+static void OP(start)(nd_accumulators lanes, int64_t n) {
     A state[FIELDS];
     OP(begin)(state);
     INDEPENDENT
@@ -44,7 +44,7 @@ static void OP(start)(nd_lanes lanes, int64_t n) {
 }
 
 #if !ORDERED
-INLINE void OP(merge_lanes)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) {
+INLINE void OP(merge_lanes)(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift) {
     INDEPENDENT
     VECTORISED_FIRST
     for (int64_t j = 0; j < n; j++) {
@@ -56,7 +56,7 @@ INLINE void OP(merge_lanes)(nd_lanes into, nd_lanes from, int64_t n, int64_t shi
     }
 }
 
-static void OP(merge)(nd_lanes into, nd_lanes from, int64_t n, int64_t shift) { OP(merge_lanes)(into, from, n, shift); }
+static void OP(merge)(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift) { OP(merge_lanes)(into, from, n, shift); }
 #endif
 
 #ifndef HAS_OWN_FOLD
@@ -81,7 +81,7 @@ INLINE void OP(steps)(A *state, const E *x, int64_t stride, int count, int64_t p
 #endif
 
 /* Taking several rows at once keeps the state in registers between them. */
-INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int rows, int64_t first, int64_t cols,
+INLINE void OP(fold_block)(nd_accumulators lanes, nd_tile x, int64_t first_row, int rows, int64_t first, int64_t cols,
                            int64_t position, int64_t step) {
     INDEPENDENT
     for (int64_t j = first; j < first + cols; j++) {
@@ -94,7 +94,7 @@ INLINE void OP(fold_block)(nd_lanes lanes, nd_tile x, int64_t first_row, int row
 }
 
 /* A tile one strip wide, as a few long columns become, is read straight through with its state in registers. */
-static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t step) {
+static void OP(fold_strip)(nd_accumulators lanes, nd_tile x, int64_t position, int64_t step) {
     enum { COLS = STRIP_BYTES / (sizeof(E) * PARTS) };
     enum { ROWS = STEPS_AT_ONCE == 4 ? 4 : 2 }; /* with one, a maximum would become a slow masked store */
     A held[FIELDS][COLS];
@@ -103,12 +103,12 @@ static void OP(fold_strip)(nd_lanes lanes, nd_tile x, int64_t position, int64_t 
     for (int64_t row = 0; row < x.rows; row += ROWS) {
         UNROLLED
         for (int r = 0; r < ROWS; r++) nd_prefetch(x.data, (row + r) * x.row_stride + ahead, STRIP_BYTES);
-        OP(fold_block)((nd_lanes){(char *)held, sizeof *held}, x, row, ROWS, 0, COLS, position, step);
+        OP(fold_block)((nd_accumulators){(char *)held, sizeof *held}, x, row, ROWS, 0, COLS, position, step);
     }
     for (int f = 0; f < FIELDS; f++) memcpy(lanes.data + f * lanes.pitch, held[f], sizeof held[f]);
 }
 
-static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int64_t step) {
+static void OP(fold)(nd_accumulators lanes, const nd_tile *tile, int64_t position, int64_t step) {
     const int64_t item = sizeof(E) * PARTS, strip = STRIP_BYTES / item;
     nd_tile x = *tile;
     if (ORDERED && x.cols == 1) { /* one long chain, which should not go through memory */
@@ -138,7 +138,7 @@ static void OP(fold)(nd_lanes lanes, const nd_tile *tile, int64_t position, int6
 }
 #endif
 
-static void OP(finish)(void *out, nd_lanes lanes, int64_t n, const nd_finish *how) {
+static void OP(finish)(void *out, nd_accumulators lanes, int64_t n, const nd_finish *how) {
     nd_finish settings = *how;
     INDEPENDENT
     for (int64_t j = 0; j < n; j++) {
@@ -154,7 +154,7 @@ INLINE void OP(scan_element)(A *state, R *out, nd_tile x, int64_t row, int64_t j
     OP(result)(out + (row * x.cols + j) * RESULT_PARTS, state, &(nd_finish){0});
 }
 
-static void OP(scan)(void *out, nd_lanes lanes, const nd_tile *tile) {
+static void OP(scan)(void *out, nd_accumulators lanes, const nd_tile *tile) {
     nd_tile x = *tile;
     A state[FIELDS];
     if (x.cols < 8) { /* too few lanes for a vector: keep each in registers instead */

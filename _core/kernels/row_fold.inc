@@ -8,11 +8,11 @@ typedef struct {
     A fields[FIELDS][WAYS];
 } OP(ways);
 
-INLINE nd_lanes OP(lanes_of)(OP(ways) * ways, int first) {
-    return (nd_lanes){(char *)&ways->fields[0][first], sizeof *ways->fields};
+INLINE nd_accumulators OP(lanes_of)(OP(ways) * ways, int first) {
+    return (nd_accumulators){(char *)&ways->fields[0][first], sizeof *ways->fields};
 }
 
-INLINE void OP(start_ways)(OP(ways) * ways, nd_lanes lanes, int64_t lane) {
+INLINE void OP(start_ways)(OP(ways) * ways, nd_accumulators lanes, int64_t lane) {
     A state[FIELDS];
     OP(begin)(state);
     for (int f = 0; f < PARAMETERS; f++) state[f] = ((const A *)(lanes.data + f * lanes.pitch))[lane];
@@ -67,8 +67,8 @@ INLINE void OP(merge_ways)(A *state, OP(ways) * ways, const E *x, int64_t n, int
 }
 
 /* Hands `deliver` the state that each row comes to by itself. */
-INLINE void OP(walk_rows)(nd_lanes lanes, const nd_rows *given,
-                          void deliver(nd_lanes, int64_t lane, const A *state, const nd_rows *, int64_t row)) {
+INLINE void OP(walk_rows)(nd_accumulators lanes, const nd_rows *given,
+                          void deliver(nd_accumulators, int64_t lane, const A *state, const nd_rows *, int64_t row)) {
     const nd_rows rows = *given; /* a copy, which the stores to the lanes cannot alias */
     const nd_tile x = rows.tile;
     const int64_t item = sizeof(E) * PARTS, turn = TURN_BYTES / item, tail = x.cols % WAYS;
@@ -100,7 +100,7 @@ INLINE void OP(walk_rows)(nd_lanes lanes, const nd_rows *given,
     }
 }
 
-INLINE void OP(join_lane)(nd_lanes lanes, int64_t lane, const A *state, const nd_rows *rows, int64_t row) {
+INLINE void OP(join_lane)(nd_accumulators lanes, int64_t lane, const A *state, const nd_rows *rows, int64_t row) {
     A total[FIELDS];
     OP(load)(total, lanes, lane);
     OP(combine)(total, state, 0);
@@ -111,7 +111,7 @@ INLINE void OP(join_lane)(nd_lanes lanes, int64_t lane, const A *state, const nd
 #include "short_sum.inc"
 #endif
 
-static void OP(fold_rows)(nd_lanes lanes, const nd_rows *rows) {
+static void OP(fold_rows)(nd_accumulators lanes, const nd_rows *rows) {
 #ifdef LONGEST_SHORT_ROW
     if (!rows->spacing && rows->tile.cols >= SHORTEST_ROW && rows->tile.cols <= LONGEST_SHORT_ROW) {
         OP(fold_short_rows)(lanes, rows->tile);

@@ -3,7 +3,7 @@
 typedef double NAME(quad) __attribute__((vector_size(32)));
 typedef int64_t NAME(quad_mask) __attribute__((vector_size(32)));
 
-static void OP(fold_short_rows)(nd_lanes lanes, nd_tile x) {
+static void OP(fold_short_rows)(nd_accumulators lanes, nd_tile x) {
 #define QUAD(at) ((NAME(quad)){(at)[0], (at)[1], (at)[2], (at)[3]})
     /* The last four values of a row overlap those before them, and the repeats are cleared. */
     int64_t last = x.cols - 4, apart = nd_ceil_div(x.rows, ND_STREAMS), bytes = x.cols * (int64_t)sizeof(E);

@@ -24,20 +24,20 @@ static nd_tile unit_tile(const reduce_job *job, const nd_unit *unit, const nd_ar
                      job->sweep.kept.strides[0][operand],  array->dtype};
 }
 
-static void start_unit(const reduce_job *job, const nd_unit *unit, nd_lanes lanes) {
-    job->sweep.reducer->start(lanes, unit->cols);
+static void start_unit(const reduce_job *job, const nd_unit *unit, nd_accumulators accumulators) {
+    job->sweep.reducer->start(accumulators, unit->cols);
     if (!job->parameter) return;
     nd_stream stream = job->parameters;
     nd_tile values = unit_tile(job, unit, job->parameter, ND_SWEEP_EXTRA);
     values.dtype = ND_F64;
     for (int64_t field = 0; field < job->sweep.reducer->parameters; field++, values.data += sizeof(double))
-        nd_load(&stream, nd_dense_tile(lanes.data + field * lanes.pitch, 1, unit->cols, ND_F64), values);
+        nd_load(&stream, nd_dense_tile(accumulators.data + field * accumulators.pitch, 1, unit->cols, ND_F64), values);
 }
 
-static void finish_unit(reduce_job *job, const nd_unit *unit, nd_lanes lanes, nd_stream *out) {
-    _Alignas(64) char results[ND_MAX_LANES * 16];
+static void finish_unit(reduce_job *job, const nd_unit *unit, nd_accumulators accumulators, nd_stream *out) {
+    _Alignas(64) char results[ND_MAX_ACCUMULATORS * 16];
     const nd_reducer *reducer = job->sweep.reducer;
-    reducer->finish(results, lanes, unit->cols, &job->finish);
+    reducer->finish(results, accumulators, unit->cols, &job->finish);
     if (nd_met_hazard(reducer)) job->out_of_range = true;
     nd_store(out, unit_tile(job, unit, job->out, ND_SWEEP_OUT), nd_dense_tile(results, 1, unit->cols, reducer->result));
 }
@@ -55,18 +55,18 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
     nd_stream out = sweep->out;
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
-        nd_lanes saved = job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_lanes){0};
+        nd_accumulators saved = job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_accumulators){0};
         if (chunk < job->slots)
-            start_unit(job, &unit, sweeper.lanes);
+            start_unit(job, &unit, sweeper.accumulators);
         else
-            nd_copy_lanes(sweep->reducer, sweeper.lanes, saved, unit.cols);
+            nd_copy_accumulators(sweep->reducer, sweeper.accumulators, saved, unit.cols);
         nd_forget_hazards(sweep->reducer);
         nd_sweep_fold(sweep, &sweeper, &unit, chunk);
         if (nd_met_hazard(sweep->reducer)) job->out_of_range = true;
         if (job->cells)
-            nd_copy_lanes(sweep->reducer, saved, sweeper.lanes, unit.cols);
+            nd_copy_accumulators(sweep->reducer, saved, sweeper.accumulators, unit.cols);
         else
-            finish_unit(job, &unit, sweeper.lanes, &out);
+            finish_unit(job, &unit, sweeper.accumulators, &out);
     }
     return ND_OK;
 }
@@ -79,7 +79,7 @@ static nd_status finish_group(void *context, int64_t group, int64_t first_cell) 
     nd_stream out = sweep->out;
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
-        nd_lanes total = nd_cell(sweep, job->cells, first_cell * sweep->units_per_group + i);
+        nd_accumulators total = nd_cell(sweep, job->cells, first_cell * sweep->units_per_group + i);
         nd_forget_hazards(sweep->reducer);
         for (int64_t slot = 1; slot < job->slots; slot++)
             sweep->reducer->merge(total, nd_cell(sweep, job->cells, (first_cell + slot) * sweep->units_per_group + i),
@@ -111,9 +111,9 @@ static nd_status reduce_in_chunks(reduce_job *job) {
 static nd_status fill_with_identity(const reduce_job *job) {
     const nd_reducer *reducer = job->sweep.reducer;
     double state[ND_MAX_FIELDS], identity[2];
-    nd_lanes lane = {(char *)state, sizeof *state};
-    reducer->start(lane, 1);
-    reducer->finish(identity, lane, 1, &job->finish);
+    nd_accumulators accumulator = {(char *)state, sizeof *state};
+    reducer->start(accumulator, 1);
+    reducer->finish(identity, accumulator, 1, &job->finish);
     return nd_copy(job->out, &(nd_array){.data = (char *)identity, .dtype = reducer->result});
 }
 
@@ -151,7 +151,7 @@ static nd_status run_job(const nd_reduce_request *request, const nd_array *out, 
     if (job.parameter) ND_TRY(nd_stream_open(&job.parameters, job.parameter, ND_READ));
     ND_OPEN(written, out, ND_WRITE);
     sweep->out = written;
-    nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_LANES);
+    nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_ACCUMULATORS);
     ND_TRY(sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job));
     return job.out_of_range ? run_job(request, out, x, true) : ND_OK;
 }

@@ -28,7 +28,7 @@ typedef struct {
     _Atomic int64_t turns[MOST_CHAINED_UNITS]; /* when chained, the chunk that each unit's carry is ready for */
 } scan_job;
 
-static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk, nd_lanes lanes) {
+static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk, nd_accumulators accumulators) {
     const nd_sweep *sweep = &job->sweep;
     const int64_t *down = sweep->reduced.strides[0], *across = sweep->kept.strides[0];
     nd_tile x = {sweep->x->data + unit->offsets[ND_SWEEP_X],
@@ -51,7 +51,7 @@ static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, 
         int64_t rows = nd_min(tile_rows, end - row);
         nd_tile values = nd_read(&sweeper->reader, nd_subtile(x, row, 0, rows, x.cols), false);
         nd_forget_hazards(sweep->reducer);
-        sweep->reducer->scan(results, lanes, &values);
+        sweep->reducer->scan(results, accumulators, &values);
         if (nd_met_hazard(sweep->reducer)) job->out_of_range = true;
         if (!job->stores) continue;
         nd_store(&stream, nd_subtile(out, row, 0, rows, x.cols),
@@ -62,19 +62,19 @@ static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, 
 static void scan_in_chain(scan_job *job, nd_sweeper *sweeper, int64_t index, int64_t chunk) {
     const nd_reducer *reducer = job->sweep.reducer;
     nd_unit unit = nd_sweep_unit(&job->sweep, index);
-    reducer->start(sweeper->lanes, unit.cols);
+    reducer->start(sweeper->accumulators, unit.cols);
     nd_forget_hazards(reducer);
     nd_sweep_fold(&job->sweep, sweeper, &unit, chunk);
 
-    _Alignas(64) char buffer[ND_MAX_FIELDS * ND_LANE_PITCH];
-    nd_lanes carry = nd_cell(&job->sweep, job->carries, index), lanes = {buffer, ND_LANE_PITCH};
+    _Alignas(64) char buffer[ND_MAX_FIELDS * ND_FIELD_PITCH];
+    nd_accumulators carry = nd_cell(&job->sweep, job->carries, index), accumulators = {buffer, ND_FIELD_PITCH};
     while (job->turns[index] != chunk) sched_yield();
     if (chunk == 0) reducer->start(carry, unit.cols);
-    nd_copy_lanes(reducer, lanes, carry, unit.cols);
-    reducer->merge(carry, sweeper->lanes, unit.cols, 0);
+    nd_copy_accumulators(reducer, accumulators, carry, unit.cols);
+    reducer->merge(carry, sweeper->accumulators, unit.cols, 0);
     job->turns[index] = chunk + 1;
     if (nd_met_hazard(reducer)) job->out_of_range = true;
-    scan_chunk(job, sweeper, &unit, chunk, lanes);
+    scan_chunk(job, sweeper, &unit, chunk, accumulators);
 }
 
 static nd_status run_task(void *context, int64_t index) {
@@ -90,10 +90,10 @@ static nd_status run_task(void *context, int64_t index) {
             continue;
         }
         nd_unit unit = nd_sweep_unit(sweep, first + i);
-        nd_lanes lanes =
-            job->carries ? nd_cell(sweep, job->carries, member * sweep->units_per_group + i) : sweeper.lanes;
-        if (chunk == 0) sweep->reducer->start(lanes, unit.cols);
-        scan_chunk(job, &sweeper, &unit, chunk, lanes);
+        nd_accumulators accumulators =
+            job->carries ? nd_cell(sweep, job->carries, member * sweep->units_per_group + i) : sweeper.accumulators;
+        if (chunk == 0) sweep->reducer->start(accumulators, unit.cols);
+        scan_chunk(job, &sweeper, &unit, chunk, accumulators);
     }
     return ND_OK;
 }

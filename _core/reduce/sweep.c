@@ -19,7 +19,7 @@ static void choose_columns(nd_sweep *sweep, int64_t shortest, int64_t most_at_on
     int64_t item = nd_itemsize(sweep->dtype), depth = reduced->shape[0];
     if (kept->shape[0] < 16 && kept->shape[0] * depth < 128) nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
 
-    int64_t widest = nd_min(ND_MAX_LANES, 4 * ND_KIB / item), rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
+    int64_t widest = nd_min(ND_MAX_ACCUMULATORS, 4 * ND_KIB / item), rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
     bool lies_along = rank < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (rank == INT64_MAX && kept->shape[0] == 1);
     sweep->along = lies_along && depth >= shortest;
     if (sweep->along && depth * item > ND_SWEEP_TILE_BYTES)
@@ -77,42 +77,42 @@ nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index) {
 
 void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep) {
     sweeper->reader = nd_reader_open(&sweep->in, sweep->dtype, sweeper->tile_buffer);
-    sweeper->lanes = (nd_lanes){sweeper->lane_buffer, ND_LANE_PITCH};
+    sweeper->accumulators = (nd_accumulators){sweeper->accumulator_buffer, ND_FIELD_PITCH};
 }
 
-static nd_lanes lanes_from(const nd_reducer *reducer, nd_lanes lanes, int64_t first) {
-    return (nd_lanes){lanes.data + first * reducer->field_size, lanes.pitch};
+static nd_accumulators accumulators_from(const nd_reducer *reducer, nd_accumulators accumulators, int64_t first) {
+    return (nd_accumulators){accumulators.data + first * reducer->field_size, accumulators.pitch};
 }
 
-void nd_copy_lanes(const nd_reducer *reducer, nd_lanes to, nd_lanes from, int64_t n) {
+void nd_copy_accumulators(const nd_reducer *reducer, nd_accumulators to, nd_accumulators from, int64_t n) {
     for (int64_t field = 0; field < reducer->fields; field++)
         memcpy(to.data + field * to.pitch, from.data + field * from.pitch, (size_t)(n * reducer->field_size));
 }
 
-/* Starts the extra copies of the first `cols` lanes, with the same parameters. */
-static void replicate(const nd_reducer *reducer, nd_lanes lanes, int64_t cols, int64_t copies) {
-    reducer->start(lanes_from(reducer, lanes, cols), (copies - 1) * cols);
+/* Starts the extra copies of the first `cols` accumulators, with the same parameters. */
+static void replicate(const nd_reducer *reducer, nd_accumulators accumulators, int64_t cols, int64_t copies) {
+    reducer->start(accumulators_from(reducer, accumulators, cols), (copies - 1) * cols);
     for (int64_t field = 0; field < reducer->parameters; field++) {
-        double *values = (double *)(lanes.data + field * lanes.pitch);
+        double *values = (double *)(accumulators.data + field * accumulators.pitch);
         for (int64_t have = cols; have < copies * cols; have *= 2) memcpy(values + have, values, (size_t)have * 8);
     }
 }
 
 /* Copy i takes rows i, i + copies and so on, which for a dense tile is only a change of shape. */
-static void fold_side_by_side(const nd_sweep *sweep, nd_lanes lanes, nd_tile tile, int64_t position, int64_t step) {
+static void fold_side_by_side(const nd_sweep *sweep, nd_accumulators accumulators, nd_tile tile, int64_t position, int64_t step) {
     int64_t copies = sweep->copies, whole = tile.rows >> __builtin_ctzll((uint64_t)copies),
             rest = tile.rows - whole * copies;
     nd_tile wide = nd_dense_tile(tile.data, whole, copies * tile.cols, tile.dtype);
-    if (whole > 0) sweep->reducer->fold(lanes, &wide, position, copies * step);
+    if (whole > 0) sweep->reducer->fold(accumulators, &wide, position, copies * step);
     nd_tile last = nd_dense_tile(tile.data + whole * wide.row_stride, 1, rest * tile.cols, tile.dtype);
-    if (rest > 0) sweep->reducer->fold(lanes, &last, position + whole * copies * step, 0);
+    if (rest > 0) sweep->reducer->fold(accumulators, &last, position + whole * copies * step, 0);
 }
 
 /* No row is longer than the buffer. Taking fewer rows at a time changes no bit of the result. */
 static void fold_rows(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_rows *rows) {
     const nd_reducer *reducer = sweep->reducer;
     if (nd_read_in_place(&sweeper->reader, rows->tile)) {
-        reducer->fold_rows(sweeper->lanes, rows);
+        reducer->fold_rows(sweeper->accumulators, rows);
         return;
     }
     int64_t most = ND_SWEEP_TILE_BYTES / (rows->tile.cols * nd_itemsize(sweep->dtype));
@@ -120,7 +120,7 @@ static void fold_rows(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_rows 
         nd_rows part = *rows;
         part.tile = nd_read(&sweeper->reader, nd_subtile(rows->tile, row, 0, most, rows->tile.cols), false);
         part.position = nd_row_position(rows, row);
-        reducer->fold_rows(lanes_from(reducer, sweeper->lanes, rows->spacing ? 0 : row), &part);
+        reducer->fold_rows(accumulators_from(reducer, sweeper->accumulators, rows->spacing ? 0 : row), &part);
     }
 }
 
@@ -142,9 +142,9 @@ static void fold_down(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile column
     for (int64_t row = 0; row < columns.rows; row += most) {
         nd_tile tile = nd_read(&sweeper->reader, nd_subtile(columns, row, 0, most, columns.cols), sweep->copies > 1);
         if (sweep->copies > 1)
-            fold_side_by_side(sweep, sweeper->lanes, tile, position + row * step, step);
+            fold_side_by_side(sweep, sweeper->accumulators, tile, position + row * step, step);
         else
-            sweep->reducer->fold(sweeper->lanes, &tile, position + row * step, step);
+            sweep->reducer->fold(sweeper->accumulators, &tile, position + row * step, step);
     }
 }
 
@@ -152,7 +152,7 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
     const nd_reducer *reducer = sweep->reducer;
     const nd_plan *reduced = &sweep->reduced;
     int64_t copies = sweep->copies, step = reduced->strides[0][ND_SWEEP_EXTRA];
-    if (copies > 1) replicate(reducer, sweeper->lanes, unit->cols, copies);
+    if (copies > 1) replicate(reducer, sweeper->accumulators, unit->cols, copies);
 
     int64_t row = chunk * sweep->rows_per_chunk, end = nd_min(row + sweep->rows_per_chunk, sweep->rows);
     while (row < end) {
@@ -168,6 +168,6 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
         row += columns.rows;
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
-        reducer->merge(sweeper->lanes, lanes_from(reducer, sweeper->lanes, half * unit->cols), half * unit->cols,
+        reducer->merge(sweeper->accumulators, accumulators_from(reducer, sweeper->accumulators, half * unit->cols), half * unit->cols,
                        half * step);
 }

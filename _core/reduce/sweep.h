@@ -1,7 +1,7 @@
 /* The geometry that reductions and scans share.
  *
  * The input is seen as rows (steps along the reduced axes) of columns (results). Columns come in units of up
- * to ND_MAX_LANES, and a task takes a group of units down a chunk of rows. All of it follows from sizes and
+ * to ND_MAX_ACCUMULATORS, and a task takes a group of units down a chunk of rows. All of it follows from sizes and
  * strides alone, never from the number of threads. */
 #pragma once
 
@@ -9,9 +9,9 @@
 #include "geometry/plan.h"
 #include "access/stream.h"
 
-#define ND_MAX_LANES 1024
+#define ND_MAX_ACCUMULATORS 1024
 #define ND_SWEEP_TILE_BYTES (32 * ND_KIB)
-#define ND_LANE_PITCH (ND_MAX_LANES * 8 + 64) /* padded, so that the fields do not compete for cache sets */
+#define ND_FIELD_PITCH (ND_MAX_ACCUMULATORS * 8 + 64) /* padded, so that the fields do not compete for cache sets */
 
 enum { ND_SWEEP_X, ND_SWEEP_OUT, ND_SWEEP_EXTRA }; /* extra: a parameter when kept, the position when reduced */
 
@@ -41,23 +41,23 @@ nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index);
 /* A task's working memory. */
 typedef struct {
     nd_reader reader;
-    nd_lanes lanes;
-    _Alignas(64) char lane_buffer[ND_MAX_FIELDS * ND_LANE_PITCH];
+    nd_accumulators accumulators;
+    _Alignas(64) char accumulator_buffer[ND_MAX_FIELDS * ND_FIELD_PITCH];
     _Alignas(64) char tile_buffer[ND_SWEEP_TILE_BYTES];
 } nd_sweeper;
 
 void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep);
 
-/* Folds a chunk into the first `unit->cols` lanes, which the caller has started. */
+/* Folds a chunk into the first `unit->cols` accumulators, which the caller has started. */
 void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk);
 
-/* Lanes packed into an array of cells, one cell of `cols` lanes for each unit. */
+/* Accumulators packed into an array of cells, one cell of `cols` accumulators for each unit. */
 static inline int64_t nd_cell_bytes(const nd_sweep *sweep) {
     return sweep->reducer->fields * sweep->reducer->field_size * sweep->cols;
 }
 
-static inline nd_lanes nd_cell(const nd_sweep *sweep, char *cells, int64_t index) {
-    return (nd_lanes){cells + index * nd_cell_bytes(sweep), sweep->reducer->field_size * sweep->cols};
+static inline nd_accumulators nd_cell(const nd_sweep *sweep, char *cells, int64_t index) {
+    return (nd_accumulators){cells + index * nd_cell_bytes(sweep), sweep->reducer->field_size * sweep->cols};
 }
 
-void nd_copy_lanes(const nd_reducer *reducer, nd_lanes to, nd_lanes from, int64_t n);
+void nd_copy_accumulators(const nd_reducer *reducer, nd_accumulators to, nd_accumulators from, int64_t n);

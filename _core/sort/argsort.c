@@ -13,7 +13,7 @@
 #define STEP 65536
 
 typedef struct {
-    nd_lane *lane;
+    nd_line *line;
     nd_words words;
     bool reordered; /* the words already hold positions; otherwise word i is for position i */
     int position_bits, dropped_bits;
@@ -32,19 +32,19 @@ static const uint64_t *enter_words(nd_words words, int64_t first, int64_t n) {
 
 static void produce_keys(void *context, nd_stream *stream, int64_t first, int64_t n, void *keys) {
     const range *range = context;
-    nd_lane *lane = range->lane;
+    nd_line *line = range->line;
     if (!range->reordered) {
-        nd_lane_wide_keys(lane, stream, first, n, keys);
+        nd_line_wide_keys(line, stream, first, n, keys);
         return;
     }
     const uint64_t *words = enter_words(range->words, first, n);
     int64_t offsets[ND_WORD_BLOCK], values[ND_WORD_BLOCK];
-    for (int64_t i = 0; i < n; i++) offsets[i] = (int64_t)(words[i] & position_mask(range)) * lane->values.col_stride;
-    int64_t item = nd_itemsize(lane->values.dtype);
-    nd_gather_items(stream, (nd_items){lane->values.data, offsets, n, item}, (char *)values, item);
-    nd_lane gathered = {nd_dense_tile(values, 1, n, lane->values.dtype), .key_dtype = lane->key_dtype,
-                        .descending = lane->descending};
-    nd_lane_wide_keys(&gathered, &(nd_stream){0}, 0, n, keys);
+    for (int64_t i = 0; i < n; i++) offsets[i] = (int64_t)(words[i] & position_mask(range)) * line->values.col_stride;
+    int64_t item = nd_itemsize(line->values.dtype);
+    nd_gather_items(stream, (nd_items){line->values.data, offsets, n, item}, (char *)values, item);
+    nd_line gathered = {nd_dense_tile(values, 1, n, line->values.dtype), .key_dtype = line->key_dtype,
+                        .descending = line->descending};
+    nd_line_wide_keys(&gathered, &(nd_stream){0}, 0, n, keys);
 }
 
 static void produce_words(void *context, nd_stream *stream, int64_t first, int64_t n, void *out) {
@@ -57,7 +57,7 @@ static void produce_words(void *context, nd_stream *stream, int64_t first, int64
         words[i] = (words[i] - lowest) >> dropped << bits | (previous ? previous[i] & mask : (uint64_t)(first + i));
 }
 
-static nd_status order_range(nd_lane *lane, nd_words words, int position_bits, bool reordered);
+static nd_status order_range(nd_line *line, nd_words words, int position_bits, bool reordered);
 
 /* The end of the run that word `at` is in, given that the words from there to `limit` are still in order.
  * Most runs are short, so look close by before searching. */
@@ -84,30 +84,30 @@ static nd_status order_runs(void *context, int64_t part) {
             continue;
         }
         int64_t next = run_end(range, at, end);
-        ND_TRY(order_range(range->lane, nd_word_range(range->words, at, next - at), range->position_bits, true));
+        ND_TRY(order_range(range->line, nd_word_range(range->words, at, next - at), range->position_bits, true));
         at = next;
     }
     return ND_OK;
 }
 
-static nd_status order_range(nd_lane *lane, nd_words words, int position_bits, bool reordered) {
+static nd_status order_range(nd_line *line, nd_words words, int position_bits, bool reordered) {
     range range;
-    range.lane = lane;
+    range.line = line;
     range.words = words;
     range.reordered = reordered;
     range.position_bits = position_bits;
     range.dropped_bits = 0;
     range.lowest_key = 0;
-    if (8 * nd_itemsize(lane->key_dtype) + position_bits > 64) {
+    if (8 * nd_itemsize(line->key_dtype) + position_bits > 64) {
         nd_word_bounds keys;
-        ND_TRY(nd_bound_words(&(nd_word_source){produce_keys, &range, lane->stream}, words.n, ND_U64, &keys));
+        ND_TRY(nd_bound_words(&(nd_word_source){produce_keys, &range, line->stream}, words.n, ND_U64, &keys));
         if (keys.low == keys.high && reordered) return ND_OK;
         range.lowest_key = keys.low;
         range.dropped_bits = (int)nd_max(0, position_bits - __builtin_clzll((keys.high - keys.low) | 1));
     }
-    nd_word_source source = {produce_words, &range, lane->stream};
+    nd_word_source source = {produce_words, &range, line->stream};
     if (reordered) ND_TRY(nd_write_words(words, &source));
-    ND_TRY(nd_sort_words(words, reordered ? NULL : &source, lane->alone));
+    ND_TRY(nd_sort_words(words, reordered ? NULL : &source, line->alone));
     if (range.dropped_bits == 0) return ND_OK;
 
     range.parts = nd_clamp(words.n / STEP, 1, MOST_PARTS);
@@ -127,15 +127,15 @@ static nd_status keep_positions(void *context, int64_t index) {
     return ND_OK;
 }
 
-static nd_status argsort_lane(nd_lane *lane, nd_words out) {
+static nd_status argsort_line(nd_line *line, nd_words out) {
     range whole;
     whole.words = out;
     whole.position_bits = 64 - __builtin_clzll((uint64_t)(out.n - 1) | 1);
-    ND_TRY(order_range(lane, out, whole.position_bits, false));
+    ND_TRY(order_range(line, out, whole.position_bits, false));
     return nd_parallel(nd_ceil_div(out.n, STEP), keep_positions, &whole);
 }
 
 nd_status nd_argsort(const nd_array *out, const nd_array *x, bool descending) {
     bool whole = out->shape[out->ndim - 1] == x->shape[x->ndim - 1];
-    return nd_each_lane(out, x, descending, whole ? argsort_lane : nd_select_first);
+    return nd_each_line(out, x, descending, whole ? argsort_line : nd_select_first);
 }

@@ -1,4 +1,4 @@
-/* What sort.c, argsort.c and top_k.c share: a lane of the input, seen as keys. */
+/* What sort.c, argsort.c and top_k.c share: a line of the input, seen as keys. */
 #pragma once
 
 #include "words.h"
@@ -8,21 +8,21 @@ typedef struct {
     const nd_stream *stream;
     nd_dtype key_dtype;
     bool descending;
-    bool alone;        /* no other lanes are keeping the threads busy */
+    bool alone;        /* no other lines are keeping the threads busy */
     atomic_bool lossy; /* it holds -0.0 or an unusual NaN, which keys do not preserve */
-} nd_lane;
+} nd_line;
 
 static inline nd_dtype nd_word_dtype(nd_dtype key_dtype) { return nd_itemsize(key_dtype) == 4 ? ND_U32 : ND_U64; }
 
-/* An nd_word_source's `produce`, with an nd_lane as its context. */
-void nd_lane_keys(void *lane, nd_stream *stream, int64_t first, int64_t n, void *keys);
+/* An nd_word_source's `produce`, with an nd_line as its context. */
+void nd_line_keys(void *line, nd_stream *stream, int64_t first, int64_t n, void *keys);
 
 /* The same, widened to 64 bits. */
-void nd_lane_wide_keys(void *lane, nd_stream *stream, int64_t first, int64_t n, void *keys);
+void nd_line_wide_keys(void *line, nd_stream *stream, int64_t first, int64_t n, void *keys);
 
-typedef nd_status nd_lane_fn(nd_lane *lane, nd_words out);
+typedef nd_status nd_line_fn(nd_line *line, nd_words out);
 
-nd_status nd_each_lane(const nd_array *out, const nd_array *x, bool descending, nd_lane_fn *work);
+nd_status nd_each_line(const nd_array *out, const nd_array *x, bool descending, nd_line_fn *work);
 
 /* The positions of the first out.n keys. */
-nd_status nd_select_first(nd_lane *lane, nd_words out);
+nd_status nd_select_first(nd_line *line, nd_words out);

@@ -10,7 +10,7 @@
 #define DECODE_STEP 65536
 
 typedef struct {
-    const nd_lane *lane;
+    const nd_line *line;
     nd_words words;
 } decode_job;
 
@@ -19,7 +19,7 @@ static nd_status decode_step(void *context, int64_t index) {
     nd_words part = nd_word_range(job->words, index * DECODE_STEP, DECODE_STEP);
     nd_stream stream = *part.stream;
     nd_stream_enter(&stream, nd_word_tile(part));
-    nd_kernels->decode_keys[job->lane->key_dtype](part.data, part.data, part.n, job->lane->descending);
+    nd_kernels->decode_keys[job->line->key_dtype](part.data, part.data, part.n, job->line->descending);
     return ND_OK;
 }
 
@@ -29,27 +29,27 @@ typedef struct {
     int64_t next, end;
 } tie;
 
-static tie find_tie(const nd_lane *lane, nd_words sorted, double value) {
+static tie find_tie(const nd_line *line, nd_words sorted, double value) {
     float single = (float)value;
     union {
         uint32_t narrow;
         uint64_t wide;
     } key;
-    nd_kernels->encode_keys[lane->key_dtype](&key, sorted.dtype == ND_U32 ? (void *)&single : &value, 1,
-                                             lane->descending);
+    nd_kernels->encode_keys[line->key_dtype](&key, sorted.dtype == ND_U32 ? (void *)&single : &value, 1,
+                                             line->descending);
     uint64_t word = nd_word_at(&key, sorted.dtype, 0);
     return (tie){word, nd_first_at_least(sorted, word), nd_first_at_least(sorted, word + 1)};
 }
 
 /* Puts the zeros and NaNs back as they were, in their original order. */
-static nd_status restore_ties(const nd_lane *lane, nd_words out, tie ties[2]) {
-    nd_stream in = *lane->stream, to = *out.stream;
+static nd_status restore_ties(const nd_line *line, nd_words out, tie ties[2]) {
+    nd_stream in = *line->stream, to = *out.stream;
     uint64_t values[ND_WORD_BLOCK], keys[ND_WORD_BLOCK];
     int64_t size = nd_itemsize(out.dtype);
     for (int64_t first = 0; first < out.n; first += ND_WORD_BLOCK) {
-        nd_tile block = nd_columns(lane->values, first, ND_WORD_BLOCK);
-        nd_load(&in, nd_dense_tile(values, 1, block.cols, lane->key_dtype), block);
-        nd_kernels->encode_keys[lane->key_dtype](keys, values, block.cols, lane->descending);
+        nd_tile block = nd_columns(line->values, first, ND_WORD_BLOCK);
+        nd_load(&in, nd_dense_tile(values, 1, block.cols, line->key_dtype), block);
+        nd_kernels->encode_keys[line->key_dtype](keys, values, block.cols, line->descending);
         for (tie *tie = ties; tie < ties + 2; tie++) {
             if (tie->next < tie->end) nd_stream_enter(&to, nd_word_tile(nd_word_range(out, tie->next, block.cols)));
             for (int64_t i = 0; i < block.cols && tie->next < tie->end; i++)
@@ -61,17 +61,17 @@ static nd_status restore_ties(const nd_lane *lane, nd_words out, tie ties[2]) {
     return ND_OK;
 }
 
-static nd_status sort_lane(nd_lane *lane, nd_words out) {
-    ND_TRY(nd_sort_words(out, &(nd_word_source){nd_lane_keys, lane, lane->stream}, lane->alone));
+static nd_status sort_line(nd_line *line, nd_words out) {
+    ND_TRY(nd_sort_words(out, &(nd_word_source){nd_line_keys, line, line->stream}, line->alone));
     tie ties[2];
-    if (lane->lossy) {
-        ties[0] = find_tie(lane, out, 0);
-        ties[1] = find_tie(lane, out, NAN);
+    if (line->lossy) {
+        ties[0] = find_tie(line, out, 0);
+        ties[1] = find_tie(line, out, NAN);
     }
-    ND_TRY(nd_parallel(nd_ceil_div(out.n, DECODE_STEP), decode_step, &(decode_job){lane, out}));
-    return lane->lossy ? restore_ties(lane, out, ties) : ND_OK;
+    ND_TRY(nd_parallel(nd_ceil_div(out.n, DECODE_STEP), decode_step, &(decode_job){line, out}));
+    return line->lossy ? restore_ties(line, out, ties) : ND_OK;
 }
 
 nd_status nd_sort(const nd_array *out, const nd_array *x, bool descending) {
-    return nd_each_lane(out, x, descending, sort_lane);
+    return nd_each_line(out, x, descending, sort_line);
 }

@@ -1,4 +1,4 @@
-/* The first few keys of a lane, in one pass: a heap holds the best so far, with the worst of them on top. */
+/* The first few keys of a line, in one pass: a heap holds the best so far, with the worst of them on top. */
 #include "kernels/kernels.h"
 #include "line.h"
 #include "runtime/pool.h"
@@ -22,14 +22,14 @@ static void replace_top(entry *heap, int64_t size, entry new) {
     heap[at] = new;
 }
 
-static nd_status fill_heap(nd_lane *lane, entry *heap, int64_t size) {
-    nd_stream stream = *lane->stream;
-    nd_dtype dtype = nd_word_dtype(lane->key_dtype);
+static nd_status fill_heap(nd_line *line, entry *heap, int64_t size) {
+    nd_stream stream = *line->stream;
+    nd_dtype dtype = nd_word_dtype(line->key_dtype);
     _Alignas(64) uint64_t keys[ND_WORD_BLOCK];
     for (int64_t i = 0; i < size; i++) heap[i] = (entry){UINT64_MAX, INT64_MAX};
-    for (int64_t first = 0; first < lane->values.cols; first += ND_WORD_BLOCK) {
-        int64_t n = nd_min(ND_WORD_BLOCK, lane->values.cols - first);
-        nd_lane_keys(lane, &stream, first, n, keys);
+    for (int64_t first = 0; first < line->values.cols; first += ND_WORD_BLOCK) {
+        int64_t n = nd_min(ND_WORD_BLOCK, line->values.cols - first);
+        nd_line_keys(line, &stream, first, n, keys);
         for (int64_t at = 0; at < n; at += GLANCE) {
             nd_word_bounds bounds = {UINT64_MAX, 0};
             int64_t end = nd_min(at + GLANCE, n);
@@ -46,11 +46,11 @@ static nd_status fill_heap(nd_lane *lane, entry *heap, int64_t size) {
     return ND_OK;
 }
 
-nd_status nd_select_first(nd_lane *lane, nd_words out) {
+nd_status nd_select_first(nd_line *line, nd_words out) {
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, out.n * (int64_t)sizeof(entry)));
     entry *heap = (entry *)scratch.data;
-    nd_status status = fill_heap(lane, heap, out.n);
+    nd_status status = fill_heap(line, heap, out.n);
     nd_stream stream = *out.stream;
     nd_stream_enter(&stream, nd_word_tile(out));
     for (int64_t size = out.n; size > 0 && status == ND_OK; size--) {
