@@ -1,7 +1,5 @@
 /* What happens before an operation touches an array. */
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "storage/fork.h"
 #include "storage/reserve.h"
@@ -16,14 +14,14 @@ static bool fills_a_share(const nd_array *x, nd_span span, int64_t share) {
 static void choose_pages_for_zeros(const nd_array *x) {
     nd_span span = nd_span_of(x);
     char *begin = nd_align_up(span.begin, ND_HUGE_PAGE), *end = nd_align_down(span.end, ND_HUGE_PAGE);
-    if (begin < end && fills_a_share(x, span, 4)) madvise(begin, (size_t)(end - begin), MADV_HUGEPAGE);
+    if (begin < end && fills_a_share(x, span, 4)) nd_pages_advise(begin, end - begin, ND_ADVISE_HUGE);
 }
 
 /* Huge pages make a pass over a file several times cheaper, and scattered access to it far dearer. */
 static void choose_pages_for_file(nd_storage *storage, bool huge) {
     huge &= !nd_is_private(storage);
     if (!nd_is_borrowed(storage) && atomic_exchange(&storage->in_huge_pages, huge) != huge)
-        madvise(storage->data, (size_t)storage->size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+        nd_pages_advise(storage->data, storage->size, huge ? ND_ADVISE_HUGE : ND_ADVISE_SMALL);
 }
 
 static nd_status check_length(const nd_storage *storage, int64_t size, const char *end) {
@@ -32,7 +30,7 @@ static nd_status check_length(const nd_storage *storage, int64_t size, const cha
         return nd_fail_os(EIO, "%s has shrunk to %lld bytes while mapped; the array needs %lld", storage->file.name,
                           (long long)size, needed);
     /* A file that cannot be found can still be asked through its mapping. Nobody else can reach a spill file. */
-    if (size < 0 && storage->kind != ND_SPILLED && !nd_is_readable(end - 1))
+    if (size < 0 && storage->kind != ND_SPILLED && !nd_pages_fault_in(end - 1, end, false))
         return nd_fail_os(EIO, "%s has shrunk while mapped; the array needs %lld bytes", storage->file.name, needed);
     return ND_OK;
 }
@@ -82,18 +80,11 @@ nd_status nd_touch(const nd_array *x, nd_access access) {
     return ND_OK;
 }
 
-/* NumPy's ufunc.at and PyTorch write to memory that they were told is read-only. In a writable private mapping that
- * harms neither the process nor the file. Such a mapping counts against RLIMIT_DATA, so it is not made under one. */
-static void absorb_stray_writes(nd_storage *storage) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY)
-        mprotect(storage->data, (size_t)storage->size, PROT_READ | PROT_WRITE);
-}
-
 nd_status nd_export(const nd_array *x) {
     ND_OPEN(stream, x, ND_READ);
     if (!stream.storage) return ND_OK;
-    if (x->storage->kind == ND_MAPPED_READ_ONLY) absorb_stray_writes(x->storage);
+    /* NumPy's ufunc.at and PyTorch write to memory that they were told is read-only. */
+    if (x->storage->kind == ND_MAPPED_READ_ONLY) nd_pages_absorb_writes(x->storage->data, x->storage->size);
     nd_fork_note_export(x->storage);
     return ND_OK;
 }

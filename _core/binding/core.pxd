@@ -59,11 +59,13 @@ cdef extern from "geometry/layout.h" nogil:
     bool nd_is_contiguous(const nd_array *, bool)
     bool nd_set_reshaped_strides(nd_array *, const nd_array *)
     nd_span nd_span_of(const nd_array *)
-    bool nd_may_overlap(const nd_array *, const nd_array *)
     bool nd_may_overlap_itself(const nd_array *)
+
+cdef extern from "storage/overlap.h" nogil:
+    bool nd_may_overlap(const nd_array *, const nd_array *)
     bool nd_same_elements(const nd_array *, const nd_array *)
 
-cdef extern from "storage/storage.h" nogil:
+cdef extern from "storage/lifetime.h" nogil:
     ctypedef enum nd_fill:
         ND_FILL_NONE, ND_FILL_ZEROS, ND_FILL_SPARSE
     void nd_storage_init()
@@ -208,13 +210,17 @@ cdef extern from "select/compress.h" nogil:
     void nd_mask_close(nd_mask *)
     nd_status nd_compress(const nd_mask *, const nd_array *, const nd_array *)
 
-cdef extern from "sort/sort.h" nogil:
+cdef extern from "sort/line.h" nogil:
     nd_dtype nd_key_dtype(nd_dtype)
+
+cdef extern from "sort/sort.h" nogil:
     nd_status nd_sort(const nd_array *, const nd_array *, bool)
     nd_status nd_argsort(const nd_array *, const nd_array *, bool)
 
 cdef extern from "sort/search.h" nogil:
     nd_status nd_search_sorted(const nd_array *, const nd_array *, const nd_array *, nd_dtype, bool)
+
+cdef extern from "sort/tally.h" nogil:
     nd_status nd_tally(const nd_array *, const nd_array *, const nd_array *, const nd_array *)
 
 cdef extern from "elementwise/fill.h" nogil:

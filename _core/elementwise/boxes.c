@@ -3,11 +3,11 @@
 #include "runtime/pool.h"
 #include "storage/residency.h"
 
-#define OPERANDS (1 + ND_MAX_INPUTS)
 #define BOX_BYTES (4 * ND_MIB) /* of an operand: a square of float32 then has rows of a whole page */
 
 typedef struct {
-    const nd_map_kernel *kernel;
+    nd_box_fn *work;
+    const void *context;
     const nd_plan *plan;
     const nd_array *const *arrays;
     const nd_stream *streams;
@@ -100,27 +100,27 @@ static void transfer(const part *part, nd_stream stream, bool store) {
     }
 }
 
-static nd_status map_box(void *context, int64_t box) {
+static nd_status work_on_box(void *context, int64_t box) {
     const box_job *job = context;
     int operands = job->plan->operands;
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, operands * BOX_BYTES));
-    part parts[OPERANDS];
-    const nd_array *staged[OPERANDS];
+    part parts[ND_MOST_BOXED];
+    const nd_array *staged[ND_MOST_BOXED];
     for (int i = 0; i < operands; i++) {
         locate(&parts[i], job, i, box);
         staged[i] = &parts[i].staged;
         if (job->streams[i].storage) stage(&parts[i], scratch.data + i * BOX_BYTES);
         if (job->streams[i].storage && i > 0) transfer(&parts[i], job->streams[i], false);
     }
-    nd_status status = job->kernel->loop ? nd_map(job->kernel, staged[0], staged + 1) : nd_copy(staged[0], staged[1]);
+    nd_status status = job->work(job->context, staged);
     if (status == ND_OK && job->streams[0].storage) transfer(&parts[0], job->streams[0], true);
     nd_block_release(&scratch);
     return status;
 }
 
-nd_status nd_map_in_boxes(const nd_map_kernel *kernel, const nd_plan *plan, const nd_array *const *arrays,
-                          const nd_stream *streams) {
-    box_job job = {kernel, plan, arrays, streams};
-    return nd_parallel(choose_box(&job), map_box, &job);
+nd_status nd_each_box(const nd_plan *plan, const nd_array *const *arrays, const nd_stream *streams, nd_box_fn *work,
+                      const void *context) {
+    box_job job = {work, context, plan, arrays, streams};
+    return nd_parallel(choose_box(&job), work_on_box, &job);
 }

@@ -3,7 +3,6 @@
 #include "boxes.h"
 #include "geometry/plan.h"
 #include "runtime/pool.h"
-#include "storage/reserve.h"
 #include "access/stream.h"
 
 #define OPERANDS (1 + ND_MAX_INPUTS) /* the output comes first */
@@ -111,8 +110,9 @@ static nd_status copy_unless_zero(const map_job *job, map_task *task, const int6
     nd_tile out = tile_at(job, at, 0), source = tile_at(job, at, 1);
     if (nd_stream_is_hole(&task->in[0].stream, source) && out.dtype != ND_F8_E8M0) return ND_OK;
     /* Zeros in memory are likely never to have been touched, and then their faults are nearly all the work. */
+    nd_span span = nd_tile_span(source);
     if (task->in_zeros && !task->in[0].stream.storage && nd_is_dense(source))
-        nd_fault_in_for_reading(nd_tile_span(source));
+        nd_pages_fault_in(span.begin, span.end, false);
     nd_tile values = nd_read(&task->in[0], source, true);
     task->in_zeros = nd_is_all_zeros(values.data, out.rows * out.cols * nd_itemsize(out.dtype));
     return task->in_zeros ? ND_OK : nd_store_part(&task->out, out, values);
@@ -213,6 +213,11 @@ static bool walks_against_a_file(const map_job *job) {
     return false;
 }
 
+static nd_status map_box(const void *context, const nd_array *const *boxes) {
+    const nd_map_kernel *kernel = context;
+    return kernel->loop ? nd_map(kernel, boxes[0], boxes + 1) : nd_copy(boxes[0], boxes[1]);
+}
+
 static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const nd_array *const *in, bool keep_holes) {
     int64_t size = nd_size(out);
     if (size == 0) return ND_OK;
@@ -243,7 +248,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     job.keep_holes = keep_holes && !in_boxes;
     ND_OPEN(written, out, job.keep_holes ? ND_WRITE_PARTS : ND_WRITE);
     streams[0] = written;
-    if (in_boxes) return nd_map_in_boxes(kernel, &job.grid, job.arrays, streams);
+    if (in_boxes) return nd_each_box(&job.grid, job.arrays, streams, map_box, kernel);
 
     int64_t item = widest_item(kernel);
     job.from_memory = size >= UNCACHED_BYTES / item;

@@ -53,9 +53,5 @@ bool nd_set_reshaped_strides(nd_array *to, const nd_array *from);
 /* The addresses that a non-empty array covers. */
 nd_span nd_span_of(const nd_array *x);
 
-/* Both tests err towards true. Two mappings of one file count as the same memory. */
-bool nd_may_overlap(const nd_array *a, const nd_array *b);
+/* It errs towards true. */
 bool nd_may_overlap_itself(const nd_array *x);
-
-/* Whether `input`, broadcast to `out`, has each element exactly where `out` has it. */
-bool nd_same_elements(const nd_array *out, const nd_array *input);

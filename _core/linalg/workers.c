@@ -4,12 +4,10 @@
 
 #include <float.h>
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "runtime/blas.h"
+#include "os/process.h"
 
 #define MOST_WORKERS 255
 
@@ -35,7 +33,7 @@ typedef struct {
 
 static void *await_dismissal(void *context) {
     trial *t = context;
-    t->id = syscall(SYS_gettid);
+    t->id = nd_thread_id();
     while (sem_wait(t->dismissal) != 0) {
     }
     return NULL;
@@ -54,8 +52,7 @@ static int count_granted(int wanted) {
     for (int i = 0; i < granted; i++) sem_post(&dismissal);
     for (int i = 0; i < granted; i++) {
         pthread_join(trials[i].thread, NULL);
-        /* A joined thread counts against the limits until the kernel has reaped it. */
-        while (syscall(SYS_tgkill, getpid(), trials[i].id, 0) == 0) sched_yield();
+        nd_thread_await_reaping(trials[i].id);
     }
     sem_destroy(&dismissal);
     return granted;

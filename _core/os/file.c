@@ -120,6 +120,18 @@ nd_file_state nd_file_examine(const nd_file *file) {
     return found ? (nd_file_state){fd, status.st_size, (int64_t)status.st_blocks * 512} : (nd_file_state){-1, -1, 0};
 }
 
+void nd_descriptor_close(int fd) {
+    if (fd >= 0) close(fd);
+}
+
+int nd_file_reopen(const nd_file *file) {
+    struct stat status;
+    int fd = file->path ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0 || (fstat(fd, &status) == 0 && is_the_file(file, &status))) return fd;
+    close(fd);
+    return -1;
+}
+
 int64_t nd_file_length(int fd) {
     struct stat status;
     return fstat(fd, &status) == 0 ? status.st_size : -1;

@@ -36,6 +36,12 @@ nd_status nd_file_create_unlinked(int *fd, const char *folder, int64_t size);
 /* Makes `file` describe the one that `fd` is open on. Its descriptor keeps its number, which readers may hold. */
 void nd_file_replace(nd_file *file, int fd);
 
+/* Closes what nd_file_create_unlinked or nd_file_reopen gave. */
+void nd_descriptor_close(int fd);
+
+/* A new descriptor for reading, by the file's path, or -1 if that no longer leads to it. */
+int nd_file_reopen(const nd_file *file);
+
 /* Like any close, this drops the process's fcntl locks on the file. */
 void nd_file_close(nd_file *file);
 

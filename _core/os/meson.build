@@ -1,1 +1,1 @@
-sources += files('file.c')
+sources += files('file.c', 'pages.c', 'process.c')

@@ -1,1 +1,1 @@
-sources += files('mirror.c', 'plan.c', 'product.c')
+sources += files('mirror.c', 'planner.c', 'product.c')

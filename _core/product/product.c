@@ -3,7 +3,7 @@
 #include "runtime/blas.h"
 #include "elementwise/map.h"
 #include "mirror.h"
-#include "plan.h"
+#include "planner.h"
 #include "runtime/split.h"
 #include "access/stream.h"
 
@@ -171,8 +171,9 @@ static nd_status multiply_run(void *context, int64_t index) {
 }
 
 static nd_accumulators cell_accumulators(const product_job *job, int64_t cell, int64_t first_accumulator) {
-    return (nd_accumulators){job->cells + cell * job->sum->fields * job->cell_pitch + first_accumulator * job->sum->field_size,
-                      job->cell_pitch};
+    return (nd_accumulators){job->cells + cell * job->sum->fields * job->cell_pitch +
+                                 first_accumulator * job->sum->field_size,
+                             job->cell_pitch};
 }
 
 static void add_to_cell(const product_job *job, int64_t cell, nd_tile partial) {
@@ -201,13 +202,15 @@ static nd_status finish_tile(void *context, int64_t group, int64_t first_cell) {
     const product_job *job = context;
     nd_tile out = piece_of(&job->plan, group / job->plan.tiles, group % job->plan.tiles).out;
     for (int64_t slot = 1; slot < job->slots; slot++)
-        job->sum->merge(cell_accumulators(job, first_cell, 0), cell_accumulators(job, first_cell + slot, 0), out.rows * out.cols, 0);
+        job->sum->merge(cell_accumulators(job, first_cell, 0), cell_accumulators(job, first_cell + slot, 0),
+                        out.rows * out.cols, 0);
     nd_stream stream = *job->plan.streams[ND_PRODUCT_OUT];
     _Alignas(64) char results[FINISH_STEP * 16];
     for (int64_t row = 0; row < out.rows; row++) {
         for (int64_t col = 0; col < out.cols; col += FINISH_STEP) {
             nd_tile to = nd_subtile(out, row, col, 1, FINISH_STEP);
-            job->sum->finish(results, cell_accumulators(job, first_cell, row * out.cols + col), to.cols, &(nd_finish){0});
+            job->sum->finish(results, cell_accumulators(job, first_cell, row * out.cols + col), to.cols,
+                             &(nd_finish){0});
             nd_store(&stream, to, nd_dense_tile(results, 1, to.cols, job->sum->result));
         }
     }

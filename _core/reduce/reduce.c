@@ -55,7 +55,8 @@ static nd_status accumulate(void *context, int64_t group, int64_t chunk, int64_t
     nd_stream out = sweep->out;
     for (int64_t i = 0; i < units_in(sweep, group); i++) {
         nd_unit unit = nd_sweep_unit(sweep, group * sweep->units_per_group + i);
-        nd_accumulators saved = job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_accumulators){0};
+        nd_accumulators saved =
+            job->cells ? nd_cell(sweep, job->cells, cell * sweep->units_per_group + i) : (nd_accumulators){0};
         if (chunk < job->slots)
             start_unit(job, &unit, sweeper.accumulators);
         else

@@ -28,7 +28,8 @@ typedef struct {
     _Atomic int64_t turns[MOST_CHAINED_UNITS]; /* when chained, the chunk that each unit's carry is ready for */
 } scan_job;
 
-static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk, nd_accumulators accumulators) {
+static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk,
+                       nd_accumulators accumulators) {
     const nd_sweep *sweep = &job->sweep;
     const int64_t *down = sweep->reduced.strides[0], *across = sweep->kept.strides[0];
     nd_tile x = {sweep->x->data + unit->offsets[ND_SWEEP_X],

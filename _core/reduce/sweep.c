@@ -19,7 +19,8 @@ static void choose_columns(nd_sweep *sweep, int64_t shortest, int64_t most_at_on
     int64_t item = nd_itemsize(sweep->dtype), depth = reduced->shape[0];
     if (kept->shape[0] < 16 && kept->shape[0] * depth < 128) nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
 
-    int64_t widest = nd_min(ND_MAX_ACCUMULATORS, 4 * ND_KIB / item), rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
+    int64_t widest = nd_min(ND_MAX_ACCUMULATORS, 4 * ND_KIB / item),
+            rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
     bool lies_along = rank < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (rank == INT64_MAX && kept->shape[0] == 1);
     sweep->along = lies_along && depth >= shortest;
     if (sweep->along && depth * item > ND_SWEEP_TILE_BYTES)
@@ -99,7 +100,8 @@ static void replicate(const nd_reducer *reducer, nd_accumulators accumulators, i
 }
 
 /* Copy i takes rows i, i + copies and so on, which for a dense tile is only a change of shape. */
-static void fold_side_by_side(const nd_sweep *sweep, nd_accumulators accumulators, nd_tile tile, int64_t position, int64_t step) {
+static void fold_side_by_side(const nd_sweep *sweep, nd_accumulators accumulators, nd_tile tile, int64_t position,
+                              int64_t step) {
     int64_t copies = sweep->copies, whole = tile.rows >> __builtin_ctzll((uint64_t)copies),
             rest = tile.rows - whole * copies;
     nd_tile wide = nd_dense_tile(tile.data, whole, copies * tile.cols, tile.dtype);
@@ -168,6 +170,6 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
         row += columns.rows;
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
-        reducer->merge(sweeper->accumulators, accumulators_from(reducer, sweeper->accumulators, half * unit->cols), half * unit->cols,
-                       half * step);
+        reducer->merge(sweeper->accumulators, accumulators_from(reducer, sweeper->accumulators, half * unit->cols),
+                       half * unit->cols, half * step);
 }

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
+
+#include "os/process.h"
 
 enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's constants */
 
@@ -76,13 +77,7 @@ void *nd_blas_symbol(const char *name) {
 }
 
 /* The library's kernels for Arm's matrix extension give wrong products, so CPUs that have it get Neon ones. */
-static const char *forced_kernels(void) {
-#ifdef __aarch64__
-    enum { HAS_SME = 1 << 23 }; /* older headers lack HWCAP2_SME */
-    if (getauxval(AT_HWCAP2) & HAS_SME) return "NEOVERSEN1";
-#endif
-    return NULL;
-}
+static const char *forced_kernels(void) { return nd_cpu_has_sme() ? "NEOVERSEN1" : NULL; }
 
 /* The library reads its settings as it loads: no workers, and no spinning by those started later. NumPy's
  * copy reads the same variables, so they are put back. */

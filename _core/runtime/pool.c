@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "os/process.h"
+
 /* Long enough to bridge the Python between two operations, short enough not to fight another library's pool. */
 #define SPIN_NANOSECONDS 100000
 #define WATCH_NANOSECONDS 100000000
@@ -204,15 +206,7 @@ static void *run_waves(void *argument) {
 /* Python allows a thread as little as 32 KiB. */
 static bool is_short_of_stack(void) {
     static _Thread_local uintptr_t bottom;
-    if (!bottom) {
-        pthread_attr_t attributes;
-        void *lowest = NULL;
-        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-            pthread_attr_getstack(&attributes, &lowest, &(size_t){0});
-            pthread_attr_destroy(&attributes);
-        }
-        bottom = (uintptr_t)lowest | 1;
-    }
+    if (!bottom) bottom = nd_thread_stack_bottom() | 1;
     return (uintptr_t)__builtin_frame_address(0) - bottom < TASK_STACK;
 }
 

@@ -8,6 +8,7 @@
 #include "access/lookup.h"
 #include "runtime/pool.h"
 #include "sort.h"
+#include "top_k.h"
 
 #define MOST_PARTS 256
 #define STEP 65536

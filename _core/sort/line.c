@@ -3,7 +3,6 @@
 #include "kernels/kernels.h"
 #include "geometry/plan.h"
 #include "runtime/pool.h"
-#include "sort.h"
 
 #define TASK_ELEMENTS 16384
 

@@ -1,7 +1,12 @@
-/* What sort.c, argsort.c and top_k.c share: a line of the input, seen as keys. */
+/* A line of an array, which is its elements along one axis, seen as keys. */
 #pragma once
 
 #include "words.h"
+
+/* The dtype in which values of `dtype` are sorted: the same, widened to 32 bits. */
+static inline nd_dtype nd_key_dtype(nd_dtype dtype) {
+    return nd_itemsize(dtype) >= 4 ? dtype : nd_is_inexact(dtype) ? ND_F32 : ND_I32;
+}
 
 typedef struct {
     nd_tile values;
@@ -23,6 +28,3 @@ void nd_line_wide_keys(void *line, nd_stream *stream, int64_t first, int64_t n, 
 typedef nd_status nd_line_fn(nd_line *line, nd_words out);
 
 nd_status nd_each_line(const nd_array *out, const nd_array *x, bool descending, nd_line_fn *work);
-
-/* The positions of the first out.n keys. */
-nd_status nd_select_first(nd_line *line, nd_words out);

@@ -3,7 +3,7 @@
 #include "access/lookup.h"
 #include "elementwise/map.h"
 #include "runtime/pool.h"
-#include "sort.h"
+#include "line.h"
 
 #define BATCH 256
 

@@ -4,11 +4,6 @@
 
 #include "geometry/layout.h"
 
-/* The dtype in which values of `dtype` are sorted: the same, widened to 32 bits. */
-static inline nd_dtype nd_key_dtype(nd_dtype dtype) {
-    return nd_itemsize(dtype) >= 4 ? dtype : nd_is_inexact(dtype) ? ND_F32 : ND_I32;
-}
-
 /* `out` has the shape and the key dtype of `x`. */
 nd_status nd_sort(const nd_array *out, const nd_array *x, bool descending);
 

@@ -1,8 +1,9 @@
+#include "tally.h"
+
 #include <string.h>
 
 #include "access/flat.h"
 #include "access/lookup.h"
-#include "search.h"
 #include "runtime/split.h"
 
 #define BLOCK 1024

@@ -1,6 +1,7 @@
 /* The first few keys of a line, in one pass: a heap holds the best so far, with the worst of them on top. */
+#include "top_k.h"
+
 #include "kernels/kernels.h"
-#include "line.h"
 #include "runtime/pool.h"
 
 #define GLANCE 64 /* keys ruled out at a time by their minimum */

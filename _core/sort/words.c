@@ -6,6 +6,7 @@
 
 #include "kernels/kernels.h"
 #include "runtime/pool.h"
+#include "storage/lifetime.h"
 
 #define LONGEST_RUN_BYTES (16 * ND_MIB) /* bounds both resident memory and the wait for Ctrl-C */
 #define SHORTEST_DEAL (128 * 1024)

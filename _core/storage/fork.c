@@ -1,43 +1,25 @@
 #include "fork.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include "runtime/pool.h"
 #include "registry.h"
 #include "spill.h"
-
-/* The system counts the processes that are attached to a segment, through fork, exec and exit. That spares a parent
- * the move once its children are gone. */
-static int family = -1;
-
-static void found_family(void) {
-    int segment = shmget(IPC_PRIVATE, 1, 0600);
-    if (segment < 0) return;
-    if (shmat(segment, NULL, SHM_RDONLY) != (void *)-1) family = segment;
-    shmctl(segment, IPC_RMID, NULL); /* it goes when the last of them does */
-}
-
-static bool may_have_relatives(void) {
-    struct shmid_ds status;
-    return shmctl(family, IPC_STAT, &status) != 0 || status.shm_nattch > 1;
-}
+#include "os/process.h"
 
 /* A copy would be too dear for a child that only reads, so the pages that another library writes stay in memory. */
 static void keep_writes_from_parent(nd_storage *storage) {
     int fd = nd_file_examine(&storage->file).fd;
     if (storage->kind != ND_SPILLED || fd < 0) return;
-    int flags = MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED;
-    if (mmap(storage->data, (size_t)storage->size, PROT_READ | PROT_WRITE, flags, fd, 0) != MAP_FAILED)
+    if (nd_pages_map_file(&storage->data, storage->size, ND_PAGES_PRIVATE, fd, 0, storage->file.name) == ND_OK)
         storage->kind = ND_MAPPED_PRIVATE;
 }
 
+/* The count spares a parent the move once its children are gone. */
 static void before_fork(void) {
-    static bool tried;
-    for (nd_storage *storage = nd_registry_lock(); storage && !tried; storage = storage->registry.next)
-        if ((tried = storage->kind == ND_SPILLED)) found_family();
+    for (nd_storage *storage = nd_registry_lock(); storage; storage = storage->registry.next)
+        if (storage->kind == ND_SPILLED) nd_process_count_relatives();
     nd_registry_unlock();
 }
 
@@ -63,7 +45,7 @@ void nd_fork_init(void) { pthread_atfork(before_fork, in_parent, in_child); }
 
 /* A write that began before the fork would be lost by a move, so the file stays shared while there is one. */
 static nd_status unshare_file(nd_storage *storage, nd_sharing sharing) {
-    bool needed = nd_is_private(storage) || may_have_relatives(), possible = storage->fork.writers == 0;
+    bool needed = nd_is_private(storage) || nd_process_may_have_relatives(), possible = storage->fork.writers == 0;
     nd_status status = needed && possible ? nd_spill_again(storage) : ND_OK;
     storage->fork.writers += status == ND_OK;
     storage->fork.sharing = status == ND_OK && (possible || !needed) ? ND_UNSHARED : sharing;

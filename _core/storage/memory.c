@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* Below this malloc is quicker. Above it malloc returns freed memory to the system, and page faults on fresh
  * memory cost several times an addition. */
@@ -31,7 +30,7 @@ static nd_block remove_from_cache(int slot) {
 
 static void evict_oldest(void) {
     nd_block block = remove_from_cache(0);
-    munmap(block.data, (size_t)block.size);
+    nd_pages_unmap(block.data, block.size);
 }
 
 static int64_t cache_allowance(void) { return nd_min(nd_min(limit / 4, CACHE_CEILING), limit - in_use); }
@@ -51,20 +50,6 @@ static bool take_from_cache(nd_block *block, int64_t size) {
     return best >= 0;
 }
 
-static char *map_aligned(int64_t size, bool lazy) {
-    int64_t slack = size >= ND_HUGE_PAGE ? ND_HUGE_PAGE : 0;
-    char *start = mmap(NULL, (size_t)(size + slack), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | (lazy ? MAP_NORESERVE : 0), -1, 0);
-    if (start == MAP_FAILED) return NULL;
-    if (slack == 0) return start;
-    char *data = nd_align_up(start, slack);
-    if (data > start) munmap(start, (size_t)(data - start));
-    munmap(data + size, (size_t)(start + slack - data));
-    /* A scattered write to lazy zeros should cost one small page; dense writes ask for huge ones later. */
-    madvise(data, (size_t)size, lazy ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
-    return data;
-}
-
 /* A last huge page saves hundreds of faults, and is taken if it wastes no more than a sixteenth. */
 static int64_t mapped_size(int64_t size) {
     int64_t in_huge_pages = nd_round_up(size, ND_HUGE_PAGE);
@@ -74,7 +59,8 @@ static int64_t mapped_size(int64_t size) {
 static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
     if (size > INT64_MAX / 2) return false;
     size = mapped_size(size);
-    bool lazy = flags & ND_ZEROED;
+    bool lazy =
+        flags & ND_ZEROED; /* a scattered write should cost one small page; dense ones ask for huge ones later */
     take_lock();
     bool allowed = !(flags & ND_WITHIN_LIMIT) || size <= limit - in_use;
     if (allowed) {
@@ -85,9 +71,9 @@ static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
     drop_lock();
     if (!allowed || block->data) return allowed;
 
-    if (!(block->data = map_aligned(size, lazy))) {
+    if (!(block->data = nd_pages_map_zeros(size, lazy))) {
         nd_memory_drop_cache();
-        block->data = map_aligned(size, lazy);
+        block->data = nd_pages_map_zeros(size, lazy);
     }
     if (block->data) return true;
     in_use -= size;
@@ -123,7 +109,7 @@ void nd_block_release(nd_block *block) {
             shrink_cache(cache_allowance());
         }
         drop_lock();
-        if (!keep) munmap(block->data, (size_t)block->size);
+        if (!keep) nd_pages_unmap(block->data, block->size);
     }
     *block = (nd_block){0};
 }

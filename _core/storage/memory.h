@@ -1,9 +1,7 @@
 /* Anonymous memory, counted against the memory limit, with a bounded cache of large blocks. Thread-safe. */
 #pragma once
 
-#include "base/status.h"
-
-#define ND_HUGE_PAGE (2 * ND_MIB)
+#include "os/pages.h"
 
 typedef struct {
     char *data; /* aligned to 64 bytes */

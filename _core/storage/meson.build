@@ -1,1 +1,1 @@
-sources += files('fork.c', 'memory.c', 'registry.c', 'reserve.c', 'residency.c', 'spill.c', 'storage.c')
+sources += files('fork.c', 'lifetime.c', 'memory.c', 'overlap.c', 'registry.c', 'reserve.c', 'residency.c', 'spill.c')

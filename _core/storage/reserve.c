@@ -4,38 +4,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "geometry/plan.h"
 #include "runtime/pool.h"
 #include "residency.h"
 
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22
-#define MADV_POPULATE_WRITE 23
-#endif
-
-static int64_t page_size(void) { return getpagesize(); }
-
-/* 0 or an errno: EFAULT for what would be a SIGBUS, and EINVAL before Linux 5.14, whose folios are single pages. */
-static int populate(const char *begin, const char *end, int advice) {
-    char *page = nd_align_down(begin, page_size());
-    return madvise(page, (size_t)(end - page), advice) == 0 ? 0 : errno;
-}
-
-void nd_fault_in_for_reading(nd_span span) { populate(span.begin, span.end, MADV_POPULATE_READ); }
-
-bool nd_is_readable(const char *byte) { return populate(byte, byte + 1, MADV_POPULATE_READ) != EFAULT; }
-
-/* An emulator ignores advice, and so accepts even the nonsensical kind. */
-static bool can_populate(void) { return madvise(NULL, 0, MADV_POPULATE_WRITE) == 0 && madvise(NULL, 0, -1) != 0; }
-
 static nd_status fault_in(nd_storage *storage, char *begin, char *end) {
     for (char *next; begin < end; begin = next) {
         next = begin + nd_min(end - begin, ND_HUGE_PAGE);
         nd_residency_announce(storage, (nd_span){begin, next}, next - begin);
-        if (populate(begin, next, MADV_POPULATE_WRITE) == EFAULT)
+        if (!nd_pages_fault_in(begin, next, true))
             return nd_fail_os(ENOSPC, "cannot reserve the page at byte %lld of %s",
                               (long long)nd_file_position(storage, begin), storage->file.name);
         if (next < end) ND_TRY(nd_poll());
@@ -45,7 +23,7 @@ static nd_status fault_in(nd_storage *storage, char *begin, char *end) {
 
 static nd_status reserve_pages(nd_storage *storage, int fd, char *begin, char *end) {
     if (fd < 0) return fault_in(storage, begin, end);
-    if (end - begin <= 2 * page_size() && can_populate()) {
+    if (end - begin <= 2 * nd_page_size() && nd_pages_can_fault_in()) {
         ND_TRY(nd_file_check_room(fd, end - begin, storage->file.name));
         return fault_in(storage, begin, end);
     }
@@ -58,7 +36,7 @@ static nd_status reserve_pages(nd_storage *storage, int fd, char *begin, char *e
 static _Atomic uint64_t *page_bits(nd_storage *storage) {
     _Atomic uint64_t *bits = storage->reservation.pages;
     if (bits) return bits;
-    _Atomic uint64_t *fresh = calloc((size_t)(storage->size / page_size() / 64 + 1), sizeof *fresh);
+    _Atomic uint64_t *fresh = calloc((size_t)(storage->size / nd_page_size() / 64 + 1), sizeof *fresh);
     if (atomic_compare_exchange_strong(&storage->reservation.pages, &bits, fresh)) return fresh;
     free(fresh);
     return bits;
@@ -79,12 +57,13 @@ static int64_t first_unreserved(const _Atomic uint64_t *bits, int64_t page, int6
 
 /* Read-ahead would bring in larger folios, and with them more disk than the pages need. */
 static void allow_read_ahead(nd_storage *storage, bool allowed) {
-    if (!nd_is_borrowed(storage)) madvise(storage->data, (size_t)storage->size, allowed ? MADV_NORMAL : MADV_RANDOM);
+    if (!nd_is_borrowed(storage))
+        nd_pages_advise(storage->data, storage->size, allowed ? ND_ADVISE_READ_AHEAD : ND_ADVISE_NO_READ_AHEAD);
 }
 
 nd_status nd_reserve_span(nd_storage *storage, int fd, nd_span span) {
     _Atomic uint64_t *bits = page_bits(storage);
-    int shift = __builtin_ctzll((uint64_t)page_size());
+    int shift = __builtin_ctzll((uint64_t)nd_page_size());
     int64_t last = (span.end - 1 - storage->data) >> shift;
     int64_t first = first_unreserved(bits, (span.begin - storage->data) >> shift, last);
     if (first > last) return ND_OK;
@@ -104,11 +83,11 @@ nd_status nd_reserve_array(const nd_array *x, nd_file_state file) {
         nd_plan_add_axis(&plan, x->shape[axis], (int64_t[]){nd_abs(x->strides[axis])});
     nd_plan_sort(&plan, 0);
     int64_t run = nd_itemsize(x->dtype); /* the longest stretch that has no gap of a page */
-    for (int inner = 0; inner < plan.ndim && plan.strides[inner][0] - run < page_size(); inner++) {
+    for (int inner = 0; inner < plan.ndim && plan.strides[inner][0] - run < nd_page_size(); inner++) {
         run += (plan.shape[inner] - 1) * plan.strides[inner][0];
         plan.shape[inner] = 1;
     }
-    int64_t runs = nd_plan_size(&plan), missing = runs * nd_round_up(run, page_size()) - file.held;
+    int64_t runs = nd_plan_size(&plan), missing = runs * nd_round_up(run, nd_page_size()) - file.held;
     if (missing > 0) ND_TRY(nd_file_check_room(file.fd, missing, x->storage->file.name));
     char *begin = nd_span_of(x).begin;
     for (int64_t index = 0; index < runs; index++) {

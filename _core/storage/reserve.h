@@ -8,9 +8,3 @@ nd_status nd_reserve_span(nd_storage *storage, int fd, nd_span span);
 
 /* Reserves only the pages that hold elements, so that writing a column does not fill in the file. */
 nd_status nd_reserve_array(const nd_array *x, nd_file_state file);
-
-/* Takes the faults that reading `span` would, in one call. It suits any memory, whoever owns it. */
-void nd_fault_in_for_reading(nd_span span);
-
-/* False if reading the byte would be a SIGBUS; true if it would not, or if the system cannot say. */
-bool nd_is_readable(const char *byte);

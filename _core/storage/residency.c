@@ -1,15 +1,6 @@
 #include "residency.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "registry.h"
-
-#ifndef MADV_PAGEOUT
-#define MADV_PAGEOUT 21
-#endif
 
 #define CHECK_EVERY (16 * ND_MIB)
 #define RECENT_PLACES 8 /* a thread works on this many operands at most */
@@ -27,33 +18,21 @@ int64_t nd_residency_window(void) { return nd_clamp(nd_memory_limit() / 8, 32 * 
 
 static int64_t room_for_tables(void) { return nd_memory_room() / 2; }
 
-/* The file pages mapped into this process, in bytes, or -1. */
-static int64_t resident_file_bytes(void) {
-    char text[128];
-    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return -1;
-    ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    long long pages;
-    return sscanf(text, "%*s %*s %lld", &pages) == 1 ? pages * sysconf(_SC_PAGESIZE) : -1;
-}
-
-/* MADV_DONTNEED would discard what was written to a private mapping. MADV_PAGEOUT does not, but it also empties the
- * page cache, so it gets only the pages that we ourselves brought in. */
+/* Paging out is the only safe way with a private mapping, and is dear, so it gets only what we ourselves brought in. */
 static void release(nd_storage *storage, bool everything) {
     int64_t begin = nd_max(atomic_exchange(&storage->residency.visited_begin, INT64_MAX), 0);
     int64_t end = nd_min(atomic_exchange(&storage->residency.visited_end, 0), storage->size);
     if (everything) kept -= atomic_exchange(&storage->residency.kept, 0);
     if (everything && !nd_is_private(storage)) begin = 0, end = storage->size;
     if (begin < end && storage->kind != ND_BORROWED_PRIVATE)
-        madvise(storage->data + begin, (size_t)(end - begin), nd_is_private(storage) ? MADV_PAGEOUT : MADV_DONTNEED);
+        nd_pages_advise(storage->data + begin, end - begin,
+                        nd_is_private(storage) ? ND_ADVISE_PAGE_OUT : ND_ADVISE_UNMAP);
 }
 
 static int64_t release_all(nd_storage *first, bool everything) {
     for (nd_storage *storage = first; storage; storage = storage->registry.next) release(storage, everything);
     releases++;
-    return resident_file_bytes();
+    return nd_pages_of_files_resident();
 }
 
 /* Releasing whole mappings is slow once they are large, so it is done only when what was announced proves not to
@@ -61,7 +40,7 @@ static int64_t release_all(nd_storage *first, bool everything) {
 static void make_room(int64_t coming) {
     nd_storage *first = nd_registry_lock();
     int64_t window = nd_residency_window(), tables = nd_min(kept, room_for_tables());
-    int64_t resident = resident_file_bytes();
+    int64_t resident = nd_pages_of_files_resident();
     baseline = nd_min(baseline, resident);
     if (resident < 0 || resident + coming - baseline > window + tables) {
         resident = release_all(first, false);

@@ -1,13 +1,10 @@
 #include "spill.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/pool.h"
 #include "residency.h"
@@ -48,11 +45,7 @@ static nd_status create(int64_t size, int *fd, char **name) {
 }
 
 static nd_status map(nd_storage *storage, int fd, const char *name) {
-    char *data = mmap(storage->data, (size_t)storage->size, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_NORESERVE | (storage->data ? MAP_FIXED : 0), fd, 0);
-    if (data == MAP_FAILED) return nd_fail_os(errno, "cannot map %s of %s", nd_format_size(storage->size).text, name);
-    storage->data = data;
-    return ND_OK;
+    return nd_pages_map_file(&storage->data, storage->size, ND_PAGES_SHARED, fd, 0, name);
 }
 
 nd_status nd_spill(nd_storage *storage, bool reserve) {
@@ -63,7 +56,7 @@ nd_status nd_spill(nd_storage *storage, bool reserve) {
     nd_status status = reserve ? nd_file_allocate(fd, 0, storage->size, name) : ND_OK;
     if (status == ND_OK) status = nd_file_open(&storage->file, fd, true, name);
     if (status == ND_OK) status = map(storage, fd, name);
-    close(fd);
+    nd_descriptor_close(fd);
     free(name);
     return status;
 }
@@ -94,7 +87,7 @@ nd_status nd_spill_again(nd_storage *storage) {
         storage->in_huge_pages = storage->reservation.complete = false;
         free(atomic_exchange(&storage->reservation.pages, NULL));
     }
-    close(fd);
+    nd_descriptor_close(fd);
     free(name);
     return status;
 }

@@ -1,10 +1,6 @@
-#include "storage.h"
+#include "lifetime.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "fork.h"
 #include "registry.h"
@@ -68,13 +64,11 @@ nd_status nd_storage_allocate(nd_storage **result, int64_t size, nd_fill fill) {
     return ND_OK;
 }
 
-/* A read-only mapping is private too, so that nd_export can absorb a stray write. */
 static nd_status map_descriptor(nd_storage *storage, int fd) {
-    int protection = storage->kind == ND_MAPPED_READ_ONLY ? PROT_READ : PROT_READ | PROT_WRITE;
-    int sharing = storage->kind == ND_MAPPED_SHARED ? MAP_SHARED : MAP_PRIVATE;
-    storage->data = mmap(NULL, (size_t)storage->size, protection, sharing | MAP_NORESERVE, fd, storage->file_offset);
-    if (storage->data != MAP_FAILED) return ND_OK;
-    return nd_fail_os(errno, "cannot map %s of %s", nd_format_size(storage->size).text, storage->file.name);
+    nd_page_mode mode = storage->kind == ND_MAPPED_SHARED    ? ND_PAGES_SHARED
+                        : storage->kind == ND_MAPPED_PRIVATE ? ND_PAGES_PRIVATE
+                                                             : ND_PAGES_READ_ONLY;
+    return nd_pages_map_file(&storage->data, storage->size, mode, fd, storage->file_offset, storage->file.name);
 }
 
 static nd_status map_file(nd_storage *storage, int fd, const char *name) {
@@ -93,9 +87,9 @@ static nd_status map_again(nd_storage *storage, const nd_file *file) {
     ND_TRY(nd_file_alias(&storage->file, file));
     nd_file_state state = nd_file_examine(file);
     if (state.fd >= 0) return map_descriptor(storage, state.fd);
-    int fd = state.size >= 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = nd_file_reopen(file);
     nd_status status = map_descriptor(storage, fd);
-    if (fd >= 0) close(fd);
+    nd_descriptor_close(fd);
     return status;
 }
 
@@ -129,7 +123,7 @@ static void free_on_disk(nd_storage *storage) {
     if (nd_is_borrowed(storage)) {
         storage->end_loan(storage->loan);
     } else {
-        munmap(storage->data, (size_t)storage->size);
+        nd_pages_unmap(storage->data, storage->size);
         nd_file_close(&storage->file);
     }
 }
@@ -144,6 +138,5 @@ void nd_storage_free(nd_storage *storage) {
 }
 
 nd_status nd_storage_flush(const nd_storage *storage) {
-    if (!nd_on_disk(storage) || msync(storage->data, (size_t)storage->size, MS_SYNC) == 0) return ND_OK;
-    return nd_fail_os(errno, "cannot flush %s", storage->file.name);
+    return nd_on_disk(storage) ? nd_pages_flush(storage->data, storage->size, storage->file.name) : ND_OK;
 }

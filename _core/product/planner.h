@@ -3,7 +3,7 @@
 
 #include "kernels/kernels.h"
 #include "geometry/plan.h"
-#include "product.h"
+#include "problem.h"
 #include "access/stream.h"
 
 typedef enum { ND_ENGINE_BLAS, ND_ENGINE_ROWS, ND_ENGINE_DOTS, ND_ENGINE_GRAM } nd_engine;
