@@ -9,8 +9,8 @@ import pytest
 from support import assert_same, needs_ml_dtypes, needs_numpy_2, values
 
 import nd64 as nd
-from nd64 import _numpy_protocols
-from nd64._numpy_functions import FUNCTIONS
+from nd64._interop import numpy_protocols as _numpy_protocols
+from nd64._interop.numpy_functions import FUNCTIONS
 
 # x is (4, 6), v is (6,), n is v's size in small integers, s is positive definite, and h is x with a NaN.
 REDUCTIONS = ["all", "any", "amax", "amin", "max", "mean", "median", "min", "prod", "std", "sum", "var"]

@@ -18,7 +18,7 @@ cdef class FileBehind:
 
 
 cdef FileBehind find_file(nd_span mapping):
-    from nd64._mappings import mapped_file
+    from nd64._interop.mappings import mapped_file
 
     cdef FileBehind behind = FileBehind.__new__(FileBehind)
     behind.mapping = mapping

@@ -114,7 +114,7 @@ cpdef object as_numpy(object obj, dtype=None):
     if isinstance(obj, CONTAINERS):
         return np.asarray(with_plain_items(obj, 0), dtype)
     if is_tensor(obj):
-        from nd64._pytorch import values_of
+        from nd64._interop.pytorch import values_of
 
         obj = values_of(obj)
     obj = np.asanyarray(obj, dtype)

@@ -10,26 +10,8 @@ from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._array import NDArray
-from nd64._batches import batches
-from nd64._blocks import map_blocks
-from nd64._config import config, show_config
-from nd64._conversion import array, asarray, from_dlpack
-from nd64._creation import (
-    empty,
-    empty_like,
-    eye,
-    full,
-    full_like,
-    meshgrid,
-    ones,
-    ones_like,
-    tril,
-    triu,
-    zeros,
-    zeros_like,
-)
-from nd64._dtypes import (
+from nd64._base.array import NDArray
+from nd64._base.dtypes import (
     astype,
     can_cast,
     complex64,
@@ -50,8 +32,27 @@ from nd64._dtypes import (
     uint32,
     uint64,
 )
-from nd64._dtypes import bool_ as bool
-from nd64._elementwise import (
+from nd64._base.dtypes import bool_ as bool
+from nd64._base.info import __array_namespace_info__
+from nd64._batches import batches
+from nd64._interop.numpy_fallback import FallbackWarning
+from nd64._ops.blocks import map_blocks
+from nd64._ops.conversion import array, asarray, from_dlpack
+from nd64._ops.creation import (
+    empty,
+    empty_like,
+    eye,
+    full,
+    full_like,
+    meshgrid,
+    ones,
+    ones_like,
+    tril,
+    triu,
+    zeros,
+    zeros_like,
+)
+from nd64._ops.elementwise import (
     abs,
     acos,
     acosh,
@@ -121,18 +122,16 @@ from nd64._elementwise import (
     trunc,
     where,
 )
-from nd64._histograms import bincount, histogram
-from nd64._indexing import take, take_along_axis
-from nd64._info import __array_namespace_info__
-from nd64._joining import concat, repeat, roll, stack, tile
-from nd64._numpy_fallback import FallbackWarning
-from nd64._products import dot, matmul, tensordot, vecdot
-from nd64._quantiles import median, quantile
-from nd64._ranges import arange, linspace
-from nd64._searching import argmax, argmin, count_nonzero, nonzero, searchsorted
-from nd64._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from nd64._sorting import argsort, sort, top_k
-from nd64._statistics import (
+from nd64._ops.histograms import bincount, histogram
+from nd64._ops.indexing import take, take_along_axis
+from nd64._ops.joining import concat, repeat, roll, stack, tile
+from nd64._ops.products import dot, matmul, tensordot, vecdot
+from nd64._ops.quantiles import median, quantile
+from nd64._ops.ranges import arange, linspace
+from nd64._ops.searching import argmax, argmin, count_nonzero, nonzero, searchsorted
+from nd64._ops.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from nd64._ops.sorting import argsort, sort, top_k
+from nd64._ops.statistics import (
     cumulative_prod,
     cumulative_sum,
     max,
@@ -149,8 +148,8 @@ from nd64._statistics import (
     sum,
     var,
 )
-from nd64._utility import all, allclose, any, diff
-from nd64._views import (
+from nd64._ops.utility import all, allclose, any, diff
+from nd64._ops.views import (
     broadcast_arrays,
     broadcast_shapes,
     broadcast_to,
@@ -164,10 +163,11 @@ from nd64._views import (
     transpose,
     unstack,
 )
+from nd64._runtime.settings import config, show_config
 
 # threadpoolctl has no plugins to discover, so it must be told now. A program without it needs no controller.
 with _suppress(ImportError):
-    _import_module("nd64._threadpoolctl")
+    _import_module("nd64._interop.threadpoolctl")
 
 __version__ = _core.VERSION
 __array_api_version__ = "2025.12"
@@ -175,7 +175,7 @@ newaxis = None
 
 if TYPE_CHECKING:
     from nd64 import fft, linalg, random
-    from nd64._typing import DType as _DType
+    from nd64._base.typing import DType as _DType
     from nd64.io import FormatError, append, create, inspect, load, save
 
     bfloat16: _DType

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._blocks import with_common_rows
-from nd64._indexing import take
+from nd64._ops.blocks import with_common_rows
+from nd64._ops.indexing import take
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike
     from nd64.random import Seed
 
 Batch = tuple["NDArray", ...]

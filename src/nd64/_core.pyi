@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from nd64._array import NDArray
-from nd64._typing import ArrayLike, Axes, DType, DTypeLike, Out, Shape
+from nd64._base.array import NDArray
+from nd64._base.typing import ArrayLike, Axes, DType, DTypeLike, Out, Shape
 
 VERSION: str
 OPTIONAL_DTYPES: tuple[str, ...]

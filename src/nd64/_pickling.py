@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nd64 import _core
-from nd64._dtypes import uint8
+from nd64._base.dtypes import uint8
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
+    from nd64._base.array import NDArray
 
 
 def reduce(x: NDArray, protocol: int) -> tuple[Any, ...]:

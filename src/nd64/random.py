@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 
 from nd64 import _core
-from nd64._dtypes import bool_, finfo, float32, float64, iinfo, int64, uint64
-from nd64._elementwise import isfinite, where
-from nd64._indexing import take
-from nd64._sorting import argsort
-from nd64._views import broadcast_shapes, broadcast_to, reshape
+from nd64._base.dtypes import bool_, finfo, float32, float64, iinfo, int64, uint64
+from nd64._ops.elementwise import isfinite, where
+from nd64._ops.indexing import take
+from nd64._ops.sorting import argsort
+from nd64._ops.views import broadcast_shapes, broadcast_to, reshape
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, DType, DTypeLike, Out, Shape
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DType, DTypeLike, Out, Shape
 
 __all__ = ["Generator", "default_rng"]
 

@@ -56,7 +56,7 @@ def test_bad_arguments():
 def test_lanes_whose_work_space_does_not_fit(name, n, rng, monkeypatch):
     """Short lanes stand in for those that tests/system transforms under a real limit."""
     monkeypatch.setattr("nd64.fft.lane_fits", lambda n: False)
-    monkeypatch.setattr("nd64._fft_long.PART_POINTS", 256)
+    monkeypatch.setattr("nd64.fft._long.PART_POINTS", 256)
     for dtype, (norm, length) in itertools.product(
         dtypes_for(name), [("backward", n), ("ortho", 99), ("forward", n + 5)]
     ):

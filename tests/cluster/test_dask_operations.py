@@ -15,7 +15,7 @@ from support import assert_same, native_only, run_python, values
 
 import nd64 as nd
 import nd64.dask
-from nd64 import _numpy_protocols
+from nd64._interop import numpy_protocols as _numpy_protocols
 
 # Each runs on a Dask array and on a NumPy array.
 OPERATIONS = [

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from nd64._config import config
+from nd64._runtime.settings import config
 
 from . import _check, _config, _convert, _demo, _gram, _inspect
 from ._terminal import complain

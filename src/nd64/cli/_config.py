@@ -2,7 +2,7 @@
 
 import argparse
 
-from nd64._config import show_config
+from nd64._runtime.settings import show_config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from nd64._config import config, format_size
+from nd64._runtime.settings import config, format_size
 from nd64.io._convert import convert
 from nd64.io._elements import ELEMENTS
 from nd64.io._formats import FORMATS

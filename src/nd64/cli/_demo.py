@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nd64._config import available_memory, format_size
-from nd64._conversion import asarray
 from nd64._core import memory_room
-from nd64._creation import ones
+from nd64._ops.conversion import asarray
+from nd64._ops.creation import ones
+from nd64._runtime.settings import available_memory, format_size
 from nd64.linalg import syrk
 
 from ._terminal import say

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from nd64._array import NDArray
-from nd64._config import available_memory, format_size
+from nd64._base.array import NDArray
 from nd64._core import memory_room
+from nd64._runtime.settings import available_memory, format_size
 from nd64.io import save
 from nd64.io._create import creating_npy
 from nd64.io._formats import names_plain_npy, warn_if_misnamed

@@ -17,7 +17,7 @@ from distributed.client import FutureCancelledError
 from distributed.comm.addressing import get_address_host_port
 from distributed.comm.core import connect
 
-from nd64._config import format_size
+from nd64._runtime.settings import format_size
 from nd64.dask._load import in_chunks, locate
 from nd64.io import save
 from nd64.io._formats import names_plain_npy

@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import json
 
-from nd64._config import format_size
+from nd64._runtime.settings import format_size
 from nd64.io import FileInfo, TensorInfo, inspect
 from nd64.io._errors import quote
 

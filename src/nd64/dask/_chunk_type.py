@@ -15,11 +15,11 @@ from dask.task_spec import Task
 from dask.tokenize import normalize_token
 
 import _nd64_dask_sizeof
-from nd64._array import NDArray
-from nd64._blocks import blocks
-from nd64._conversion import asarray
-from nd64._creation import empty
-from nd64._typing import DTypeLike
+from nd64._base.array import NDArray
+from nd64._base.typing import DTypeLike
+from nd64._ops.blocks import blocks
+from nd64._ops.conversion import asarray
+from nd64._ops.creation import empty
 
 
 def meta(ndim: int, dtype: DTypeLike) -> NDArray:

@@ -10,8 +10,8 @@ import dask.array as da
 from dask.task_spec import DataNode, Task
 
 from nd64 import _core
-from nd64._array import NDArray
-from nd64._conversion import asarray
+from nd64._base.array import NDArray
+from nd64._ops.conversion import asarray
 
 from ._chunk_type import meta
 from ._workers import fit_cluster, fit_this_worker

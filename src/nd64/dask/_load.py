@@ -11,9 +11,9 @@ import dask.array as da
 from dask.tokenize import tokenize
 
 from nd64 import _core
-from nd64._array import NDArray
-from nd64._dtypes import float32
-from nd64._typing import DType
+from nd64._base.array import NDArray
+from nd64._base.dtypes import float32
+from nd64._base.typing import DType
 from nd64.io import FormatError
 from nd64.io._contents import Contents
 from nd64.io._elements import ELEMENTS

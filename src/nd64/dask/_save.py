@@ -16,7 +16,7 @@ from dask.core import flatten
 from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
 
-from nd64._conversion import asarray
+from nd64._ops.conversion import asarray
 from nd64.io import _npy
 from nd64.io._atomic import replacing
 from nd64.io._disk import reserve

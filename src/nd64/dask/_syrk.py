@@ -18,14 +18,15 @@ from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 
-from nd64 import _core, _products
-from nd64._array import NDArray
-from nd64._conversion import asarray
-from nd64._creation import empty
-from nd64._dtypes import complex128, float64, inexact_dtype
-from nd64._joining import stack
-from nd64._typing import DType
-from nd64._views import matrix_transpose
+from nd64 import _core
+from nd64._base.array import NDArray
+from nd64._base.dtypes import complex128, float64, inexact_dtype
+from nd64._base.typing import DType
+from nd64._ops import products as _products
+from nd64._ops.conversion import asarray
+from nd64._ops.creation import empty
+from nd64._ops.joining import stack
+from nd64._ops.views import matrix_transpose
 
 from ._chunk_type import graph_on, meta, require_known_shape
 from ._workers import fit_cluster, fit_this_worker

@@ -11,8 +11,8 @@ from contextlib import suppress
 
 from distributed import Client, SpecCluster, Worker, WorkerPlugin, default_client, get_worker
 
-from nd64 import _host
-from nd64._config import config
+from nd64._runtime import host as _host
+from nd64._runtime.settings import config
 
 # Dask spills at 70% of a worker's limit and pauses it at 80%. Our arrays, with the blocks kept for reuse,
 # must leave room under that for the interpreter and for pages of mapped files.

@@ -6,8 +6,8 @@ precision: float32 for the smaller floats, and float64 for integers. `LinAlgErro
 
 from numpy.linalg import LinAlgError
 
-from nd64._products import gemm, matmul, syrk, tensordot, vecdot
-from nd64._views import diagonal, matrix_transpose
+from nd64._ops.products import gemm, matmul, syrk, tensordot, vecdot
+from nd64._ops.views import diagonal, matrix_transpose
 from nd64.linalg._decompositions import (
     EighResult,
     EigResult,

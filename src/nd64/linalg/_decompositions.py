@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nd64 import _core
-from nd64._dtypes import complex64, real_dtype
-from nd64._elementwise import conj
+from nd64._base.dtypes import complex64, real_dtype
+from nd64._ops.elementwise import conj
 from nd64.linalg._stacks import (
     LAPACK_LIMIT,
     as_matrices,
@@ -22,8 +22,8 @@ from nd64.linalg._stacks import (
 from nd64.linalg._tall import Shortening, is_oblong, is_tall, prepared, shortened
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, Out
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, Out
 
 
 class EighResult(NamedTuple):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from numpy.linalg import LinAlgError
 
 from nd64 import _core
-from nd64._dtypes import finfo, int64, real_dtype
-from nd64._elementwise import conj, divide, multiply
-from nd64._products import gemm
-from nd64._searching import count_nonzero
-from nd64._views import broadcast_shapes
+from nd64._base.dtypes import finfo, int64, real_dtype
+from nd64._ops.elementwise import conj, divide, multiply
+from nd64._ops.products import gemm
+from nd64._ops.searching import count_nonzero
+from nd64._ops.views import broadcast_shapes
 from nd64.linalg._decompositions import bounded_singular_values, reduced_triplets
 from nd64.linalg._norms import vector_norm
 from nd64.linalg._stacks import (
@@ -28,8 +28,8 @@ from nd64.linalg._stacks import (
 from nd64.linalg._tall import Shortening, is_tall, prepared, shortened
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, DType, Out
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DType, Out
 
 _LONGEST_COUNTED_SIDE = 128
 

@@ -8,15 +8,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from nd64 import _core
-from nd64._blocks import BLOCK_ELEMENTS, blocks
-from nd64._dtypes import astype, complex128, float64, inexact_dtype, real_dtype
-from nd64._views import along, moveaxis, reshape
+from nd64._base.dtypes import astype, complex128, float64, inexact_dtype, real_dtype
+from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
+from nd64._ops.views import along, moveaxis, reshape
 from nd64.linalg._decompositions import singular_values
 from nd64.linalg._stacks import as_matrices
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, Axes, DType, Out
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, Axes, DType, Out
 
 _COMBINING = {"sum": "add", "max": "maximum", "min": "minimum"}
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from numpy.linalg import LinAlgError
 
 from nd64 import _core
-from nd64._config import format_size
-from nd64._dtypes import finfo, float32, float64, inexact_dtype, real_dtype
-from nd64._views import broadcast_shapes
+from nd64._base.dtypes import finfo, float32, float64, inexact_dtype, real_dtype
+from nd64._ops.views import broadcast_shapes
+from nd64._runtime.settings import format_size
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, DType
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DType
 
 _SMALL_BYTES = 16 << 20  # granted even at the memory limit, as other scratch is
 _SAFE_IN_FLOAT32 = 2.0**124

@@ -6,9 +6,9 @@ import operator
 from typing import TYPE_CHECKING, NamedTuple
 
 from nd64 import _core
-from nd64._dtypes import int64, is_inexact, real_dtype
-from nd64._elementwise import multiply
-from nd64._products import matmul, scaling_dtype
+from nd64._base.dtypes import int64, is_inexact, real_dtype
+from nd64._ops.elementwise import multiply
+from nd64._ops.products import matmul, scaling_dtype
 from nd64.linalg._stacks import (
     as_matrices,
     as_square_matrices,
@@ -21,8 +21,8 @@ from nd64.linalg._stacks import (
 )
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, DType, Out
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DType, Out
 
 
 class SlogdetResult(NamedTuple):

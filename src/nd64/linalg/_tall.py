@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._blocks import BLOCK_ELEMENTS, blocks
-from nd64._products import matmul
-from nd64._views import reshape
+from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
+from nd64._ops.products import matmul
+from nd64._ops.views import reshape
 from nd64.linalg._stacks import copy_to_columns, empty_columns, require_lapack_size, require_memory, with_headroom
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import DType
+    from nd64._base.array import NDArray
+    from nd64._base.typing import DType
 
 # With blocks of this size, what rounding leaves of a repeated column stays under the default cutoff for the rank.
 _BLOCK_ROWS = 512

@@ -6,16 +6,16 @@ import math
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._blocks import blocks
-from nd64._dtypes import astype, finfo, float32, is_inexact
-from nd64._elementwise import isfinite, multiply, subtract
-from nd64._statistics import sum
-from nd64._views import broadcast_shapes, broadcast_to, diagonal, moveaxis
+from nd64._base.dtypes import astype, finfo, float32, is_inexact
+from nd64._ops.blocks import blocks
+from nd64._ops.elementwise import isfinite, multiply, subtract
+from nd64._ops.statistics import sum
+from nd64._ops.views import broadcast_shapes, broadcast_to, diagonal, moveaxis
 from nd64.linalg._stacks import as_matrices
 
 if TYPE_CHECKING:
-    from nd64._array import NDArray
-    from nd64._typing import ArrayLike, DTypeLike, Out
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DTypeLike, Out
 
 _CROSSED_AT_ONCE = 1 << 17
 

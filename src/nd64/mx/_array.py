@@ -13,7 +13,7 @@ import numpy as np
 
 import nd64 as nd
 from nd64 import _core
-from nd64._typing import Axes, DTypeLike
+from nd64._base.typing import Axes, DTypeLike
 
 from ._context import Context, check_context, cpu
 from ._scope import out_of_scope

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from nd64 import _core
-from nd64._typing import Axes
+from nd64._base.typing import Axes
 
 _KEEP, _INFER, _KEEP_REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
 

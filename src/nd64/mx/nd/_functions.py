@@ -5,7 +5,7 @@ from typing import Any
 
 import nd64 as nd
 from nd64 import _core
-from nd64._typing import DType, DTypeLike, Shape
+from nd64._base.typing import DType, DTypeLike, Shape
 from nd64.io._open import File
 
 from .._array import NDArray, deliver, unwrap

@@ -1,0 +1,1 @@
+"""What an array is: the class, its dtypes and its device."""

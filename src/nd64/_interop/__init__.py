@@ -1,0 +1,1 @@
+"""Other libraries: NumPy's protocols, DLPack, PyTorch and threadpoolctl."""

@@ -1,0 +1,1 @@
+"""The functions of the namespace, a module for each subject."""

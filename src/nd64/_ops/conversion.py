@@ -1,0 +1,87 @@
+"""Making arrays of Python's values and of other libraries' arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nd64 import _core
+from nd64._base.device import check_device
+from nd64._interop import pytorch as _pytorch
+
+if TYPE_CHECKING:
+    from nd64._base.array import NDArray
+    from nd64._base.typing import Device, DTypeLike
+
+_PYTHON_VALUES = (bool, int, float, complex, list, tuple, range)
+
+
+def _view_of(obj: Any) -> np.ndarray[Any, Any]:
+    """Few objects can be asked whether converting them copies, but two copies never lie at one address."""
+
+    def convert() -> np.ndarray[Any, Any]:
+        try:
+            return _core.as_numpy(obj.__array__(copy=False))
+        except (AttributeError, TypeError):  # no such method, or one from before NumPy 2
+            return _core.as_numpy(obj)
+
+    if _core.is_tensor(obj):
+        if _pytorch.is_stored_plainly(obj):
+            return _core.as_numpy(obj)
+    elif (view := convert()).ctypes.data == convert().ctypes.data:
+        return view
+    raise ValueError(f"asarray: this {type(obj).__name__} cannot become an array without a copy")
+
+
+def asarray(
+    obj: Any, /, *, dtype: DTypeLike | None = None, device: Device | None = None, copy: bool | None = None
+) -> NDArray:
+    """Make an array of `obj`, sharing its memory where that is possible.
+
+    `copy=True` always copies. `copy=False` raises ValueError if a copy is needed, as it is for Python values, another
+    dtype, or the other byte order. A masked array that hides any value raises ValueError.
+    """
+    check_device("asarray", device)
+    if type(obj) in _PYTHON_VALUES:
+        if copy is False:
+            raise ValueError(f"asarray: a Python {type(obj).__name__} cannot become an array without a copy")
+        return _core.asarray(obj) if dtype is None else _core.as_values(obj, dtype)
+    if not isinstance(obj, _core.Array):
+        obj = memoryview(obj) if isinstance(obj, bytes) else obj
+        obj = _view_of(obj) if copy is False and not isinstance(obj, np.ndarray) else _core.as_numpy(obj)
+    foreign = not obj.dtype.isnative
+    cast = dtype is not None and _core.dtype(dtype) != _core.dtype(obj.dtype)
+    if copy is False and (foreign or cast):
+        raise ValueError(
+            f"asarray: {obj.dtype} cannot become {_core.dtype(obj.dtype if dtype is None else dtype)} without a copy"
+        )
+    x = _core.asarray(obj)
+    return _core.copy(x, dtype) if cast or (copy and not foreign) else x
+
+
+def array(obj: Any, dtype: DTypeLike | None = None) -> NDArray:
+    """Make an array that is a copy of `obj`. Past the memory limit, blocks of zeros in it take no disk space."""
+    return asarray(obj, dtype=dtype, copy=True)
+
+
+def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> NDArray:
+    """View another library's array through DLPack, or copy it if `copy` is true.
+
+    `copy=False` raises BufferError if a copy is needed.
+    """
+    check_device("from_dlpack", device)
+    _core.refuse_masked("from_dlpack", x)
+    if isinstance(x, _core.Array) or (copy and isinstance(x, np.ndarray)):
+        return array(x) if copy else _core.asarray(x)[...]
+    is_tensor = _core.is_tensor(x)
+    if is_tensor:
+        x = _pytorch.exportable(x, copy)
+    # A producer's copy lies outside the memory limit, so one that can always lend its memory is not asked for it.
+    asked = None if copy and is_tensor else copy
+    try:
+        capsule = x.__dlpack__(max_version=(1, 0), dl_device=device and (1, 0), copy=asked)
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = x.__dlpack__()
+    view = _core.from_dlpack(capsule, x)
+    return _core.copy(view) if copy else view

@@ -1,0 +1,218 @@
+"""Products. Each is within 128 eps of the sum of its terms' magnitudes, whatever the length of the summed axis."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from nd64 import _core
+from nd64._base.dtypes import float32, float64, inexact_dtype, is_inexact
+from nd64._ops.elementwise import multiply
+from nd64._ops.file_order import walkable
+from nd64._ops.views import along, broadcast_shapes, broadcast_to, is_same_view, matrix_transpose, moveaxis, reshape
+
+if TYPE_CHECKING:
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, DType, Out
+
+_LARGEST_REARRANGED_BYTES = 32 << 20
+
+
+def _product_shape(operation: str, a: NDArray, b: NDArray, given: tuple[NDArray, NDArray]) -> tuple[int, ...]:
+    """The shape of `a @ b` for stacks of matrices. Errors speak of the operands as they were `given`."""
+    left, right = a.shape, b.shape
+    if left[-1] != right[-2]:
+        raise ValueError(f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the contracted axis")
+    try:
+        batch = left[:-2] if left[:-2] == right[:-2] else broadcast_shapes(left[:-2], right[:-2])
+    except ValueError:
+        raise ValueError(
+            f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the batch axes"
+        ) from None
+    return (*batch, left[-2], right[-1])
+
+
+def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *operands: NDArray) -> _core.Result:
+    return _core.Result(operation, out, shape, dtype, operands, exact=not is_inexact(dtype))
+
+
+def _one_after_another(stack: NDArray) -> NDArray:
+    """The stack, or a copy if it is a long file in which the matrices are interleaved."""
+    if stack.ndim == 2 or not _core.is_long_file(stack):
+        return stack
+    steps = [abs(stride) if extent > 1 else 0 for extent, stride in zip(stack.shape, stack.strides, strict=True)]
+    return walkable(stack) if any(0 < step < max(steps[-2:]) for step in steps[:-2]) else stack
+
+
+def _multiply(
+    operation: str,
+    out: NDArray,
+    a: NDArray,
+    b: NDArray,
+    dtype: DType,
+    alpha: complex = 1.0,
+    accumulate: bool = False,
+    conjugate_a: bool = False,
+) -> None:
+    left = _one_after_another(a)
+    is_gram = left is not a and is_same_view(matrix_transpose(a), b) and a.dtype == b.dtype
+    right = matrix_transpose(left) if is_gram else _one_after_another(b)
+    _core.multiply_matrices(operation, out, left, right, dtype, alpha, accumulate, conjugate_a)
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
+    """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right."""
+    x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    if out is None and (product := _core.multiply_alike(x1, x2)) is not None:
+        return product
+    if x1.ndim == 0 or x2.ndim == 0:
+        raise ValueError(f"matmul: shapes {x1.shape} and {x2.shape} must each have at least one axis")
+    a, b = x1 if x1.ndim > 1 else x1[None], x2 if x2.ndim > 1 else x2[:, None]
+    full = _product_shape("matmul", a, b, (x1, x2))
+    shape = full[:-2] + full[-2:-1] * (a is x1) + full[-1:] * (b is x2)
+    dtype = _core.result_dtype("matmul", a, b)
+    result = _result_for("matmul", out, shape, dtype, a, b)
+    _multiply("matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype)
+    return result.done()
+
+
+def _as_matrices(operation: str, x: ArrayLike, transpose: bool) -> NDArray:
+    x = _core.asarray(x)
+    if x.ndim < 2:
+        raise ValueError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
+    return matrix_transpose(x) if transpose else x
+
+
+def scaling_dtype(operation: str, dtype: DType, *scales: complex) -> DType:
+    """The dtype to compute a result of `dtype` in: at least single precision, and one that holds the scales."""
+    fit_single = all(scale == 0 or 2.0**-126 <= abs(scale) <= 2.0**127 for scale in scales)
+    return _core.result_dtype(operation, dtype, float32 if fit_single else float64)
+
+
+def _scaled_product(
+    operation: str, a: NDArray, b: NDArray, c: NDArray | None, alpha: complex, beta: complex, out: Out
+) -> NDArray:
+    alpha, beta = (_core.item(_core.asarray(scale)) for scale in (alpha, beta))
+    shape = _product_shape(operation, a, b, (a, b))
+    operands = (a, b, alpha) if c is None else (a, b, alpha, c, beta)
+    dtype = inexact_dtype(_core.result_dtype(operation, *operands))
+    if c is not None:
+        shape = (*broadcast_shapes(shape[:-2], c.shape[:-2]), *shape[-2:])
+        c = broadcast_to(c, shape)
+    result = _result_for(operation, out, shape, dtype, a, b)
+    working, total = scaling_dtype(operation, dtype, alpha, beta), result.array
+    accumulate = c is not None and beta != 0  # as in BLAS, a beta of zero ignores even NaN in c
+    if c is not None and accumulate:
+        if total.itemsize < working.itemsize and (beta != 1 or c.dtype != total.dtype):
+            total = _core.empty(operation, shape, working)  # beta * c could overflow the result, though the sum fits
+        if beta == 1:
+            _core.assign(total, c)
+        else:
+            multiply(c, _core.as_values(beta, working), out=total)
+    _multiply(operation, total, a, b, working, alpha, accumulate)
+    _core.assign(result.array, total)
+    return result.done()
+
+
+def gemm(
+    a: ArrayLike,
+    b: ArrayLike,
+    c: ArrayLike | None = None,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    alpha: complex = 1.0,
+    beta: complex = 1.0,
+    *,
+    out: Out = None,
+) -> NDArray:
+    """`alpha * op(a) @ op(b) + beta * c`, where op transposes on request, over stacks that broadcast.
+
+    `out` may be `c`. Integers give float64.
+    """
+    a, b = _as_matrices("gemm", a, transpose_a), _as_matrices("gemm", b, transpose_b)
+    return _scaled_product("gemm", a, b, None if c is None else _core.asarray(c), alpha, beta, out)
+
+
+def syrk(a: ArrayLike, transpose: bool = False, alpha: complex = 1.0, *, out: Out = None) -> NDArray:
+    """The Gram matrix `alpha * a @ a.T`, or `alpha * a.T @ a` if `transpose`, of each matrix in a stack.
+
+    Both triangles are filled and exactly equal. Complex values are not conjugated. Integers give float64.
+    """
+    a = _as_matrices("syrk", a, transpose)
+    return _scaled_product("syrk", a, matrix_transpose(a), None, alpha, 0, out)
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
+    """The sum of `conj(x1) * x2` along an axis. The other axes broadcast."""
+    x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    a, b = (moveaxis(x, _core.normalize_axis("vecdot", axis, x.ndim), -1) for x in (x1, x2))
+    a, b = a[..., None, :], b[..., None]
+    dtype = _core.result_dtype("vecdot", a, b)
+    result = _result_for("vecdot", out, _product_shape("vecdot", a, b, (x1, x2))[:-2], dtype, a, b)
+    _multiply("vecdot", result.array[..., None, None], a, b, dtype, conjugate_a=True)
+    return result.done()
+
+
+def _as_stack(x: NDArray, summed: int) -> NDArray | None:
+    """A view as (..., rows, depth) that joins the last `summed` axes, and as many before them as it can."""
+    free = x.shape[: x.ndim - summed]
+    for kept in range(max(len(free), 1)):
+        view = _core.reshaped(x, (*free[:kept], math.prod(free[kept:]), math.prod(x.shape[len(free) :])))
+        if view is not None:
+            return view
+    return None
+
+
+def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType) -> None:
+    """Sum over the last axes of both. If they cannot be seen as one axis, halve them until a copy is small."""
+    left, right = _as_stack(a, summed), _as_stack(b, summed)
+    if left is not None and right is not None:
+        batch = right.ndim - 2
+        split = reshape(target, (*left.shape[:-1], *right.shape[:-1]), copy=False)
+        left = left[(..., *[None] * batch, slice(None), slice(None))]
+        _multiply("tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype)
+    elif (a.nbytes if left is None else 0) + (b.nbytes if right is None else 0) <= _LARGEST_REARRANGED_BYTES:
+        _contract(target, a.copy() if left is None else a, b.copy() if right is None else b, summed, dtype)
+    else:
+        cut = next(axis for axis in range(-summed, 0) if a.shape[axis] > 1)
+        halves = slice(a.shape[cut] // 2), slice(a.shape[cut] // 2, None)
+        parts = [
+            _core.empty("tensordot", target.shape, float32 if is_inexact(dtype) and dtype.itemsize < 4 else dtype)
+            for _ in halves
+        ]
+        for part, half in zip(parts, halves, strict=True):
+            _contract(part, a[along(a.ndim + cut, half)], b[along(b.ndim + cut, half)], summed, dtype)
+        _core.apply("add", target, *parts)
+
+
+def tensordot(
+    x1: ArrayLike, x2: ArrayLike, /, *, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, out: Out = None
+) -> NDArray:
+    """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
+    x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    if not isinstance(axes, Sequence):
+        if operator.index(axes) < 0:
+            raise ValueError(f"tensordot: axes must not be negative, but is {axes}")
+        axes = (range(-axes, 0), range(axes))
+    first, second = (_core.normalize_axes("tensordot", own, x.ndim) for own, x in zip(axes, (x1, x2), strict=True))
+    if [x1.shape[axis] for axis in first] != [x2.shape[axis] for axis in second]:
+        raise ValueError(
+            f"tensordot: shapes {x1.shape} and {x2.shape} differ in the contracted axes {first} and {second}"
+        )
+    summed = len(first)
+    a, b = moveaxis(x1, first, range(-summed, 0)), moveaxis(x2, second, range(-summed, 0))
+    dtype = _core.result_dtype("tensordot", a, b)
+    shape = a.shape[: a.ndim - summed] + b.shape[: b.ndim - summed]
+    result = _core.Result("tensordot", out, shape, dtype, (a, b), exact=True, contiguous=True)
+    _contract(result.array, a, b, summed, dtype)
+    return result.done()
+
+
+def dot(a: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray:
+    """NumPy's dot: the last axis of `a` with the second to last of `b`, or a plain product if either is a scalar."""
+    a, b = _core.asarray(a), _core.asarray(b)
+    if a.ndim == 0 or b.ndim == 0:
+        return multiply(a, b, out=out)
+    return matmul(a, b, out=out) if b.ndim <= 2 else tensordot(a, b, axes=(-1, -2), out=out)

@@ -1,0 +1,121 @@
+"""Sorting functions. NaN counts as the largest value, and every sort is stable."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from nd64 import _core
+from nd64._base.dtypes import bool_, iinfo, int32, int64, is_inexact
+from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
+from nd64._ops.elementwise import imag, isnan, real
+from nd64._ops.indexing import take_along_axis
+from nd64._ops.views import along, moveaxis
+
+if TYPE_CHECKING:
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, Out
+
+_LARGEST_HEAP = 1 << 16
+
+
+class TopK(NamedTuple):
+    """The result of `top_k`."""
+
+    values: NDArray
+    indices: NDArray
+
+
+def _lanes_last(x: NDArray, axis: int) -> NDArray:
+    """`x` with `axis` last, and transposed in memory if reading a lane would use only a sliver of each cache line."""
+    lanes = moveaxis(x, axis, -1)
+    step = abs(lanes.strides[-1])
+    crossed = any(
+        0 < abs(stride) < step and extent > 1 for stride, extent in zip(lanes.strides, lanes.shape, strict=True)
+    )
+    return _core.copy(lanes, None, True) if crossed and step >= 32 else lanes
+
+
+def _complex_order(lanes: NDArray, descending: bool) -> NDArray:
+    """Stable sorts from the least significant key to the most. As in NumPy, values with a NaN go last."""
+    order = argsort(imag(lanes), descending=descending)
+    has_nan = isnan(lanes)
+    for key in (real(lanes), has_nan) if has_nan.any() else (real(lanes),):
+        order = take_along_axis(order, argsort(take_along_axis(key, order), descending=descending))
+    return order
+
+
+def _counting_sort(target: NDArray, lane: NDArray, descending: bool) -> None:
+    """A long lane of small integers needs no keys at all."""
+    lowest, highest = (0, 1) if lane.dtype == bool_ else (iinfo(lane).min, iinfo(lane).max)
+    counts = _core.empty("sort", highest - lowest + 1, int64, True)
+    for block in blocks(lane.shape, 4 * BLOCK_ELEMENTS):
+        _core.tally("sort", counts, lane[block].astype(int32) - lowest if lowest else lane[block], None, None)
+    target, start = target[::-1] if descending else target, 0
+    for value, count in enumerate(counts.tolist(), lowest):
+        if count:
+            target[start : start + count] = value
+            start += count
+
+
+def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None) -> NDArray:
+    """A sorted copy. Along any axis but the last, it needs two temporaries of the same size, which may spill."""
+    x = _core.asarray(x)
+    axis = _core.normalize_axis("sort", axis, x.ndim)
+    if x.dtype.kind == "c":
+        return take_along_axis(x, argsort(x, axis=axis, descending=descending), axis=axis, out=out)
+    keys = _core.key_dtype(x.dtype)
+    direct = axis == x.ndim - 1 and keys == x.dtype
+    result = _core.Result("sort", out, x.shape, x.dtype, (x,), exact=direct, contiguous=direct)
+    lanes, target = _lanes_last(x, axis), moveaxis(result.array, axis, -1)
+    if direct:
+        _core.sort(target, lanes, descending)
+    elif keys != x.dtype and not is_inexact(x.dtype) and x.shape[axis] >= 256 << 8 * x.itemsize:
+        for lane in blocks(lanes.shape[:-1], 1):
+            _counting_sort(target[lane].reshape(-1, copy=False), lanes[lane].reshape(-1), descending)
+    else:
+        ordered = _core.empty("sort", lanes.shape, keys)
+        _core.sort(ordered, lanes, descending)
+        del lanes  # a spilled copy need not reach the disk
+        _core.assign(target, ordered)
+    return result.done()
+
+
+def _first_positions(operation: str, x: NDArray, axis: int, count: int, descending: bool, out: Out) -> NDArray:
+    direct = axis == x.ndim - 1
+    shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
+    result = _core.Result(operation, out, shape, int64, (x,), exact=direct, contiguous=direct)
+    lanes, target = _lanes_last(x, axis), moveaxis(result.array, axis, -1)
+    if x.dtype.kind == "c":
+        order = _complex_order(lanes, descending)
+    else:
+        order = target if direct else _core.empty(operation, target.shape, int64)
+        _core.argsort(order, lanes, descending)
+    _core.assign(target, order[..., :count])
+    return result.done()
+
+
+def argsort(
+    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None
+) -> NDArray:
+    """The int64 positions that sort `x` along an axis. Equal values stay in their order, descending too."""
+    x = _core.asarray(x)
+    axis = _core.normalize_axis("argsort", axis, x.ndim)
+    return _first_positions("argsort", x, axis, x.shape[axis], descending, out)
+
+
+def top_k(x: ArrayLike, /, k: int, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
+    """The `k` largest or smallest values along an axis, best first, and their int64 positions.
+
+    Of equal values the earlier comes first. Up to k = 65536 this takes one pass and no full-size temporary.
+    """
+    x, k = _core.asarray(x), operator.index(k)
+    axis = _core.normalize_axis("top_k", axis, x.ndim)
+    if mode not in ("largest", "smallest"):
+        raise ValueError(f"top_k: mode is 'largest' or 'smallest', not {mode!r}")
+    if not 0 <= k <= x.shape[axis]:
+        raise ValueError(f"top_k: k is {k}, but axis {axis} has {x.shape[axis]} elements")
+    count = k if k <= _LARGEST_HEAP else x.shape[axis]
+    indices = _first_positions("top_k", x, axis, count, mode == "largest", None)
+    indices = indices if count == k else indices[along(axis, slice(k))].copy()
+    return TopK(take_along_axis(x, indices, axis=axis), indices)

@@ -1,0 +1,1 @@
+"""The process around the arrays: its settings, its host and its progress bars."""

@@ -1,0 +1,216 @@
+"""Discrete Fourier transforms.
+
+Each lane is transformed by NumPy's pocketfft, in blocks on our threads, and the array need not fit in memory.
+A lane may have a point for every 48 bytes of the memory limit.
+Single precision stays single; integers count as float64.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from nd64 import _core
+from nd64._base.device import check_device
+from nd64._base.dtypes import float64, is_inexact, real_dtype
+from nd64._ops.joining import roll
+from nd64._ops.views import moveaxis
+from nd64.fft._lines import PART_POINTS, lane_fits, spectrum_dtype, transform_lanes
+from nd64.fft._long import transform_long_lanes
+
+if TYPE_CHECKING:
+    from nd64._base.array import NDArray
+    from nd64._base.typing import ArrayLike, Axes, Device, DTypeLike, Out
+    from nd64.fft._lines import Norm
+
+__all__ = [
+    "fft",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfftn",
+    "rfft",
+    "rfftfreq",
+    "rfftn",
+]
+
+_LIMIT_PER_POINT = 48  # bytes; so that the temporaries of one lane are never many times the limit
+_FROM_REAL = ("rfft", "ihfft")
+_TO_REAL = ("irfft", "hfft")
+
+
+def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm, out: Out) -> NDArray:
+    x = _core.asarray(x)
+    axis = _core.normalize_axis(name, axis, x.ndim)
+    n = operator.index(n) if n is not None else 2 * (x.shape[axis] - 1) if name in _TO_REAL else x.shape[axis]
+    if n < 1:
+        raise ValueError(f"{name}: cannot transform {n} points")
+    if norm not in ("backward", "ortho", "forward", None):
+        raise ValueError(f"{name}: norm is 'backward', 'ortho' or 'forward', not {norm!r}")
+    if name in _FROM_REAL and x.dtype.kind == "c":
+        raise TypeError(f"{name}: needs real input, not {x.dtype}")
+    if x.size and n > (longest := max(_core.memory_limit() // _LIMIT_PER_POINT, PART_POINTS)):
+        raise MemoryError(f"{name}: the memory limit of {_core.memory_limit()} bytes allows {longest} points, not {n}")
+
+    spectrum = spectrum_dtype(name, x)
+    shape = (*x.shape[:axis], n // 2 + 1 if name in _FROM_REAL else n, *x.shape[axis + 1 :])
+    result = _core.Result(name, out, shape, real_dtype(spectrum) if name in _TO_REAL else spectrum, (x,))
+    if x.size == 0:
+        _core.assign(result.array, 0)
+    else:
+        transform = transform_lanes if lane_fits(n) else transform_long_lanes
+        transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm)
+    return result.done()
+
+
+def _transform_axes(
+    name: str, x: ArrayLike, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm, out: Out
+) -> NDArray:
+    """`name` is the transform along the last of the axes; the others get the complex one of the same direction."""
+    x = _core.asarray(x)
+    axes = _core.normalize_axes(f"{name}n", range(-len(s), 0) if axes is None and s is not None else axes, x.ndim)
+    if s is not None and len(s) != len(axes):
+        raise ValueError(f"{name}n: s {tuple(s)} and axes {axes} differ in length")
+    if not axes:
+        raise ValueError(f"{name}n: there is no axis to transform")
+    sizes = (
+        [None] * len(axes) if s is None else [x.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
+    )
+    steps = list(zip([name.replace("r", "")] * (len(axes) - 1) + [name], sizes, axes, strict=True))
+    if name != "irfft":
+        steps.reverse()
+    for number, (step, n, axis) in enumerate(steps, 1):
+        x = _transform(step, x, n, axis, norm, out if number == len(steps) else None)
+    return x
+
+
+def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+    """The transform along an axis, which is first cut or padded with zeros to `n` points."""
+    return _transform("fft", x, n, axis, norm, out)
+
+
+def ifft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+    """The inverse of `fft`."""
+    return _transform("ifft", x, n, axis, norm, out)
+
+
+def rfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+    """The non-negative frequencies of the transform of real input: `n // 2 + 1` of them."""
+    return _transform("rfft", x, n, axis, norm, out)
+
+
+def irfft(
+    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> NDArray:
+    """The inverse of `rfft`. `n` is the length of the result, by default `2 * (length - 1)`."""
+    return _transform("irfft", x, n, axis, norm, out)
+
+
+def hfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+    """The real transform of a signal with Hermitian symmetry, given its first half."""
+    return _transform("hfft", x, n, axis, norm, out)
+
+
+def ihfft(
+    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+) -> NDArray:
+    """The inverse of `hfft`."""
+    return _transform("ihfft", x, n, axis, norm, out)
+
+
+def fftn(
+    x: ArrayLike,
+    /,
+    *,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+    out: Out = None,
+) -> NDArray:
+    """The transform over several axes, by default all, each cut or padded to its size in `s`."""
+    return _transform_axes("fft", x, s, axes, norm, out)
+
+
+def ifftn(
+    x: ArrayLike,
+    /,
+    *,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+    out: Out = None,
+) -> NDArray:
+    """The inverse of `fftn`."""
+    return _transform_axes("ifft", x, s, axes, norm, out)
+
+
+def rfftn(
+    x: ArrayLike,
+    /,
+    *,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+    out: Out = None,
+) -> NDArray:
+    """`fftn` of real input, with only the non-negative frequencies of the last axis."""
+    return _transform_axes("rfft", x, s, axes, norm, out)
+
+
+def irfftn(
+    x: ArrayLike,
+    /,
+    *,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: Norm = "backward",
+    out: Out = None,
+) -> NDArray:
+    """The inverse of `rfftn`. `s` is the shape of the result along `axes`."""
+    return _transform_axes("irfft", x, s, axes, norm, out)
+
+
+def _frequencies(name: str, n: int, count: int, d: float, dtype: DTypeLike | None, device: Device | None) -> NDArray:
+    check_device(name, device)
+    if operator.index(n) < 1:
+        raise ValueError(f"{name}: n must be positive, not {n}")
+    result = _core.empty(name, count, float64 if dtype is None else dtype)
+    if not is_inexact(result.dtype):
+        raise ValueError(f"{name}: dtype must be a float, not {result.dtype}")
+    step, positive = 1 / (n * float(d)), count if name == "rfftfreq" else (n + 1) // 2
+    _core.fill_ramp(name, result[:positive], 0.0, step)
+    _core.fill_ramp(name, result[positive:][::-1], -step, -step)
+    return result
+
+
+def fftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+    """The frequency of each element of `fft`'s result, for `n` samples that are `d` apart."""
+    return _frequencies("fftfreq", n, n, d, dtype, device)
+
+
+def rfftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+    """The frequency of each element of `rfft`'s result, for `n` samples that are `d` apart."""
+    return _frequencies("rfftfreq", n, n // 2 + 1, d, dtype, device)
+
+
+def _shift(name: str, x: ArrayLike, axes: Axes, direction: int, out: Out) -> NDArray:
+    x = _core.asarray(x)
+    axes = _core.normalize_axes(name, axes, x.ndim)
+    return roll(x, [direction * (x.shape[axis] // 2) for axis in axes], axis=axes, out=out)
+
+
+def fftshift(x: ArrayLike, /, *, axes: Axes = None, out: Out = None) -> NDArray:
+    """Move the zero frequency to the middle of the given axes, by default all."""
+    return _shift("fftshift", x, axes, 1, out)
+
+
+def ifftshift(x: ArrayLike, /, *, axes: Axes = None, out: Out = None) -> NDArray:
+    """The inverse of `fftshift`."""
+    return _shift("ifftshift", x, axes, -1, out)
