@@ -53,9 +53,9 @@ def test_bad_arguments():
 
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
 @pytest.mark.parametrize("n", [1000, 1001, 1009, 2018], ids=["even", "odd", "prime", "twice a prime"])
-def test_lanes_whose_work_space_does_not_fit(name, n, rng, monkeypatch):
-    """Short lanes stand in for those that tests/system transforms under a real limit."""
-    monkeypatch.setattr("nd64.fft.lane_fits", lambda n: False)
+def test_lines_whose_work_space_does_not_fit(name, n, rng, monkeypatch):
+    """Short lines stand in for those that tests/system transforms under a real limit."""
+    monkeypatch.setattr("nd64.fft.line_fits", lambda n: False)
     monkeypatch.setattr("nd64.fft._long.PART_POINTS", 256)
     for dtype, (norm, length) in itertools.product(
         dtypes_for(name), [("backward", n), ("ortho", 99), ("forward", n + 5)]

@@ -19,9 +19,9 @@ def real_of(dtype):
 def test_vector_norm(rng, dtype, layout):
     x = sample(rng, (3, 4, 5), dtype, layout)
     for order in VECTOR_ORDERS:
-        for axis, lanes in [(None, x.reshape(-1)), (-1, x), ((2, 0), np.moveaxis(x, 1, 0).reshape(4, -1))]:
+        for axis, lines in [(None, x.reshape(-1)), (-1, x), ((2, 0), np.moveaxis(x, 1, 0).reshape(4, -1))]:
             with np.errstate(divide="ignore"):
-                expected = np.linalg.norm(wide(lanes), order, axis=-1).astype(real_of(dtype))
+                expected = np.linalg.norm(wide(lines), order, axis=-1).astype(real_of(dtype))
             assert_same(linalg.vector_norm(x, axis=axis, ord=order), expected, eps=8)
 
 
@@ -61,8 +61,8 @@ def test_special_values():
 def test_more_than_a_block(rng, order, axis):
     row = values(rng, 2, "float32")
     x = np.broadcast_to(row, (2**20 + 3, 2))
-    lanes, repeats = {None: (row, len(x)), 0: (row[:, None], len(x)), 1: (row, 1)}[axis]
-    expected = np.linalg.norm(wide(lanes), order, axis=-1) * repeats ** (1 / order)
+    lines, repeats = {None: (row, len(x)), 0: (row[:, None], len(x)), 1: (row, 1)}[axis]
+    expected = np.linalg.norm(wide(lines), order, axis=-1) * repeats ** (1 / order)
     found = np.asarray(linalg.vector_norm(x, axis=axis, ord=order))
     assert abs(found / expected - 1).max() < 4 * np.finfo("float32").eps
 

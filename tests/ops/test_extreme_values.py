@@ -102,7 +102,7 @@ def test_the_deviation_of_huge_and_tiny_values(size):
 
 
 @pytest.mark.usefixtures("every_machine")
-def test_each_lane_of_a_deviation_has_its_own_scale(rng):
+def test_each_line_of_a_deviation_has_its_own_scale(rng):
     x, scales = 10 + sample(rng, (20_000, 5), "float64"), 2.0 ** np.array([-1000, -520, 0, 520, 1015])
     expected = np.asarray(nd.std(x, axis=0, ddof=1)) * scales
     assert_same(nd.std(x * scales, axis=0, ddof=1), expected, eps=4)

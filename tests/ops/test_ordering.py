@@ -103,7 +103,7 @@ def test_quantiles_match_numpy(method, rng):
 
 
 @pytest.mark.parametrize("kind", ["normal", "ties"])
-def test_quantiles_of_a_lane_too_long_to_sort(kind, rng):
+def test_quantiles_of_a_line_too_long_to_sort(kind, rng):
     within_reach(2100 * 2101)
     x = rng.standard_normal((2100, 2101)) if kind == "normal" else rng.integers(3, size=(2100, 2101)).astype(float)
     q = [0, 1e-7, 0.333, 0.5, 1]
@@ -112,7 +112,7 @@ def test_quantiles_of_a_lane_too_long_to_sort(kind, rng):
     assert nd.isnan(nd.median(x))
 
 
-def test_median_of_special_lanes():
+def test_median_of_special_lines():
     x = np.array([[1, 2, np.nan], [1, np.inf, np.inf], [-1e308, 0, 1e308]], np.float64)
     assert_same(nd.median(x, axis=1), np.array([np.nan, np.inf, 0]))
     assert_same(nd.median(np.float32([1, 2])), np.float32(1.5))

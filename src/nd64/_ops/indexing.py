@@ -240,11 +240,11 @@ def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: O
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
-    """For each lane along `axis`, the elements at that lane of `indices`, such as those that `argsort` gives."""
+    """For each line along `axis`, the elements at that line of `indices`, such as those that `argsort` gives."""
     x, index = _core.asarray(x), _as_positions("take_along_axis", indices)
     axis = _core.normalize_axis("take_along_axis", axis, x.ndim)
     if index.ndim != x.ndim:
         raise ValueError(f"take_along_axis: indices of shape {index.shape} do not match an array of shape {x.shape}")
-    lanes = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-    strides = [0 if extent == 1 else stride for extent, stride in zip(lanes, x.strides, strict=True)]
-    return _gather("take_along_axis", _Selection(broadcast_shapes(lanes, index.shape), x, strides, {axis: index}), out)
+    lines = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    strides = [0 if extent == 1 else stride for extent, stride in zip(lines, x.strides, strict=True)]
+    return _gather("take_along_axis", _Selection(broadcast_shapes(lines, index.shape), x, strides, {axis: index}), out)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, Out
 
-_LONGEST_SORTED_LANE = 4 * BLOCK_ELEMENTS
+_LONGEST_SORTED_LINE = 4 * BLOCK_ELEMENTS
 _MOST_SELECTED_RANKS = 12  # for more, one sort is cheaper than a pass for each pair
 
 # Hyndman and Fan's continuous methods, by their plotting positions (alpha, beta).
@@ -56,12 +56,12 @@ def _fractional_rank(q: float, n: int, method: str) -> float:
     return ranks[method]
 
 
-def _try_bracket(lane: NDArray, ranks: Sequence[int], low: NDArray, high: NDArray) -> list[NDArray] | None:
+def _try_bracket(line: NDArray, ranks: Sequence[int], low: NDArray, high: NDArray) -> list[NDArray] | None:
     """The values at `ranks` if they lie in [low, high]. Only those strictly between are kept and sorted."""
     below = up_to_low = up_to_high = 0
     inside = []
-    for block in blocks(lane.shape):
-        values = lane[block]
+    for block in blocks(line.shape):
+        values = line[block]
         above_low = values > low
         below += int(count_nonzero(values < low))
         up_to_low += values.size - int(count_nonzero(above_low))
@@ -74,36 +74,36 @@ def _try_bracket(lane: NDArray, ranks: Sequence[int], low: NDArray, high: NDArra
     return [low if at < 0 else between[at] if at < between.size else high for at in offsets]
 
 
-def _select(lane: NDArray, ranks: Sequence[int]) -> NDArray:
-    """The values at ascending `ranks` of a long lane of any shape, without sorting it.
+def _select(line: NDArray, ranks: Sequence[int]) -> NDArray:
+    """The values at ascending `ranks` of a long line of any shape, without sorting it.
 
     A random sample says roughly where a rank lies, and one pass counts and collects around it. The sample decides
     only how much work that is: a bracket that misses is widened.
     """
-    largest = lane.max()
+    largest = line.max()
     if isnan(largest):
         return stack([largest] * len(ranks))
-    size = min(BLOCK_ELEMENTS, lane.size // 64)
-    positions = sort(np.random.default_rng(0).integers(lane.size, size=size))
-    sample = sort(lane[unravel(positions, lane.shape)])
-    found = {lane.size - 1: largest}
+    size = min(BLOCK_ELEMENTS, line.size // 64)
+    positions = sort(np.random.default_rng(0).integers(line.size, size=size))
+    sample = sort(line[unravel(positions, line.shape)])
+    found = {line.size - 1: largest}
     for rank in ranks:
         close = [other for other in ranks if 0 <= other - rank <= 1]
-        centre, margin = rank * size // lane.size, 3 * math.isqrt(size)  # six standard deviations
+        centre, margin = rank * size // line.size, 3 * math.isqrt(size)  # six standard deviations
         while rank not in found:
-            low = sample[centre - margin] if centre >= margin else lane.min()
+            low = sample[centre - margin] if centre >= margin else line.min()
             high = sample[centre + margin] if centre + margin < size else largest
-            found.update(zip(close, _try_bracket(lane, close, low, high) or (), strict=False))
+            found.update(zip(close, _try_bracket(line, close, low, high) or (), strict=False))
             margin *= 4
     return stack([found[rank] for rank in ranks])
 
 
-def _at_ranks(lanes: NDArray, kept: int, ranks: Sequence[int]) -> NDArray:
-    """The values at `ranks` of each lane, which runs over all but the first `kept` axes."""
-    length = math.prod(lanes.shape[kept:])
-    if length > _LONGEST_SORTED_LANE and len(ranks) <= _MOST_SELECTED_RANKS:
-        return reshape(_select(as_stored(squeeze(lanes))[0], ranks), (*lanes.shape[:kept], len(ranks)))
-    return sort(reshape(lanes, (*lanes.shape[:kept], length)))[..., ranks]
+def _at_ranks(lines: NDArray, kept: int, ranks: Sequence[int]) -> NDArray:
+    """The values at `ranks` of each line, which runs over all but the first `kept` axes."""
+    length = math.prod(lines.shape[kept:])
+    if length > _LONGEST_SORTED_LINE and len(ranks) <= _MOST_SELECTED_RANKS:
+        return reshape(_select(as_stored(squeeze(lines))[0], ranks), (*lines.shape[:kept], len(ranks)))
+    return sort(reshape(lines, (*lines.shape[:kept], length)))[..., ranks]
 
 
 def _interpolate(low: NDArray, high: NDArray, fraction: NDArray) -> NDArray:
@@ -126,7 +126,7 @@ def _interpolate_long_integers(low: NDArray, high: NDArray, fraction: NDArray) -
 def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False, out: Out = None
 ) -> NDArray:
-    """Exact quantiles for `q` in [0, 1], by any of NumPy's methods; NaN for a lane that is empty or holds one.
+    """Exact quantiles for `q` in [0, 1], by any of NumPy's methods; NaN for a line that is empty or holds one.
 
     The axes of `q` come first in the result.
     """
@@ -136,16 +136,16 @@ def quantile(
     if not ((levels >= 0) & (levels <= 1)).all():
         raise ValueError(f"quantile: q must be in [0, 1], not {levels}")
     axes = sorted(_core.normalize_axes("quantile", axis, x.ndim))
-    lanes, kept = moveaxis(x, axes, range(-len(axes), 0)), x.ndim - len(axes)
-    length = math.prod(lanes.shape[kept:])
+    lines, kept = moveaxis(x, axes, range(-len(axes), 0)), x.ndim - len(axes)
+    length = math.prod(lines.shape[kept:])
     exact = [max(0, min(_fractional_rank(level, length, method), length - 1)) for level in reshape(levels, -1).tolist()]
 
     dtype = x.dtype
     if method not in _SELECTING_METHODS or not length:
         dtype = _core.result_dtype("quantile", inexact_dtype(dtype), q if type(q) in (int, float) else levels)
-    shape = [1 if one in axes else extent for one, extent in enumerate(x.shape)] if keepdims else lanes.shape[:kept]
+    shape = [1 if one in axes else extent for one, extent in enumerate(x.shape)] if keepdims else lines.shape[:kept]
     result = _core.Result("quantile", out, (*levels.shape, *shape), dtype, (x,), contiguous=True)
-    target = moveaxis(reshape(result.array, (levels.size, *lanes.shape[:kept])), 0, -1)
+    target = moveaxis(reshape(result.array, (levels.size, *lines.shape[:kept])), 0, -1)
     if not length or not exact:
         _core.assign(target, math.nan if exact else 0)
         return result.done()
@@ -155,10 +155,10 @@ def quantile(
     lower, upper = ([column[rounded(rank)] for rank in exact] for rounded in (math.floor, math.ceil))
     fractions = _core.asarray([float(rank % 1) for rank in exact])
     interpolate = _interpolate_long_integers if x.dtype == int64 else _interpolate
-    if math.prod(lanes.shape[:kept]) > 1:
-        lanes = walkable(lanes)
-    for block in blocks(lanes.shape[:kept], _LONGEST_SORTED_LANE // length):
-        picked = _at_ranks(lanes[(*block, ...)], kept, ranks)
+    if math.prod(lines.shape[:kept]) > 1:
+        lines = walkable(lines)
+    for block in blocks(lines.shape[:kept], _LONGEST_SORTED_LINE // length):
+        picked = _at_ranks(lines[(*block, ...)], kept, ranks)
         values, largest = picked[..., lower], picked[..., -1:]
         if method not in _SELECTING_METHODS:
             values = interpolate(values, picked[..., upper], fractions)
@@ -167,5 +167,5 @@ def quantile(
 
 
 def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> NDArray:
-    """The exact median; float64 for integers, and NaN for a lane that is empty or holds one."""
+    """The exact median; float64 for integers, and NaN for a line that is empty or holds one."""
     return quantile(a, 0.5, axis, keepdims=keepdims, out=out)

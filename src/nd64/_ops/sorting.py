@@ -26,31 +26,31 @@ class TopK(NamedTuple):
     indices: NDArray
 
 
-def _lanes_last(x: NDArray, axis: int) -> NDArray:
-    """`x` with `axis` last, and transposed in memory if reading a lane would use only a sliver of each cache line."""
-    lanes = moveaxis(x, axis, -1)
-    step = abs(lanes.strides[-1])
+def _lines_last(x: NDArray, axis: int) -> NDArray:
+    """`x` with `axis` last, and transposed in memory if reading a line would use only a sliver of what is fetched."""
+    lines = moveaxis(x, axis, -1)
+    step = abs(lines.strides[-1])
     crossed = any(
-        0 < abs(stride) < step and extent > 1 for stride, extent in zip(lanes.strides, lanes.shape, strict=True)
+        0 < abs(stride) < step and extent > 1 for stride, extent in zip(lines.strides, lines.shape, strict=True)
     )
-    return _core.copy(lanes, None, True) if crossed and step >= 32 else lanes
+    return _core.copy(lines, None, True) if crossed and step >= 32 else lines
 
 
-def _complex_order(lanes: NDArray, descending: bool) -> NDArray:
+def _complex_order(lines: NDArray, descending: bool) -> NDArray:
     """Stable sorts from the least significant key to the most. As in NumPy, values with a NaN go last."""
-    order = argsort(imag(lanes), descending=descending)
-    has_nan = isnan(lanes)
-    for key in (real(lanes), has_nan) if has_nan.any() else (real(lanes),):
+    order = argsort(imag(lines), descending=descending)
+    has_nan = isnan(lines)
+    for key in (real(lines), has_nan) if has_nan.any() else (real(lines),):
         order = take_along_axis(order, argsort(take_along_axis(key, order), descending=descending))
     return order
 
 
-def _counting_sort(target: NDArray, lane: NDArray, descending: bool) -> None:
-    """A long lane of small integers needs no keys at all."""
-    lowest, highest = (0, 1) if lane.dtype == bool_ else (iinfo(lane).min, iinfo(lane).max)
+def _counting_sort(target: NDArray, line: NDArray, descending: bool) -> None:
+    """A long line of small integers needs no keys at all."""
+    lowest, highest = (0, 1) if line.dtype == bool_ else (iinfo(line).min, iinfo(line).max)
     counts = _core.empty("sort", highest - lowest + 1, int64, True)
-    for block in blocks(lane.shape, 4 * BLOCK_ELEMENTS):
-        _core.tally("sort", counts, lane[block].astype(int32) - lowest if lowest else lane[block], None, None)
+    for block in blocks(line.shape, 4 * BLOCK_ELEMENTS):
+        _core.tally("sort", counts, line[block].astype(int32) - lowest if lowest else line[block], None, None)
     target, start = target[::-1] if descending else target, 0
     for value, count in enumerate(counts.tolist(), lowest):
         if count:
@@ -67,16 +67,16 @@ def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: b
     keys = _core.key_dtype(x.dtype)
     direct = axis == x.ndim - 1 and keys == x.dtype
     result = _core.Result("sort", out, x.shape, x.dtype, (x,), exact=direct, contiguous=direct)
-    lanes, target = _lanes_last(x, axis), moveaxis(result.array, axis, -1)
+    lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)
     if direct:
-        _core.sort(target, lanes, descending)
+        _core.sort(target, lines, descending)
     elif keys != x.dtype and not is_inexact(x.dtype) and x.shape[axis] >= 256 << 8 * x.itemsize:
-        for lane in blocks(lanes.shape[:-1], 1):
-            _counting_sort(target[lane].reshape(-1, copy=False), lanes[lane].reshape(-1), descending)
+        for line in blocks(lines.shape[:-1], 1):
+            _counting_sort(target[line].reshape(-1, copy=False), lines[line].reshape(-1), descending)
     else:
-        ordered = _core.empty("sort", lanes.shape, keys)
-        _core.sort(ordered, lanes, descending)
-        del lanes  # a spilled copy need not reach the disk
+        ordered = _core.empty("sort", lines.shape, keys)
+        _core.sort(ordered, lines, descending)
+        del lines  # a spilled copy need not reach the disk
         _core.assign(target, ordered)
     return result.done()
 
@@ -85,12 +85,12 @@ def _first_positions(operation: str, x: NDArray, axis: int, count: int, descendi
     direct = axis == x.ndim - 1
     shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
     result = _core.Result(operation, out, shape, int64, (x,), exact=direct, contiguous=direct)
-    lanes, target = _lanes_last(x, axis), moveaxis(result.array, axis, -1)
+    lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)
     if x.dtype.kind == "c":
-        order = _complex_order(lanes, descending)
+        order = _complex_order(lines, descending)
     else:
         order = target if direct else _core.empty(operation, target.shape, int64)
-        _core.argsort(order, lanes, descending)
+        _core.argsort(order, lines, descending)
     _core.assign(target, order[..., :count])
     return result.done()
 

@@ -1,7 +1,7 @@
 """Discrete Fourier transforms.
 
-Each lane is transformed by NumPy's pocketfft, in blocks on our threads, and the array need not fit in memory.
-A lane may have a point for every 48 bytes of the memory limit.
+Each line is transformed by NumPy's pocketfft, in blocks on our threads, and the array need not fit in memory.
+A line may have a point for every 48 bytes of the memory limit.
 Single precision stays single; integers count as float64.
 """
 
@@ -16,8 +16,8 @@ from nd64._base.device import check_device
 from nd64._base.dtypes import float64, is_inexact, real_dtype
 from nd64._ops.joining import roll
 from nd64._ops.views import moveaxis
-from nd64.fft._lines import PART_POINTS, lane_fits, spectrum_dtype, transform_lanes
-from nd64.fft._long import transform_long_lanes
+from nd64.fft._lines import PART_POINTS, line_fits, spectrum_dtype, transform_lines
+from nd64.fft._long import transform_long_lines
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -41,7 +41,7 @@ __all__ = [
     "rfftn",
 ]
 
-_LIMIT_PER_POINT = 48  # bytes; so that the temporaries of one lane are never many times the limit
+_LIMIT_PER_POINT = 48  # bytes; so that the temporaries of one line are never many times the limit
 _FROM_REAL = ("rfft", "ihfft")
 _TO_REAL = ("irfft", "hfft")
 
@@ -65,7 +65,7 @@ def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm, ou
     if x.size == 0:
         _core.assign(result.array, 0)
     else:
-        transform = transform_lanes if lane_fits(n) else transform_long_lanes
+        transform = transform_lines if line_fits(n) else transform_long_lines
         transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm)
     return result.done()
 

@@ -1,4 +1,4 @@
-"""Transforming the last axis of an array with NumPy's pocketfft, a few lanes at a time on our threads."""
+"""Transforming the last axis of an array with NumPy's pocketfft, a few lines at a time on our threads."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _Box = tuple[slice, ...]
 
 PART_POINTS = 1 << 16
 
-# Measured peaks with NumPy 2.4, which does single precision in double: a lane, its result and the work space.
+# Measured peaks with NumPy 2.4, which does single precision in double: a line, its result and the work space.
 _BYTES_PER_POINT = 80
 _BYTES_PER_POINT_BY_CONVOLUTION = 176
 _GRANTED_BYTES = 32 << 20
@@ -53,7 +53,7 @@ def _parts_that_fit(n: int) -> int:
     return room // max(n * per_point, PART_POINTS * _BYTES_PER_POINT)
 
 
-def lane_fits(n: int) -> bool:
+def line_fits(n: int) -> bool:
     return n <= PART_POINTS or _parts_that_fit(n) > 0
 
 
@@ -90,7 +90,7 @@ def _copy_in_tiles(target: NDArray, source: NDArray) -> None:
 
 
 def _stand_in(name: str, x: NDArray, part: _Box) -> NDArray:
-    """Room for an array on disk with contiguous lanes, if it needs that and may have it. Otherwise the array."""
+    """Room for an array on disk with contiguous lines, if it needs that and may have it. Otherwise the array."""
     with contextlib.suppress(MemoryError):
         if _is_scattered(x, part):
             return _core.empty(name, x.shape, x.dtype)
@@ -122,18 +122,18 @@ def _in_parallel(name: str, work: Callable[[_Box], None], parts: Sequence[_Box],
         _core.parallel(name, lambda first: _in_parallel(name, work, parts[first::threads], len(parts)), threads)
 
 
-def transform_lanes(name: str, lanes: NDArray, target: NDArray, n: int, norm: Norm) -> None:
+def transform_lines(name: str, lines: NDArray, target: NDArray, n: int, norm: Norm) -> None:
     """Neither array is empty. They may be the same one, but do not otherwise overlap."""
-    if lanes.ndim > 2 and _core.is_on_disk(lanes):  # take the lanes in the file's order
-        last = lanes.ndim - 1
-        order = [*(axis for axis in reversed(_finest_first(lanes)) if axis != last), last]
-        lanes, target = permute_dims(lanes, order), permute_dims(target, order)
-    spectrum = spectrum_dtype(name, lanes)
-    read_as = spectrum if lanes.dtype.kind == "c" else real_dtype(spectrum)
-    parts = list(blocks(lanes.shape[:-1], PART_POINTS // n))
-    source, sink = (_stand_in(name, x, parts[0]) if _core.is_on_disk(x) else x for x in (lanes, target))
-    if source is not lanes:
-        _copy_in_tiles(source, lanes)
+    if lines.ndim > 2 and _core.is_on_disk(lines):  # take the lines in the file's order
+        last = lines.ndim - 1
+        order = [*(axis for axis in reversed(_finest_first(lines)) if axis != last), last]
+        lines, target = permute_dims(lines, order), permute_dims(target, order)
+    spectrum = spectrum_dtype(name, lines)
+    read_as = spectrum if lines.dtype.kind == "c" else real_dtype(spectrum)
+    parts = list(blocks(lines.shape[:-1], PART_POINTS // n))
+    source, sink = (_stand_in(name, x, parts[0]) if _core.is_on_disk(x) else x for x in (lines, target))
+    if source is not lines:
+        _copy_in_tiles(source, lines)
 
     def transform_part(box: _Box) -> None:
         part = source[box]

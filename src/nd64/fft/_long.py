@@ -1,4 +1,4 @@
-"""Transforming lanes that pocketfft could not take within the memory limit, through arrays that may spill.
+"""Transforming lines that pocketfft could not take within the memory limit, through arrays that may spill.
 
 A length `rows * columns` is done as a matrix: transform the columns, turn element (i, j) by `i * j` steps, transform
 the rows, and read the result down the columns. Any other length becomes a convolution of such a length, by
@@ -17,7 +17,7 @@ from nd64._base.dtypes import complex128
 from nd64._ops.blocks import blocks
 from nd64._ops.elementwise import conj
 from nd64._ops.views import reshape
-from nd64.fft._lines import PART_POINTS, transform_lanes
+from nd64.fft._lines import PART_POINTS, transform_lines
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray as NumPyArray
@@ -42,12 +42,12 @@ def _as_matrix(direction: str, x: NDArray, norm: Norm) -> NDArray:
     """The transform of `x`, which is overwritten."""
     rows = _rows_of(x.size)
     matrix = reshape(x, (rows, -1))
-    transform_lanes(direction, matrix.T, matrix.T, rows, norm)
+    transform_lines(direction, matrix.T, matrix.T, rows, norm)
     for down, across in blocks(matrix.shape, PART_POINTS):
         steps = np.outer(np.arange(down.start, down.stop), np.arange(across.start, across.stop))
         matrix[down, across] *= _turns(direction, steps, x.size)
     result = _core.empty(direction, x.size, complex128)
-    transform_lanes(direction, matrix, reshape(result, (-1, rows)).T, matrix.shape[1], norm)
+    transform_lines(direction, matrix, reshape(result, (-1, rows)).T, matrix.shape[1], norm)
     return result
 
 
@@ -74,18 +74,18 @@ def _as_convolution(direction: str, x: NDArray, norm: Norm) -> NDArray:
     return x
 
 
-def transform_long_lanes(name: str, lanes: NDArray, target: NDArray, n: int, norm: Norm) -> None:
-    """As `transform_lanes`. A transform to or from real values is done as the whole complex one."""
+def transform_long_lines(name: str, lines: NDArray, target: NDArray, n: int, norm: Norm) -> None:
+    """As `transform_lines`. A transform to or from real values is done as the whole complex one."""
     direction = "ifft" if name.startswith("i") else "fft"
     transform = _as_matrix if n // _rows_of(n) <= max(PART_POINTS, 16 * math.isqrt(n)) else _as_convolution
     to_real = name in ("irfft", "hfft")
-    for box in blocks(lanes.shape[:-1], 1):
+    for box in blocks(lines.shape[:-1], 1):
         at = tuple(span.start for span in box)
-        lane, x = lanes[at][: n // 2 + 1 if to_real else n], _core.empty(name, n, complex128, True)
-        x[: lane.size] = lane
+        line, x = lines[at][: n // 2 + 1 if to_real else n], _core.empty(name, n, complex128, True)
+        x[: line.size] = line
         if to_real:
-            mirrored = lane[1 : (n + 1) // 2]
+            mirrored = line[1 : (n + 1) // 2]
             conj(x[1 : 1 + mirrored.size], out=x[::-1][: mirrored.size])
         result = transform(direction, x, norm)
         target[at] = result.real if to_real else result[: target.shape[-1]]
-        del x, result  # before the next lane's are made
+        del x, result  # before the next line's are made
