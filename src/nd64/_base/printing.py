@@ -10,7 +10,7 @@ import numpy as np
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
 
-_MOST_SUMMARY_ELEMENTS = 10_000
+_MOST_SUMMARY_ELEMENTS = 10_000  # more would flood a terminal
 _IMPLIED_DTYPES = ("bool", "int64", "float64", "complex128")
 
 

@@ -12,7 +12,7 @@ from nd64 import _core
 from nd64._base.array import NDArray
 from nd64._runtime.settings import format_size
 
-_LARGE_BYTES = 16 << 20
+_LARGE_BYTES = 16 << 20  # below both of these, what NumPy allocates is not worth a warning
 _LARGE_SHARE_OF_LIMIT = 1 / 4
 
 # fmt: off

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
 
-BLOCK_ELEMENTS = 1 << 20
-_ROW_BLOCK_BYTES = 8 << 20
+BLOCK_ELEMENTS = 1 << 20  # few enough for small temporaries, and enough to hide Python's cost for each block
+_ROW_BLOCK_BYTES = 8 << 20  # the same balance, for the rows that `map_blocks` hands over
 
 
 def blocks(shape: Sequence[int], elements: int = BLOCK_ELEMENTS) -> Iterator[tuple[slice, ...]]:

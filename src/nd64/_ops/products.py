@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, Out
 
-_LARGEST_REARRANGED_BYTES = 32 << 20
+_LARGEST_REARRANGED_BYTES = 32 << 20  # bounds the copies that `tensordot` makes
 
 
 def _product_shape(operation: str, a: NDArray, b: NDArray, given: tuple[NDArray, NDArray]) -> tuple[int, ...]:

@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, Out
 
-_LONGEST_SORTED_LINE = 4 * BLOCK_ELEMENTS
+_LONGEST_SORTED_LINE = 4 * BLOCK_ELEMENTS  # bounds the sorted copy
 _MOST_SELECTED_RANKS = 12  # for more, one sort is cheaper than a pass for each pair
+_SAMPLED_SHARE = 64  # one value in so many is sampled, so that sorting the sample costs little beside a pass
+_MARGIN_IN_ROOTS = 3  # of the sample's size: at least six standard deviations of a rank's place in it
+_WIDENING = 4  # of a bracket that missed; each try is a pass, so it grows quickly
 
 # Hyndman and Fan's continuous methods, by their plotting positions (alpha, beta).
 _PLOTTING_POSITIONS = {
@@ -83,18 +86,18 @@ def _select(line: NDArray, ranks: Sequence[int]) -> NDArray:
     largest = line.max()
     if isnan(largest):
         return stack([largest] * len(ranks))
-    size = min(BLOCK_ELEMENTS, line.size // 64)
+    size = min(BLOCK_ELEMENTS, line.size // _SAMPLED_SHARE)
     positions = sort(np.random.default_rng(0).integers(line.size, size=size))
     sample = sort(line[unravel(positions, line.shape)])
     found = {line.size - 1: largest}
     for rank in ranks:
         close = [other for other in ranks if 0 <= other - rank <= 1]
-        centre, margin = rank * size // line.size, 3 * math.isqrt(size)  # six standard deviations
+        centre, margin = rank * size // line.size, _MARGIN_IN_ROOTS * math.isqrt(size)
         while rank not in found:
             low = sample[centre - margin] if centre >= margin else line.min()
             high = sample[centre + margin] if centre + margin < size else largest
             found.update(zip(close, _try_bracket(line, close, low, high) or (), strict=False))
-            margin *= 4
+            margin *= _WIDENING
     return stack([found[rank] for rank in ranks])
 
 

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import Device, DType, DTypeLike, Out
 
+_SHRINKING = 0.25  # brings the distance between any two floats into range
+_MAGNIFYING = 2.0**128  # makes any subnormal step a normal one
+_LARGEST_SAFE_NUMERATOR = 2**50  # a few bits under float64's 53, so that rounding cannot carry a point past an integer
+
 
 def _as_number(value: Any) -> Any:
     return int(value) if isinstance(value, int) else _core.item(_core.asarray(value))
@@ -32,7 +36,7 @@ def _ramp_scale(line: NDArray, span: float, step: float) -> float:
     """A power of two under which the span does not overflow, and the step has all its digits."""
     if line.itemsize == 1:  # bool and float8 cannot be scaled back
         return 1.0
-    return 0.25 if math.isinf(span) else 2.0**128 if abs(step) < sys.float_info.min else 1.0
+    return _SHRINKING if math.isinf(span) else _MAGNIFYING if abs(step) < sys.float_info.min else 1.0
 
 
 def _fill_scaled(operation: str, line: NDArray, start: float, step: float, scale: float) -> None:
@@ -115,7 +119,8 @@ def _fill_with_floors(line: NDArray, start: float, stop: float, intervals: int) 
         last = Fraction(start) + (Fraction(stop) - Fraction(start)) * (line.size - 1) / max(intervals, 1)
         ends = [math.floor(start), math.floor(last)]
         _require_fit("linspace", ends, line.dtype)
-    if ends and intervals and start % 1 == stop % 1 == 0 and max(abs(start), abs(stop)) * intervals > 2**50:
+    has_whole_ends = ends and intervals and start % 1 == stop % 1 == 0
+    if has_whole_ends and max(abs(start), abs(stop)) * intervals > _LARGEST_SAFE_NUMERATOR:
         _fill_exactly(line, int(start), int(stop), intervals)
         return
     reals = _core.empty("linspace", line.size, float64)

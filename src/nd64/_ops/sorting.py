@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
 
-_LARGEST_HEAP = 1 << 16
+_LARGEST_HEAP = 1 << 16  # the most values that `top_k` keeps as it passes; for more, it sorts the line
+_SHORTEST_WASTEFUL_STEP = 32  # bytes; from here on, a cache line holds at most two of a line's elements
+_COUNTED_AT_ONCE = 4 * BLOCK_ELEMENTS  # bounds the widened copy of signed values
+_FEWEST_COUNTED_PER_VALUE = 256  # counting ends with a Python step for each value of the dtype, which must pay off
 
 
 class TopK(NamedTuple):
@@ -33,7 +36,7 @@ def _lines_last(x: NDArray, axis: int) -> NDArray:
     crossed = any(
         0 < abs(stride) < step and extent > 1 for stride, extent in zip(lines.strides, lines.shape, strict=True)
     )
-    return _core.copy(lines, None, True) if crossed and step >= 32 else lines
+    return _core.copy(lines, None, True) if crossed and step >= _SHORTEST_WASTEFUL_STEP else lines
 
 
 def _complex_order(lines: NDArray, descending: bool) -> NDArray:
@@ -49,7 +52,7 @@ def _counting_sort(target: NDArray, line: NDArray, descending: bool) -> None:
     """A long line of small integers needs no keys at all."""
     lowest, highest = (0, 1) if line.dtype == bool_ else (iinfo(line).min, iinfo(line).max)
     counts = _core.empty("sort", highest - lowest + 1, int64, True)
-    for block in blocks(line.shape, 4 * BLOCK_ELEMENTS):
+    for block in blocks(line.shape, _COUNTED_AT_ONCE):
         _core.tally("sort", counts, line[block].astype(int32) - lowest if lowest else line[block], None, None)
     target, start = target[::-1] if descending else target, 0
     for value, count in enumerate(counts.tolist(), lowest):
@@ -70,7 +73,7 @@ def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: b
     lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)
     if direct:
         _core.sort(target, lines, descending)
-    elif keys != x.dtype and not is_inexact(x.dtype) and x.shape[axis] >= 256 << 8 * x.itemsize:
+    elif keys != x.dtype and not is_inexact(x.dtype) and x.shape[axis] >= _FEWEST_COUNTED_PER_VALUE << 8 * x.itemsize:
         for line in blocks(lines.shape[:-1], 1):
             _counting_sort(target[line].reshape(-1, copy=False), lines[line].reshape(-1), descending)
     else:

@@ -23,7 +23,7 @@ _TOTAL_DTYPES = {"b": int64, "i": int64, "u": uint64}
 # The mean of a 64th of the values is within 8 standard deviations of the whole mean, whatever they are. Centring
 # on it costs 6 bits at most, of the 29 that float64 has to spare over float32, and saves a pass over memory.
 _SAMPLED_SHARE = 64
-_SMALLEST_SAMPLED_BYTES = 1 << 20
+_SMALLEST_SAMPLED_BYTES = 1 << 20  # a smaller array is still in the cache for its second pass
 
 # Integers near a larger mean would lose the low bits in which they differ, on their way to float64.
 _LARGEST_EXACT_CENTRE = 2.0**52

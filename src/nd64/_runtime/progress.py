@@ -10,7 +10,7 @@ from typing import Any
 
 from nd64 import _core
 
-DELAY_SECONDS = 2.0
+DELAY_SECONDS = 2.0  # shorter work ends before a bar would help
 
 
 def _new_bar(**options: Any) -> Any:

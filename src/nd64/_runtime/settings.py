@@ -17,7 +17,7 @@ from nd64._runtime import host as _host
 from nd64._runtime import progress as _progress
 from nd64._runtime.host import available_memory as available_memory
 
-_SHARE_OF_MEMORY = 0.8
+_SHARE_OF_MEMORY = 0.8  # the default limit; the rest is for the interpreter and other libraries
 _SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgtp])(i?))?(b?)\s*", re.IGNORECASE)
 
 

@@ -15,7 +15,7 @@ from nd64.linalg import syrk
 from ._terminal import say
 
 _LENGTH = 2**31
-_SPARE_BYTES = 512 << 20
+_SPARE_BYTES = 512 << 20  # left for the rest of the machine
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

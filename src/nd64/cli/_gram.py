@@ -17,6 +17,8 @@ from nd64.linalg import syrk
 
 from ._files import refuse_overwriting, report_written, select
 
+_LARGE_SHARE_OF_ROOM = 1 / 4  # a larger result would crowd out the input's pages
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
@@ -43,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     shape = (*matrix.shape[:-2], side, side)
     nbytes = math.prod(shape) * matrix.itemsize
     # A large result is computed straight into its file, whose disk space is then secured before the work.
-    is_large = nbytes > min(memory_room(), available_memory()) // 4
+    is_large = nbytes > min(memory_room(), available_memory()) * _LARGE_SHARE_OF_ROOM
     if is_large and names_plain_npy(output):
         warn_if_misnamed("gram", output, "npy")
         with creating_npy(output, shape, matrix.dtype) as result:

@@ -25,7 +25,7 @@ from nd64.io._open import open_contents
 
 from ._files import report_written, select
 
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 5  # a scheduler that is up answers well within this
 _NOISY_LOGGERS = ("asyncio", "distributed", "distributed.client")  # they add tracebacks to our one line
 
 

@@ -30,7 +30,7 @@ from nd64.io._tensor import ArrayTensor, Header
 from ._chunk_type import graph_on, require_known_shape
 from ._workers import fit_cluster, open_shared
 
-_SHORTEST_WRITE_BYTES = 4096
+_SHORTEST_WRITE_BYTES = 4096  # a page; shorter writes would have several tasks share each one
 
 
 @dataclass(frozen=True)

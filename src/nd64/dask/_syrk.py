@@ -33,7 +33,7 @@ from ._workers import fit_cluster, fit_this_worker
 
 Key: TypeAlias = tuple[Any, ...]
 
-_WIDEST_NODE = 16
+_WIDEST_NODE = 16  # the most products that one task sums, so that a graph keeps enough tasks to share out
 
 
 def _wide(dtype: DType) -> DType:

@@ -24,15 +24,18 @@ if TYPE_CHECKING:
 Norm = Literal["backward", "ortho", "forward"]
 _Box = tuple[slice, ...]
 
-PART_POINTS = 1 << 16
+PART_POINTS = 1 << 16  # in one task: enough to hide the cost of calling NumPy
 
 # Measured peaks with NumPy 2.4, which does single precision in double: a line, its result and the work space.
 _BYTES_PER_POINT = 80
 _BYTES_PER_POINT_BY_CONVOLUTION = 176
+
+# The work space that is granted however little room the arrays have left: the larger of these.
 _GRANTED_BYTES = 32 << 20
+_GRANTED_PART_OF_LIMIT = 8  # one part in so many
 
 _SHORTEST_RUN = 512  # elements; shorter stretches of a file use too little of each page
-_TILE_ELEMENTS = 1 << 19
+_TILE_ELEMENTS = 1 << 19  # room for long runs along two axes at once
 
 
 def _has_large_prime_factor(n: int) -> bool:
@@ -49,7 +52,7 @@ def _has_large_prime_factor(n: int) -> bool:
 def _parts_that_fit(n: int) -> int:
     """Some memory is granted even if arrays have taken the whole limit, as other scratch is."""
     per_point = _BYTES_PER_POINT_BY_CONVOLUTION if _has_large_prime_factor(n) else _BYTES_PER_POINT
-    room = max(_core.memory_room(), _core.memory_limit() // 8, _GRANTED_BYTES)
+    room = max(_core.memory_room(), _core.memory_limit() // _GRANTED_PART_OF_LIMIT, _GRANTED_BYTES)
     return room // max(n * per_point, PART_POINTS * _BYTES_PER_POINT)
 
 

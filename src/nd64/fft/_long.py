@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from nd64.fft._lines import Norm
 
 _SIGNS = {"fft": -1, "ifft": 1}
+_LENGTH_BITS = 4  # a padded length is at most 2**4 times a power of two, so it has only small factors
+_LONGEST_ROW_IN_ROOTS = 16  # of the length; a matrix that is further from square has rows too long to help
 
 
 def _turns(direction: str, steps: NumPyArray[np.int64], circle: int) -> NumPyArray[np.complex128]:
@@ -62,7 +64,7 @@ def _chirp(direction: str, n: int) -> NDArray:
 def _as_convolution(direction: str, x: NDArray, norm: Norm) -> NDArray:
     """The transform of `x`, which is overwritten."""
     n, chirp = x.size, _chirp(direction, x.size)
-    unit = 1 << ((2 * n).bit_length() - 4)  # at most 16 of these, so that the length has only small factors
+    unit = 1 << ((2 * n).bit_length() - _LENGTH_BITS)
     signal, kernel = (_core.empty(direction, -(-2 * n // unit) * unit, complex128, True) for _ in range(2))
     conj(chirp, out=kernel[:n])
     conj(chirp[:0:-1], out=kernel[1 - n :])
@@ -77,7 +79,8 @@ def _as_convolution(direction: str, x: NDArray, norm: Norm) -> NDArray:
 def transform_long_lines(name: str, lines: NDArray, target: NDArray, n: int, norm: Norm) -> None:
     """As `transform_lines`. A transform to or from real values is done as the whole complex one."""
     direction = "ifft" if name.startswith("i") else "fft"
-    transform = _as_matrix if n // _rows_of(n) <= max(PART_POINTS, 16 * math.isqrt(n)) else _as_convolution
+    longest_row = max(PART_POINTS, _LONGEST_ROW_IN_ROOTS * math.isqrt(n))
+    transform = _as_matrix if n // _rows_of(n) <= longest_row else _as_convolution
     to_real = name in ("irfft", "hfft")
     for box in blocks(lines.shape[:-1], 1):
         at = tuple(span.start for span in box)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, Out
 
-_LONGEST_COUNTED_SIDE = 128
+_LONGEST_COUNTED_SIDE = 128  # the error of a product stops growing at 128 eps, so the cutoff does too
 
 
 class LstsqResult(NamedTuple):

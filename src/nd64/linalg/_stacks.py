@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike, DType
 
 _SMALL_BYTES = 16 << 20  # granted even at the memory limit, as other scratch is
-_SAFE_IN_FLOAT32 = 2.0**124
+_SAFE_IN_FLOAT32 = 2.0**124  # a norm that leaves a factor of 16 before overflow
 LAPACK_LIMIT = 1 << 31  # ND_BLAS_SPAN_LIMIT
 
 

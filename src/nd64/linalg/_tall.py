@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # With blocks of this size, what rounding leaves of a repeated column stays under the default cutoff for the rank.
 _BLOCK_ROWS = 512
-_ROWS_PER_COLUMN = 4
+_ROWS_PER_COLUMN = 4  # at least, in a block, so that each round of factors is several times shorter
 
 
 def _most_rows(columns: int) -> int:

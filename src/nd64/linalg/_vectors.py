@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DTypeLike, Out
 
-_CROSSED_AT_ONCE = 1 << 17
+_CROSSED_AT_ONCE = 1 << 17  # vectors; bounds the temporaries
 
 
 def outer(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
