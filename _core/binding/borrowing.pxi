@@ -1,6 +1,13 @@
 # What lies behind memory that another library lends us.
 
 cdef object FILES_BEHIND = weakref.WeakKeyDictionary()
+cdef object mapped_file = None
+
+
+def set_file_finder(finder):
+    """`finder(begin, end)` is a context manager that yields the file which those addresses map, or None."""
+    global mapped_file
+    mapped_file = finder
 
 
 @cython.final
@@ -18,8 +25,6 @@ cdef class FileBehind:
 
 
 cdef FileBehind find_file(nd_span mapping):
-    from nd64._interop.mappings import mapped_file
-
     cdef FileBehind behind = FileBehind.__new__(FileBehind)
     behind.mapping = mapping
     with mapped_file(<uintptr_t>mapping.begin, <uintptr_t>mapping.end) as file:

@@ -6,6 +6,13 @@ from collections import UserList, deque
 cdef tuple CONTAINERS = (list, tuple, deque, UserList)
 cdef object NUMPY_ARRAY = np.ndarray, NUMPY_SCALAR = np.generic
 cdef object NUMPY_UFUNC_HANDLER = np.ndarray.__array_ufunc__
+cdef object read_tensor = None
+
+
+def set_tensor_reader(reader):
+    """`reader(tensor)` gives the values of one of PyTorch's tensors as a NumPy array."""
+    global read_tensor
+    read_tensor = reader
 
 
 cdef int store_scalar(void *target, nd_dtype dtype, object value, str operation) except -1:
@@ -114,9 +121,7 @@ cpdef object as_numpy(object obj, dtype=None):
     if isinstance(obj, CONTAINERS):
         return np.asarray(with_plain_items(obj, 0), dtype)
     if is_tensor(obj):
-        from nd64._interop.pytorch import values_of
-
-        obj = values_of(obj)
+        obj = read_tensor(obj)
     obj = np.asanyarray(obj, dtype)
     refuse_masked("asarray", obj)
     return np.asarray(obj)

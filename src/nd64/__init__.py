@@ -9,10 +9,10 @@ from importlib.util import find_spec as _find_spec
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
-from nd64 import _core
+from nd64 import _core, _released, _wiring
 from nd64._base.array import NDArray
+from nd64._base.dtypes import bool_ as bool
 from nd64._base.dtypes import (
-    astype,
     can_cast,
     complex64,
     complex128,
@@ -32,12 +32,12 @@ from nd64._base.dtypes import (
     uint32,
     uint64,
 )
-from nd64._base.dtypes import bool_ as bool
 from nd64._base.info import __array_namespace_info__
 from nd64._batches import batches
+from nd64._interop.dlpack import from_dlpack
 from nd64._interop.numpy_fallback import FallbackWarning
 from nd64._ops.blocks import map_blocks
-from nd64._ops.conversion import array, asarray, from_dlpack
+from nd64._ops.conversion import array, asarray, astype
 from nd64._ops.creation import (
     empty,
     empty_like,
@@ -164,6 +164,9 @@ from nd64._ops.views import (
     unstack,
 )
 from nd64._runtime.settings import config, show_config
+
+_wiring.connect(globals())
+_released.keep_old_paths(globals())
 
 # threadpoolctl has no plugins to discover, so it must be told now. A program without it needs no controller.
 with _suppress(ImportError):

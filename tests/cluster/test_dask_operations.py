@@ -15,7 +15,7 @@ from support import assert_same, native_only, run_python, values
 
 import nd64 as nd
 import nd64.dask
-from nd64._interop import numpy_protocols as _numpy_protocols
+from nd64._interop import numpy_protocols
 
 # Each runs on a Dask array and on a NumPy array.
 OPERATIONS = [
@@ -56,13 +56,13 @@ def test_operations_keep_our_chunks(client, a, operation):
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_operations_run_our_kernels(a, operation, monkeypatch):
-    x, fallbacks, fall_back = nd64.dask.from_array(a, (25, 7)), set(), _numpy_protocols.run_in_numpy
+    x, fallbacks, fall_back = nd64.dask.from_array(a, (25, 7)), set(), numpy_protocols.run_in_numpy
 
     def spy(name, *call):
         fallbacks.add(name)
         return fall_back(name, *call)
 
-    monkeypatch.setattr(_numpy_protocols, "run_in_numpy", spy)
+    monkeypatch.setattr(numpy_protocols, "run_in_numpy", spy)
     eval(operation, {"np": np, "x": x}).compute(scheduler="sync")
     assert fallbacks <= {"array", "asarray"}  # with `like=`, which compute nothing
 

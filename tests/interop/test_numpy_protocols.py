@@ -9,7 +9,7 @@ import pytest
 from support import assert_same, needs_ml_dtypes, needs_numpy_2, values
 
 import nd64 as nd
-from nd64._interop import numpy_protocols as _numpy_protocols
+from nd64._interop import numpy_protocols
 from nd64._interop.numpy_functions import FUNCTIONS
 
 # x is (4, 6), v is (6,), n is v's size in small integers, s is positive definite, and h is x with a NaN.
@@ -109,13 +109,13 @@ def evaluate(rng):
 @pytest.fixture
 def fallbacks(monkeypatch):
     """The functions that were left to NumPy."""
-    called, fall_back = [], _numpy_protocols.run_in_numpy
+    called, fall_back = [], numpy_protocols.run_in_numpy
 
     def spy(name, *call):
         called.append(name)
         return fall_back(name, *call)
 
-    monkeypatch.setattr(_numpy_protocols, "run_in_numpy", spy)
+    monkeypatch.setattr(numpy_protocols, "run_in_numpy", spy)
     return called
 
 
@@ -148,7 +148,7 @@ def test_every_routed_function_is_tested():
     "dtype",
     ["float32", *(pytest.param(name, marks=needs_numpy_2) for name in ("bool", "int8", "uint32", "complex128"))],
 )
-@pytest.mark.parametrize("ufunc", _numpy_protocols._OPERATIONS, ids=lambda ufunc: ufunc.__name__)
+@pytest.mark.parametrize("ufunc", numpy_protocols._OPERATIONS, ids=lambda ufunc: ufunc.__name__)
 def test_ufuncs_agree_with_numpy(rng, fallbacks, ufunc, dtype):
     inputs = [values(rng, 9, dtype) for _ in range(ufunc.nin)]
     if np.dtype(dtype).kind in "iu":

@@ -3,6 +3,7 @@
 from typing import Final
 
 CPU: Final = "cpu"
+DLPACK_CPU: Final = (1, 0)  # its type and number in DLPack
 
 
 def check_device(operation: str, device: object) -> None:

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from nd64 import _core
-from nd64._base.device import check_device
 
 if TYPE_CHECKING:
-    from nd64._base.array import NDArray
-    from nd64._base.typing import ArrayLike, Device, DType, DTypeLike, Out, Scalar
+    from nd64._base.typing import ArrayLike, DType, DTypeLike, Scalar
 
 bool_ = np.dtype("bool")
 int8 = np.dtype("int8")
@@ -86,22 +84,6 @@ class IntegerInfo(NamedTuple):
     max: int
     min: int
     dtype: DType
-
-
-def astype(
-    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None, out: Out = None
-) -> NDArray:
-    """Cast to `dtype`. With `copy=False`, an array that already has it is returned as it is.
-
-    Floats are truncated to integers, and a complex number loses its imaginary part.
-    """
-    check_device("astype", device)
-    x, dtype = _core.asarray(x), _core.dtype(dtype)
-    if out is None:
-        return x if not copy and x.dtype == dtype else _core.copy(x, dtype)
-    result = _core.Result("astype", out, x.shape, dtype, exact=True)
-    _core.assign(result.array, x)
-    return result.done()
 
 
 def can_cast(from_: DTypeLike | ArrayLike, to: DTypeLike, /) -> bool:

@@ -12,10 +12,23 @@ from typing import Any
 
 import numpy as np
 
-import nd64 as nd
-from nd64 import _core
+from nd64 import _core, linalg
 from nd64._base.array import NDArray
-from nd64._ops.statistics import spread
+from nd64._base.dtypes import bool_, result_type
+from nd64._ops.conversion import asarray
+from nd64._ops.creation import empty, full, ones, tril, triu, zeros
+from nd64._ops.elementwise import clip, divide, imag, multiply, real, where
+from nd64._ops.histograms import bincount, histogram
+from nd64._ops.indexing import take
+from nd64._ops.joining import concat, roll, stack, tile
+from nd64._ops.products import dot, tensordot
+from nd64._ops.quantiles import median, quantile
+from nd64._ops.searching import count_nonzero, nonzero, searchsorted
+from nd64._ops.sets import isin
+from nd64._ops.sorting import sort
+from nd64._ops.statistics import cumulative_prod, cumulative_sum, nanmax, nanmean, nanmin, nansum, spread
+from nd64._ops.utility import allclose, diff
+from nd64._ops.views import broadcast_to, expand_dims, flip, matrix_transpose, moveaxis, reshape, transpose
 
 
 def _order_for(order: str | None, operands: Iterable[Any]) -> str:
@@ -36,7 +49,7 @@ def laid_out(result: NDArray, order: str | None, operands: Iterable[Any]) -> NDA
 
 def _method(name: str) -> Callable[..., Any]:
     method = getattr(NDArray, name)
-    return functools.wraps(method)(lambda a, *args, **kwargs: method(nd.asarray(a), *args, **kwargs))
+    return functools.wraps(method)(lambda a, *args, **kwargs: method(asarray(a), *args, **kwargs))
 
 
 def _like(create: Callable[..., NDArray]) -> Callable[..., Any]:
@@ -57,8 +70,8 @@ def _full_like(
     if isinstance(fill_value, complex) and np.dtype(dtype).kind != "c":
         return NotImplemented  # NumPy drops the imaginary part, with a warning
     if _order_for(order, [a]) != "F":
-        return nd.full(a.shape if shape is None else shape, fill_value, dtype=dtype, device=device)
-    result = _like(nd.empty)(a, dtype, "F", shape=shape, device=device)
+        return full(a.shape if shape is None else shape, fill_value, dtype=dtype, device=device)
+    result = _like(empty)(a, dtype, "F", shape=shape, device=device)
     result.fill(fill_value)
     return result
 
@@ -70,7 +83,7 @@ def _joining(join: Callable[..., NDArray]) -> Callable[..., Any]:
         if dtype is not None or casting != "same_kind":
             parts = [_core.asarray(x) for x in arrays]
             if dtype is None:
-                dtype = nd.result_type(*parts) if out is None else out.dtype
+                dtype = result_type(*parts) if out is None else out.dtype
             arrays = [x.astype(dtype, casting=casting, copy=False) for x in parts]
         return join(arrays, axis=axis, out=out)
 
@@ -102,8 +115,8 @@ def _nan_total(function: Callable[..., NDArray]) -> Callable[..., NDArray]:
 
 def _where(condition: Any, x: Any = ..., y: Any = ..., /) -> Any:
     if x is y is ...:
-        return nd.nonzero(condition)
-    return nd.where(condition, x, y) if _core.is_operand(x) and _core.is_operand(y) else NotImplemented
+        return nonzero(condition)
+    return where(condition, x, y) if _core.is_operand(x) and _core.is_operand(y) else NotImplemented
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None) -> Any:
@@ -111,11 +124,11 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min:
         if a_min is not None or a_max is not None:
             raise ValueError("clip: give a_min and a_max, or min and max, not both")
         a_min, a_max = min, max
-    a = nd.asarray(a)
-    bounds = (b if type(b) in (bool, int, float, complex) else nd.asarray(b) for b in (a_min, a_max) if b is not None)
-    if nd.result_type(a, *bounds) != a.dtype:
+    a = asarray(a)
+    bounds = (b if type(b) in (bool, int, float, complex) else asarray(b) for b in (a_min, a_max) if b is not None)
+    if result_type(a, *bounds) != a.dtype:
         return NotImplemented  # NumPy lets a bound widen the result, and the standard does not
-    return nd.clip(a, a_min, a_max, out=out)
+    return clip(a, a_min, a_max, out=out)
 
 
 def _reshape(a: Any, shape: Any, order: str | None = "C", *, copy: bool | None = None) -> Any:
@@ -129,9 +142,9 @@ def _ravel(a: Any, order: str = "C") -> Any:
 
 
 def _take(a: Any, indices: Any, axis: int | None = None, out: Any = None) -> Any:
-    if nd.asarray(indices).dtype == nd.bool:
+    if asarray(indices).dtype == bool_:
         return NotImplemented  # NumPy reads them as 0 and 1
-    return nd.take(a, indices, axis=axis, out=out)
+    return take(a, indices, axis=axis, out=out)
 
 
 def _triangle(keep: Callable[..., NDArray]) -> Callable[..., Any]:
@@ -139,34 +152,34 @@ def _triangle(keep: Callable[..., NDArray]) -> Callable[..., Any]:
 
 
 def _sort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> NDArray:
-    return nd.sort(nd.reshape(a, -1)) if axis is None else nd.sort(a, axis=axis)
+    return sort(reshape(a, -1)) if axis is None else sort(a, axis=axis)
 
 
 def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
-    if isinstance(bins, str) or nd.asarray(a).dtype.kind == "c":
+    if isinstance(bins, str) or asarray(a).dtype.kind == "c":
         return NotImplemented
-    return nd.histogram(a, bins, range, density, weights)
+    return histogram(a, bins, range, density, weights)
 
 
 def _median(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-    return NotImplemented if nd.asarray(a).dtype.kind == "c" else nd.median(a, axis, keepdims=keepdims, out=out)
+    return NotImplemented if asarray(a).dtype.kind == "c" else median(a, axis, keepdims=keepdims, out=out)
 
 
 def _percentile(
     a: Any, q: Any, axis: Any = None, out: Any = None, method: str = "linear", keepdims: bool = False
 ) -> NDArray:
-    levels = q / 100 if isinstance(q, int | float) else nd.divide(q, 100)
-    return nd.quantile(a, levels, axis, method=method, keepdims=keepdims, out=out)
+    levels = q / 100 if isinstance(q, int | float) else divide(q, 100)
+    return quantile(a, levels, axis, method=method, keepdims=keepdims, out=out)
 
 
 def _qr(a: Any, mode: Any = "reduced") -> Any:
     if mode == "r":
-        return nd.linalg.qr(a).R
-    return nd.linalg.qr(a, mode=mode) if mode in ("reduced", "complete") else NotImplemented
+        return linalg.qr(a).R
+    return linalg.qr(a, mode=mode) if mode in ("reduced", "complete") else NotImplemented
 
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
-    return nd.linalg.svd(a, full_matrices=full_matrices) if compute_uv else nd.linalg.svdvals(a)
+    return linalg.svd(a, full_matrices=full_matrices) if compute_uv else linalg.svdvals(a)
 
 
 # fmt: off
@@ -175,8 +188,8 @@ _METHODS = (
     "nonzero", "prod", "repeat", "round", "squeeze", "sum", "swapaxes", "trace",
 )
 _SAME_SIGNATURE = (
-    "allclose", "bincount", "broadcast_to", "cumulative_prod", "cumulative_sum", "dot", "expand_dims", "imag",
-    "matrix_transpose", "moveaxis", "nanmax", "nanmin", "quantile", "real", "tile", "transpose",
+    allclose, bincount, broadcast_to, cumulative_prod, cumulative_sum, dot, expand_dims, imag,
+    matrix_transpose, moveaxis, nanmax, nanmin, quantile, real, tile, transpose,
 )
 _SAME_IN_LINALG = (
     "cholesky", "det", "eigh", "eigvalsh", "inv", "matrix_norm", "matrix_power", "norm", "slogdet", "solve",
@@ -186,49 +199,47 @@ _SAME_IN_LINALG = (
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(np, name): _method(name) for name in _METHODS},
-    **{getattr(np, name): getattr(nd, name) for name in _SAME_SIGNATURE if hasattr(np, name)},
-    **{getattr(np.linalg, name): getattr(nd.linalg, name) for name in _SAME_IN_LINALG if hasattr(np.linalg, name)},
+    **{getattr(np, ours.__name__): ours for ours in _SAME_SIGNATURE if hasattr(np, ours.__name__)},
+    **{getattr(np.linalg, name): getattr(linalg, name) for name in _SAME_IN_LINALG if hasattr(np.linalg, name)},
     np.amax: _method("max"),
     np.amin: _method("min"),
     np.around: _method("round"),
     np.clip: _clip,
-    np.concatenate: _joining(nd.concat),
+    np.concatenate: _joining(concat),
     np.copy: lambda a, order="K": a.copy(_order_for(order, [a])),
-    np.count_nonzero: lambda a, axis=None, *, keepdims=False: nd.count_nonzero(a, axis=axis, keepdims=keepdims),
-    np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: nd.diff(
-        a, n=n, axis=axis, prepend=prepend, append=append
-    ),
-    np.empty_like: _like(nd.empty),
-    np.flip: lambda m, axis=None: nd.flip(m, axis=axis),
+    np.count_nonzero: lambda a, axis=None, *, keepdims=False: count_nonzero(a, axis=axis, keepdims=keepdims),
+    np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: diff(a, n=n, axis=axis, prepend=prepend, append=append),
+    np.empty_like: _like(empty),
+    np.flip: lambda m, axis=None: flip(m, axis=axis),
     np.full_like: _full_like,
     np.histogram: _histogram,
-    np.isin: lambda element, test_elements, assume_unique=False, invert=False, kind=None: nd.isin(
+    np.isin: lambda element, test_elements, assume_unique=False, invert=False, kind=None: isin(
         element, test_elements, invert=invert
     ),
     np.linalg.qr: _qr,
     np.linalg.svd: _svd,
     np.median: _median,
-    np.nanmean: _nan_total(nd.nanmean),
+    np.nanmean: _nan_total(nanmean),
     np.nanstd: _spread("nanstd"),
-    np.nansum: _nan_total(nd.nansum),
+    np.nansum: _nan_total(nansum),
     np.nanvar: _spread("nanvar"),
     np.ndim: lambda a: a.ndim,
-    np.ones_like: _like(nd.ones),
-    np.outer: lambda a, b, out=None: nd.multiply(nd.reshape(a, (-1, 1)), nd.reshape(b, -1), out=out),
+    np.ones_like: _like(ones),
+    np.outer: lambda a, b, out=None: multiply(reshape(a, (-1, 1)), reshape(b, -1), out=out),
     np.percentile: _percentile,
     np.ravel: _ravel,
     np.reshape: _reshape,
-    np.roll: lambda a, shift, axis=None: nd.roll(a, shift, axis=axis),
-    np.searchsorted: lambda a, v, side="left", sorter=None: nd.searchsorted(a, v, side=side, sorter=sorter),
+    np.roll: lambda a, shift, axis=None: roll(a, shift, axis=axis),
+    np.searchsorted: lambda a, v, side="left", sorter=None: searchsorted(a, v, side=side, sorter=sorter),
     np.shape: lambda a: a.shape,
     np.sort: _sort,
-    np.stack: _joining(nd.stack),
+    np.stack: _joining(stack),
     np.std: _spread("std"),
     np.take: _take,
-    np.tensordot: lambda a, b, axes=2: nd.tensordot(a, b, axes=axes),
-    np.tril: _triangle(nd.tril),
-    np.triu: _triangle(nd.triu),
+    np.tensordot: lambda a, b, axes=2: tensordot(a, b, axes=axes),
+    np.tril: _triangle(tril),
+    np.triu: _triangle(triu),
     np.var: _spread("var"),
     np.where: _where,
-    np.zeros_like: _like(nd.zeros),
+    np.zeros_like: _like(zeros),
 }

@@ -12,10 +12,9 @@ import numpy as np
 
 from nd64 import _core
 from nd64._base.array import NDArray
-from nd64._base.dtypes import astype
 from nd64._interop.numpy_fallback import run_in_numpy
 from nd64._interop.numpy_functions import FUNCTIONS, laid_out
-from nd64._ops.conversion import asarray
+from nd64._ops.conversion import asarray, astype
 from nd64._ops.products import matmul, vecdot
 from nd64._ops.views import broadcast_to
 

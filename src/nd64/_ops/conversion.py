@@ -1,4 +1,4 @@
-"""Making arrays of Python's values and of other libraries' arrays."""
+"""Making arrays of Python's values, of other libraries' arrays, and of arrays of another dtype."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nd64 import _core
+from nd64._base import namespace
 from nd64._base.device import check_device
-from nd64._interop import pytorch as _pytorch
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
-    from nd64._base.typing import Device, DTypeLike
+    from nd64._base.typing import ArrayLike, Device, DTypeLike, Out
 
 _PYTHON_VALUES = (bool, int, float, complex, list, tuple, range)
 
@@ -27,7 +27,7 @@ def _view_of(obj: Any) -> np.ndarray[Any, Any]:
             return _core.as_numpy(obj)
 
     if _core.is_tensor(obj):
-        if _pytorch.is_stored_plainly(obj):
+        if namespace.is_stored_plainly(obj):
             return _core.as_numpy(obj)
     elif (view := convert()).ctypes.data == convert().ctypes.data:
         return view
@@ -65,23 +65,17 @@ def array(obj: Any, dtype: DTypeLike | None = None) -> NDArray:
     return asarray(obj, dtype=dtype, copy=True)
 
 
-def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> NDArray:
-    """View another library's array through DLPack, or copy it if `copy` is true.
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None, out: Out = None
+) -> NDArray:
+    """Cast to `dtype`. With `copy=False`, an array that already has it is returned as it is.
 
-    `copy=False` raises BufferError if a copy is needed.
+    Floats are truncated to integers, and a complex number loses its imaginary part.
     """
-    check_device("from_dlpack", device)
-    _core.refuse_masked("from_dlpack", x)
-    if isinstance(x, _core.Array) or (copy and isinstance(x, np.ndarray)):
-        return array(x) if copy else _core.asarray(x)[...]
-    is_tensor = _core.is_tensor(x)
-    if is_tensor:
-        x = _pytorch.exportable(x, copy)
-    # A producer's copy lies outside the memory limit, so one that can always lend its memory is not asked for it.
-    asked = None if copy and is_tensor else copy
-    try:
-        capsule = x.__dlpack__(max_version=(1, 0), dl_device=device and (1, 0), copy=asked)
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = x.__dlpack__()
-    view = _core.from_dlpack(capsule, x)
-    return _core.copy(view) if copy else view
+    check_device("astype", device)
+    x, dtype = _core.asarray(x), _core.dtype(dtype)
+    if out is None:
+        return x if not copy and x.dtype == dtype else _core.copy(x, dtype)
+    result = _core.Result("astype", out, x.shape, dtype, exact=True)
+    _core.assign(result.array, x)
+    return result.done()

@@ -7,8 +7,9 @@ import operator
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import astype, bool_, float32, inexact_dtype, is_inexact
+from nd64._base.dtypes import bool_, float32, inexact_dtype, is_inexact
 from nd64._ops.blocks import blocks
+from nd64._ops.conversion import astype
 from nd64._ops.elementwise import isfinite, isnan, maximum, minimum, not_equal, subtract
 from nd64._ops.file_order import as_stored, walkable
 from nd64._ops.joining import concat

@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from nd64 import _core
-from nd64._runtime import host as _host
-from nd64._runtime import progress as _progress
+from nd64._runtime import host
 from nd64._runtime.host import available_memory as available_memory
+from nd64._runtime.progress import set_enabled as set_progress_enabled
 
 _SHARE_OF_MEMORY = 0.8  # the default limit; the rest is for the interpreter and other libraries
 _SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgtp])(i?))?(b?)\s*", re.IGNORECASE)
@@ -66,14 +66,14 @@ def _existing_folder(path: str | os.PathLike[str]) -> str:
 
 
 def _from_environment() -> Settings:
-    threads = min(_host.usable_cpus(), _core.MOST_THREADS)
+    threads = min(host.usable_cpus(), _core.MOST_THREADS)
     openmp = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if openmp.isdecimal() and int(openmp) > 0:
         threads = min(threads, int(openmp))
-    spill_dir = os.environ.get("ND64_SPILL_DIR") or _host.temporary_folder_on_disk()
+    spill_dir = os.environ.get("ND64_SPILL_DIR") or host.temporary_folder_on_disk()
     return Settings(
         _parse_threads("ND64_NUM_THREADS", os.environ.get("ND64_NUM_THREADS") or threads),
-        parse_size("ND64_MEMORY_LIMIT", os.environ.get("ND64_MEMORY_LIMIT") or _SHARE_OF_MEMORY * _host.total_memory()),
+        parse_size("ND64_MEMORY_LIMIT", os.environ.get("ND64_MEMORY_LIMIT") or _SHARE_OF_MEMORY * host.total_memory()),
         spill_dir != "off" and os.path.abspath(spill_dir),
         progress=False,
     )
@@ -84,7 +84,7 @@ def _apply(settings: Settings) -> None:
     _core.set_spill_dir(settings.spill_dir or None)
     _core.set_threads(settings.threads)
     _core.set_memory_limit(settings.memory_limit)
-    _progress.set_enabled(settings.progress)
+    set_progress_enabled(settings.progress)
     _current = settings
 
 

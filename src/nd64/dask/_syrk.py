@@ -22,7 +22,7 @@ from nd64 import _core
 from nd64._base.array import NDArray
 from nd64._base.dtypes import complex128, float64, inexact_dtype
 from nd64._base.typing import DType
-from nd64._ops import products as _products
+from nd64._ops import products
 from nd64._ops.conversion import asarray
 from nd64._ops.creation import empty
 from nd64._ops.joining import stack
@@ -33,7 +33,7 @@ from ._workers import fit_cluster, fit_this_worker
 
 Key: TypeAlias = tuple[Any, ...]
 
-_WIDEST_NODE = 16  # the most products that one task sums, so that a graph keeps enough tasks to share out
+_WIDEST_NODE = 16  # the most terms that one task adds, since it waits for them all and holds them at once
 
 
 def _wide(dtype: DType) -> DType:
@@ -46,8 +46,8 @@ def _product(transpose: bool, *chunks: Any) -> NDArray:
     a, b = (asarray(chunk).mT if transpose else asarray(chunk) for chunk in (chunks[0], chunks[-1]))
     out = empty((*a.shape[:-1], b.shape[-2]), dtype=_wide(a.dtype))
     if len(chunks) == 1:
-        return _products.syrk(a, out=out)
-    return _products.gemm(a, b, transpose_b=True, out=out)
+        return products.syrk(a, out=out)
+    return products.gemm(a, b, transpose_b=True, out=out)
 
 
 def _add(*terms: NDArray) -> NDArray:

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from distributed import Client, SpecCluster, Worker, WorkerPlugin, default_client, get_worker
 
-from nd64._runtime import host as _host
+from nd64._runtime import host
 from nd64._runtime.settings import config
 
 # Dask spills at 70% of a worker's limit and pauses it at 80%. Our arrays, with the blocks kept for reuse,
@@ -33,8 +33,8 @@ def _fit(worker: Worker) -> None:
     # The settings of the user's own process are the user's to choose.
     if worker in _fitted_workers or _is_in_users_process(worker):
         return
-    share_of_host = min(1.0, worker.state.nthreads / _host.usable_cpus())
-    memory = worker.memory_manager.memory_limit or share_of_host * _host.total_memory()
+    share_of_host = min(1.0, worker.state.nthreads / host.usable_cpus())
+    memory = worker.memory_manager.memory_limit or share_of_host * host.total_memory()
     config(
         threads=None if os.environ.get("ND64_NUM_THREADS") else 1,  # Dask runs a task on each of its cores
         memory_limit=None if os.environ.get("ND64_MEMORY_LIMIT") else int(_SHARE_OF_WORKER_MEMORY * memory),

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from nd64 import _core
-from nd64._base.dtypes import astype, complex128, float64, inexact_dtype, real_dtype
+from nd64._base.dtypes import complex128, float64, inexact_dtype, real_dtype
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
+from nd64._ops.conversion import astype
 from nd64._ops.views import along, moveaxis, reshape
 from nd64.linalg._decompositions import singular_values
 from nd64.linalg._stacks import as_matrices

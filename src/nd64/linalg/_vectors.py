@@ -6,8 +6,9 @@ import math
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import astype, finfo, float32, is_inexact
+from nd64._base.dtypes import finfo, float32, is_inexact
 from nd64._ops.blocks import blocks
+from nd64._ops.conversion import astype
 from nd64._ops.elementwise import isfinite, multiply, subtract
 from nd64._ops.statistics import sum
 from nd64._ops.views import broadcast_shapes, broadcast_to, diagonal, moveaxis
