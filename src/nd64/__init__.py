@@ -166,7 +166,6 @@ from nd64._ops.views import (
 from nd64._runtime.settings import config, show_config
 
 _wiring.connect(globals())
-_released.keep_old_paths(globals())
 
 # threadpoolctl has no plugins to discover, so it must be told now. A program without it needs no controller.
 with _suppress(ImportError):
@@ -202,6 +201,8 @@ else:
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
+
+_released.keep_old_paths(globals())
 
 __all__ = [
     "FallbackWarning",

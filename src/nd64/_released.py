@@ -17,7 +17,7 @@ from nd64._runtime.settings import Config, Settings
 _MODULES = (
     "_array", "_blocks", "_config", "_creation", "_dtypes", "_elementwise", "_histograms", "_indexing", "_info",
     "_joining", "_methods", "_products", "_quantiles", "_searching", "_sets", "_sorting", "_statistics", "_utility",
-    "_views",
+    "_views", "io._grow",
 )
 _UNEXPORTED = (
     Config, Flags, FloatInfo, Info, IntegerInfo, Settings, TopK, UniqueAll, UniqueCounts, UniqueInverse,
@@ -30,7 +30,7 @@ def keep_old_paths(public: Mapping[str, object]) -> None:
     """One module answers to all the old paths, with what `nd64` exports and what else a program could get hold of."""
     released = ModuleType("nd64.released", __doc__)
     vars(released).update(
-        {name: value for name, value in public.items() if callable(value)},
+        {name: value for name, value in public.items() if callable(value)},  # `__getattr__` too, for the lazy ones
         **{value.__name__: value for value in _UNEXPORTED},
         NumPyMethods=NDArray,
     )

@@ -328,7 +328,7 @@ def test_a_type_error_of_ours_is_not_hidden(monkeypatch):
     def broken(*args, **kwargs):
         raise TypeError("a fault of ours")
 
-    monkeypatch.setattr(nd, "sort", broken)
+    monkeypatch.setattr("nd64._interop.numpy_functions.sort", broken)
     with pytest.raises(TypeError, match="a fault of ours"):
         np.sort(nd.ones(3))
 
