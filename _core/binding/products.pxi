@@ -1,5 +1,42 @@
 # Matrix products.
 
+cdef int refuse_shapes(str operation, str axes, first, second) except -1:
+    raise ValueError(f"{operation}: shapes {first.shape} and {second.shape} differ in the {axes}")
+
+
+cdef Array product_result(str operation, Array a, Array b, nd_dtype dtype, first, second):
+    """`a @ b`, still without storage. No element is read. Errors speak of the shapes of `first` and `second`."""
+    if a.view.ndim == 0 or b.view.ndim == 0:
+        raise ValueError(f"{operation}: shapes {first.shape} and {second.shape} must each have at least one axis")
+    cdef bint has_rows = a.view.ndim > 1, has_cols = b.view.ndim > 1
+    cdef int a_batch = a.view.ndim - 1 - has_rows, b_batch = b.view.ndim - 1 - has_cols
+    cdef int back, batch = max(a_batch, b_batch)
+    cdef int64_t left, right
+    if a.view.shape[a.view.ndim - 1] != b.view.shape[b_batch]:
+        refuse_shapes(operation, "contracted axis", first, second)
+    cdef Array result = new_array(batch + has_rows + has_cols, dtype)
+    for back in range(1, batch + 1):
+        left = a.view.shape[a_batch - back] if back <= a_batch else 1
+        right = b.view.shape[b_batch - back] if back <= b_batch else 1
+        if left != right and left != 1 and right != 1:
+            refuse_shapes(operation, "batch axes", first, second)
+        result.view.shape[batch - back] = right if left == 1 else left
+    if has_rows:
+        result.view.shape[batch] = a.view.shape[a_batch]
+    if has_cols:
+        result.view.shape[batch + has_rows] = b.view.shape[b_batch + 1]
+    return result
+
+
+def resolve_product(str operation, a, b, given=None):
+    """The shape and dtype of `a @ b`, which each have a shape and a dtype. Errors speak of the pair `given`."""
+    cdef Array left = outline_of(operation, a), right = outline_of(operation, b)
+    first, second = given or (a, b)
+    cdef Array result = product_result(operation, left, right, ND_BOOL, first, second)
+    result.view.dtype = promoted(operation, left.view.dtype, right.view.dtype)
+    return shape_and_dtype(operation, result)
+
+
 def multiply_matrices(
     str operation, Array out not None, Array a not None, Array b not None, dtype, alpha=1.0, bint accumulate=False,
     bint conjugate_a=False,
@@ -35,19 +72,12 @@ cdef const nd_array *as_matrix(Matrix *matrix, Array x, bint has_rows, bint has_
 
 
 def multiply_alike(Array a not None, Array b not None):
-    """The commonest `a @ b` without Python's overhead: matrices or vectors of one float dtype that fit. Else None."""
+    """The commonest `a @ b` without Python's overhead: matrices or vectors of one float dtype. Else None."""
     cdef nd_dtype dtype = a.view.dtype
     if not (1 <= a.view.ndim <= 2 and 1 <= b.view.ndim <= 2 and dtype == b.view.dtype and ND_F32 <= dtype <= ND_C128):
         return None
     cdef bint has_rows = a.view.ndim == 2, has_cols = b.view.ndim == 2
-    if a.view.shape[has_rows] != b.view.shape[0]:
-        return None
-    cdef Array result = new_array(has_rows + has_cols, dtype)
-    if has_rows:
-        result.view.shape[0] = a.view.shape[0]
-    if has_cols:
-        result.view.shape[has_rows] = b.view.shape[1]
-    allocate("matmul", result)
+    cdef Array result = allocate("matmul", product_result("matmul", a, b, dtype, a, b))
 
     cdef Matrix matrices[3]
     cdef nd_product product

@@ -1,5 +1,15 @@
 # Where results go: checking `out=`, and keeping it from overwriting an operand that is still being read.
 
+cdef Array outline_of(str operation, x):
+    """An array with the shape and dtype of `x`. It may have no storage, so it is only for resolving."""
+    return <Array>x if isinstance(x, Array) else with_parsed_shape(operation, x.shape, code_of(x.dtype))
+
+
+cdef tuple shape_and_dtype(str operation, Array result):
+    checked_bytes(operation, result)
+    return result.shape, result.dtype
+
+
 cdef int check_writable(str operation, Array x) except -1:
     if not x.writable:
         raise ValueError(f"{operation}: the array being written to is read-only")

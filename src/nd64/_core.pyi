@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from nd64._base.array import NDArray
-from nd64._base.typing import ArrayLike, Axes, DType, DTypeLike, Out, Shape
+from nd64._base.typing import ArrayLike, Axes, DType, DTypeLike, Out, Scalar, Shape, Shaped
 
 VERSION: str
 OPTIONAL_DTYPES: tuple[str, ...]
@@ -168,13 +168,28 @@ def deliver(operation: str, result: Array, out: Out) -> NDArray: ...
 def require_writable(operation: str, x: Array) -> None: ...
 
 # elementwise.pxi
+def resolve_elementwise(name: str, *operands: Shaped | Scalar) -> tuple[tuple[int, ...], DType]: ...
 def apply(name: str, out: Out, a: object, b: object = None, c: object = None) -> NDArray: ...
 def round_decimals(x: Array, decimals: int, out: Out) -> NDArray: ...
 def elementwise_ops() -> dict[str, int]: ...
 def is_operand(value: object) -> bool: ...
 
 # reductions.pxi
+def resolve_reduction(
+    operation: str, x: Shaped, axis: Axes, keepdims: bool, dtype: DTypeLike | None
+) -> tuple[tuple[int, ...], DType]: ...
+def reduction_dtypes(operation: str, own: DType, requested: DTypeLike | None) -> tuple[DType, DType]: ...
 def reduce(
+    operation: str,
+    x: ArrayLike,
+    axis: Axes,
+    keepdims: bool,
+    dtype: DTypeLike | None,
+    out: Out,
+    centre: Array | None = None,
+    correction: float = 0,
+) -> NDArray: ...
+def reduce_as(
     operation: str,
     kind: str,
     x: Array,
@@ -182,15 +197,15 @@ def reduce(
     keepdims: bool,
     read_as: DTypeLike,
     result_dtype: DTypeLike,
-    out: Out = None,
     parameter: Array | None = None,
     average: bool = False,
-    root: bool = False,
-    correction: float = 0,
 ) -> NDArray: ...
 def scan(operation: str, kind: str, x: Array, axis: int, read_as: DTypeLike, out: Array) -> None: ...
 
 # products.pxi
+def resolve_product(
+    operation: str, a: Shaped, b: Shaped, given: tuple[Shaped, Shaped] | None = None
+) -> tuple[tuple[int, ...], DType]: ...
 def multiply_alike(a: Array, b: Array) -> NDArray | None: ...
 def multiply_matrices(
     operation: str,

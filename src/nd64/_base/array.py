@@ -305,7 +305,7 @@ class NDArray(_core.Array):
         return namespace.to_bytes(self)
 
     def __matmul__(self, other: ArrayLike, /) -> NDArray:
-        return namespace.matmul(self, other) if _core.is_operand(other) else NotImplemented
+        return namespace.matmul(self, other) if type(other) is NDArray or _core.is_operand(other) else NotImplemented
 
     def __rmatmul__(self, other: ArrayLike, /) -> NDArray:
         return namespace.matmul(_core.asarray(other), self) if _core.is_operand(other) else NotImplemented

@@ -1,7 +1,7 @@
 """Names for what the public functions accept."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, Union
 
 import numpy as np
 
@@ -16,3 +16,13 @@ DTypeLike: TypeAlias = Union["np.dtype[Any]", type, str]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = int | Sequence[int] | None
 Device: TypeAlias = Literal["cpu"]
+
+
+class Shaped(Protocol):
+    """Anything with a shape and a dtype, whether or not it has values."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> DType: ...

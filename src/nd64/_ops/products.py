@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import float32, float64, inexact_dtype, is_inexact
+from nd64._base.dtypes import float32, float64, is_inexact
+from nd64._ops import resolution
 from nd64._ops.elementwise import multiply
 from nd64._ops.file_order import walkable
-from nd64._ops.views import along, broadcast_shapes, broadcast_to, is_same_view, matrix_transpose, moveaxis, reshape
+from nd64._ops.views import along, broadcast_to, is_same_view, matrix_transpose, moveaxis, reshape
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, Out
 
 _LARGEST_REARRANGED_BYTES = 32 << 20  # bounds the copies that `tensordot` makes
-
-
-def _product_shape(operation: str, a: NDArray, b: NDArray, given: tuple[NDArray, NDArray]) -> tuple[int, ...]:
-    """The shape of `a @ b` for stacks of matrices. Errors speak of the operands as they were `given`."""
-    left, right = a.shape, b.shape
-    if left[-1] != right[-2]:
-        raise ValueError(f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the contracted axis")
-    try:
-        batch = left[:-2] if left[:-2] == right[:-2] else broadcast_shapes(left[:-2], right[:-2])
-    except ValueError:
-        raise ValueError(
-            f"{operation}: shapes {given[0].shape} and {given[1].shape} differ in the batch axes"
-        ) from None
-    return (*batch, left[-2], right[-1])
 
 
 def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *operands: NDArray) -> _core.Result:
@@ -67,21 +53,20 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
     if out is None and (product := _core.multiply_alike(x1, x2)) is not None:
         return product
-    if x1.ndim == 0 or x2.ndim == 0:
-        raise ValueError(f"matmul: shapes {x1.shape} and {x2.shape} must each have at least one axis")
-    a, b = x1 if x1.ndim > 1 else x1[None], x2 if x2.ndim > 1 else x2[:, None]
-    full = _product_shape("matmul", a, b, (x1, x2))
-    shape = full[:-2] + full[-2:-1] * (a is x1) + full[-1:] * (b is x2)
-    dtype = _core.result_dtype("matmul", a, b)
-    result = _result_for("matmul", out, shape, dtype, a, b)
-    _multiply("matmul", result.array if shape == full else reshape(result.array, full), a, b, dtype)
+    shape, dtype = resolution.matmul(x1, x2)
+    result = _result_for("matmul", out, shape, dtype, x1, x2)
+    a, b, target = x1, x2, result.array
+    if x2.ndim == 1:
+        b, target = x2[:, None], target[..., None]
+    if x1.ndim == 1:
+        a, target = x1[None], target[..., None, :]
+    _multiply("matmul", target, a, b, dtype)
     return result.done()
 
 
 def _as_matrices(operation: str, x: ArrayLike, transpose: bool) -> NDArray:
     x = _core.asarray(x)
-    if x.ndim < 2:
-        raise ValueError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
+    resolution.require_matrices(operation, x)
     return matrix_transpose(x) if transpose else x
 
 
@@ -95,11 +80,8 @@ def _scaled_product(
     operation: str, a: NDArray, b: NDArray, c: NDArray | None, alpha: complex, beta: complex, out: Out
 ) -> NDArray:
     alpha, beta = (_core.item(_core.asarray(scale)) for scale in (alpha, beta))
-    shape = _product_shape(operation, a, b, (a, b))
-    operands = (a, b, alpha) if c is None else (a, b, alpha, c, beta)
-    dtype = inexact_dtype(_core.result_dtype(operation, *operands))
+    shape, dtype = resolution.scaled_product(operation, a, b, c, alpha, beta)
     if c is not None:
-        shape = (*broadcast_shapes(shape[:-2], c.shape[:-2]), *shape[-2:])
         c = broadcast_to(c, shape)
     result = _result_for(operation, out, shape, dtype, a, b)
     working, total = scaling_dtype(operation, dtype, alpha, beta), result.array
@@ -147,10 +129,10 @@ def syrk(a: ArrayLike, transpose: bool = False, alpha: complex = 1.0, *, out: Ou
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
     """The sum of `conj(x1) * x2` along an axis. The other axes broadcast."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
-    a, b = (moveaxis(x, _core.normalize_axis("vecdot", axis, x.ndim), -1) for x in (x1, x2))
+    shape, dtype = resolution.vecdot(x1, x2, axis)
+    a, b = (x1, x2) if axis == -1 else (moveaxis(x1, axis, -1), moveaxis(x2, axis, -1))
     a, b = a[..., None, :], b[..., None]
-    dtype = _core.result_dtype("vecdot", a, b)
-    result = _result_for("vecdot", out, _product_shape("vecdot", a, b, (x1, x2))[:-2], dtype, a, b)
+    result = _result_for("vecdot", out, shape, dtype, a, b)
     _multiply("vecdot", result.array[..., None, None], a, b, dtype, conjugate_a=True)
     return result.done()
 
@@ -187,26 +169,20 @@ def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType
         _core.apply("add", target, *parts)
 
 
+def _summed_last(x: NDArray, summed: Sequence[int]) -> NDArray:
+    return _core.permute(x, [axis for axis in range(x.ndim) if axis not in summed] + list(summed))
+
+
 def tensordot(
     x1: ArrayLike, x2: ArrayLike, /, *, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, out: Out = None
 ) -> NDArray:
     """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
-    if not isinstance(axes, Sequence):
-        if operator.index(axes) < 0:
-            raise ValueError(f"tensordot: axes must not be negative, but is {axes}")
-        axes = (range(-axes, 0), range(axes))
-    first, second = (_core.normalize_axes("tensordot", own, x.ndim) for own, x in zip(axes, (x1, x2), strict=True))
-    if [x1.shape[axis] for axis in first] != [x2.shape[axis] for axis in second]:
-        raise ValueError(
-            f"tensordot: shapes {x1.shape} and {x2.shape} differ in the contracted axes {first} and {second}"
-        )
-    summed = len(first)
-    a, b = moveaxis(x1, first, range(-summed, 0)), moveaxis(x2, second, range(-summed, 0))
-    dtype = _core.result_dtype("tensordot", a, b)
-    shape = a.shape[: a.ndim - summed] + b.shape[: b.ndim - summed]
+    first, second = resolution.contracted_axes(x1, x2, axes)
+    shape, dtype = resolution.tensordot(x1, x2, first, second)
+    a, b = _summed_last(x1, first), _summed_last(x2, second)
     result = _core.Result("tensordot", out, shape, dtype, (a, b), exact=True, contiguous=True)
-    _contract(result.array, a, b, summed, dtype)
+    _contract(result.array, a, b, len(first), dtype)
     return result.done()
 
 

@@ -15,25 +15,19 @@ if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike, Axes, Out
 
 
-def _position_of(kind: str, x: ArrayLike, axis: int | None, keepdims: bool, out: Out) -> NDArray:
-    x = _core.asarray(x)
-    axis = None if axis is None else _core.normalize_axis(kind, axis, x.ndim)
-    return _core.reduce(kind, kind, x, axis, keepdims, x.dtype, int64, out)
-
-
 def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
     """The position of the first largest value, or of the first NaN, along an axis or in the flattened array."""
-    return _position_of("argmax", x, axis, keepdims, out)
+    return _core.reduce("argmax", x, axis, keepdims, None, out)
 
 
 def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
     """The position of the first smallest value, or of the first NaN, along an axis or in the flattened array."""
-    return _position_of("argmin", x, axis, keepdims, out)
+    return _core.reduce("argmin", x, axis, keepdims, None, out)
 
 
 def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
     """The number of elements that are not zero."""
-    return _core.reduce("count_nonzero", "sum", _core.asarray(x), axis, keepdims, bool_, int64, out)
+    return _core.reduce("count_nonzero", x, axis, keepdims, None, out)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[NDArray, ...]:

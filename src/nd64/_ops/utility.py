@@ -20,21 +20,14 @@ if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike, Axes, Out
 
 
-def _truth(operation: str, x: ArrayLike, axis: Axes, keepdims: bool, out: Out) -> NDArray:
-    x = _core.asarray(x)
-    if x.size == 0:  # minima and maxima have no value for an empty axis, but products and sums do
-        return _core.reduce(operation, "prod" if operation == "all" else "sum", x, axis, keepdims, bool_, bool_, out)
-    return _core.reduce(operation, "min" if operation == "all" else "max", x, axis, keepdims, bool_, bool_, out)
-
-
 def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
     """Whether every element is non-zero; true if there are none."""
-    return _truth("all", x, axis, keepdims, out)
+    return _core.reduce("all", x, axis, keepdims, None, out)
 
 
 def any(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
     """Whether some element is non-zero."""
-    return _truth("any", x, axis, keepdims, out)
+    return _core.reduce("any", x, axis, keepdims, None, out)
 
 
 def diff(

@@ -45,7 +45,7 @@ def _fold(operation: str, kind: str, x: NDArray, axes: tuple[int, ...], term: Ca
     cuts = [axis for axis in axes if x.shape[axis] > 1]
     if x.size <= BLOCK_ELEMENTS or not cuts:
         terms = term(x)
-        return _core.reduce(operation, kind, terms, axes, True, terms.dtype, float64)
+        return _core.reduce_as(operation, kind, terms, axes, True, terms.dtype, float64)
     cut = max(cuts, key=lambda axis: abs(x.strides[axis]))
     halves = slice(x.shape[cut] // 2), slice(x.shape[cut] // 2, None)
     first, second = (_fold(operation, kind, x[along(cut, half)], axes, term) for half in halves)
@@ -54,7 +54,7 @@ def _fold(operation: str, kind: str, x: NDArray, axes: tuple[int, ...], term: Ca
 
 def _euclidean(operation: str, x: NDArray, axes: tuple[int, ...]) -> NDArray:
     read_as = inexact_dtype(x.dtype)
-    norms = _core.reduce(operation, "squares", x, axes, True, read_as, float64)
+    norms = _core.reduce_as(operation, "squares", x, axes, True, read_as, float64)
     if (
         x.dtype not in (float64, complex128)
         or _SMALLEST_SAFE_NORM <= float(norms.min()) <= float(norms.max()) < math.inf
@@ -62,7 +62,7 @@ def _euclidean(operation: str, x: NDArray, axes: tuple[int, ...]) -> NDArray:
         return norms
     scale = _core.apply("where", None, norms < _SMALLEST_SAFE_NORM, _RESCALING, _core.asarray(1.0))
     _core.apply("where", scale, norms == math.inf, 1 / _RESCALING, scale)
-    return _core.reduce(operation, "squares", x, axes, True, read_as, float64, None, scale)
+    return _core.reduce_as(operation, "squares", x, axes, True, read_as, float64, scale)
 
 
 def _norm_of_block(operation: str, x: NDArray, axes: tuple[int, ...], order: float) -> NDArray:
@@ -125,7 +125,7 @@ def _matrix_norm(operation: str, x: NDArray, order: float | str) -> NDArray:
     else:
         raise ValueError(f"{operation}: a matrix norm's order is 'fro', 'nuc', ±1, ±2 or ±inf, not {order!r}")
     kind = "sum" if isinstance(order, str) else "min" if order < 0 else "max" if sizes.shape[-1] else "sum"
-    return _core.reduce(operation, kind, sizes, -1, False, sizes.dtype, _norm_dtype(x))
+    return _core.reduce_as(operation, kind, sizes, -1, False, sizes.dtype, _norm_dtype(x))
 
 
 def matrix_norm(

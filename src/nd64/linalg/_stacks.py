@@ -76,7 +76,7 @@ def with_headroom(
     """`x` times a power of two under which no singular value overflows, and that power, which is nearly always 1."""
     if x.size == 0 or x.dtype.kind in "biu":
         return x, 1.0
-    frobenius = _core.reduce(operation, "squares", x, tuple(range(x.ndim)), False, inexact_dtype(x.dtype), float64)
+    frobenius = _core.reduce_as(operation, "squares", x, tuple(range(x.ndim)), False, inexact_dtype(x.dtype), float64)
     if float(frobenius) < (math.inf if real_dtype(working) == float64 else _SAFE_IN_FLOAT32):
         return x, 1.0
     parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
