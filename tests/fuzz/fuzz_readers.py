@@ -12,9 +12,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["nd64", "zipfile"]):
-    from nd64.io import FormatError, _zip_reader, inspect, load
+    from nd64.io import FormatError, inspect, load
     from nd64.io._check import check
     from nd64.io._open import open_contents
+    from nd64.io.formats._npz import zip_reader as _zip_reader
 
 DATA = Path(__file__).parents[1] / "data"
 MAX_INPUT_BYTES = 4096

@@ -6,7 +6,7 @@ from file_samples import EXTENSIONS, assert_same, only, sample
 from support import native_only, run_python
 
 import nd64 as nd
-from nd64.io import _sliced
+from nd64.io._tensors import sliced as _sliced
 
 CUBE = sample("int32", (7, 6, 11))
 

@@ -9,7 +9,7 @@ import pytest
 from file_samples import EXTENSIONS, assert_same, only, run_python, sample
 
 import nd64 as nd
-from nd64.io import _output
+from nd64.io._files import output as _output
 
 OLD, NEW = sample("float32", (40, 50)), sample("float32", (40, 60)) + 1
 

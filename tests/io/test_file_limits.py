@@ -10,8 +10,13 @@ from file_samples import DICT_EXTENSIONS, assert_same
 from support import native_only, run_python
 
 import nd64 as nd
-from nd64.io import _contents, _formats, _json, _onnx_census, _safetensors, _zip_reader
-from nd64.io._protobuf import encode_bytes, encode_integer
+from nd64.io import _naming as _formats
+from nd64.io._interface import contents as _contents
+from nd64.io.formats._npz import zip_reader as _zip_reader
+from nd64.io.formats._onnx import census as _onnx_census
+from nd64.io.formats._onnx.protobuf import encode_bytes, encode_integer
+from nd64.io.formats._safetensors import json_text as _json
+from nd64.io.formats._safetensors import single as _safetensors
 
 TOO_MANY = 2**20 + 1
 

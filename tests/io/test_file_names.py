@@ -8,7 +8,7 @@ import pytest
 from file_samples import EXTENSIONS, assert_same, only, sample
 
 import nd64 as nd
-from nd64.io import _onnx_writer
+from nd64.io.formats._onnx import writer as _onnx_writer
 
 pytestmark = pytest.mark.filterwarnings("error")
 ARRAY = sample("float32")

@@ -12,7 +12,8 @@ import pytest
 from file_samples import CORPUS, DICT_EXTENSIONS, EXTENSIONS, REAL_DTYPES, assert_same, only, sample
 
 import nd64 as nd
-from nd64.io import _stored, _tensor
+from nd64.io._interface import stored as _stored
+from nd64.io._tensors import tensor as _tensor
 
 CUBE = sample("int32", (4, 5, 6))
 LAYOUTS = {

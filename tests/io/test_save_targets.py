@@ -43,7 +43,7 @@ def test_every_file_has_the_old_permissions_before_it_has_values(tmp_path, monke
         assert permissions(output._file.fileno()) == expected
         write(output, data)
 
-    path, write = tmp_path / name, nd.io._output.Output.write
+    path, write = tmp_path / name, nd.io._files.output.Output.write
     save(2)
     path.chmod(0o640)
     if restrict == "acl":
@@ -55,7 +55,7 @@ def test_every_file_has_the_old_permissions_before_it_has_values(tmp_path, monke
             pytest.skip("needs root")
         os.chown(path, NOBODY, NOBODY)
     expected = permissions(path)
-    monkeypatch.setattr(nd.io._output.Output, "write", check_then_write)
+    monkeypatch.setattr(nd.io._files.output.Output, "write", check_then_write)
     for count in (2, 3):
         save(count)
         assert {permissions(file) for file in tmp_path.iterdir()} == {expected}

@@ -7,9 +7,9 @@ pulls their values a block at a time.
 
 from ._append import append
 from ._create import create
-from ._errors import FormatError
 from ._inspect import FileInfo, TensorInfo, inspect
 from ._load import load
 from ._save import save
+from ._tensors.errors import FormatError
 
 __all__ = ["FileInfo", "FormatError", "TensorInfo", "append", "create", "inspect", "load", "save"]

@@ -9,18 +9,18 @@ import numpy as np
 
 from nd64._progress import track
 
-from . import _npy
-from ._cast import Cast
 from ._create import new_header
-from ._disk import require_room
-from ._formats import warn_if_misnamed
+from ._files.disk import require_room
+from ._files.output import Destination, Output
+from ._files.source import Source
+from ._files.special import is_special
+from ._interface.stored import Advance, Raw
+from ._naming import warn_if_misnamed
 from ._open import PathLike
-from ._output import Destination, Output
-from ._sliced import as_tensor
-from ._source import Source
-from ._special import is_special
-from ._stored import Advance, Raw
-from ._tensor import Header, Tensor
+from ._tensors.cast import Cast
+from ._tensors.sliced import as_tensor
+from ._tensors.tensor import Header, Tensor
+from .formats import _npy
 
 
 def append(path: PathLike, rows: object) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 
 from nd64._progress import track
 
-from ._contents import Contents
-from ._onnx_reshapes import ReshapeJudge, could_fit
-from ._stored import Raw, Stored
+from ._interface.contents import Contents
+from ._interface.stored import Raw, Stored
 from ._swaps import LONGEST_SHAPE, SAMPLE_SIZE, Reversed, examine, is_unlikely_shape, unreversed_shapes
-from ._tensor import ArrayTensor, Tensor
+from ._tensors.tensor import ArrayTensor, Tensor
+from .formats._onnx.reshapes import ReshapeJudge, could_fit
 
 
 @dataclass(frozen=True)

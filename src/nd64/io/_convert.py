@@ -1,13 +1,13 @@
 """Copying tensors from one file to another, a block at a time."""
 
-from ._cast import Cast
-from ._contents import Contents
-from ._elements import ELEMENTS, ByteOrder
-from ._formats import choose_format, warn_if_misnamed
-from ._mxnet import Version
+from ._interface.contents import Contents
+from ._interface.stored import Stored
+from ._naming import choose_format, warn_if_misnamed
 from ._save import write_bundle
-from ._stored import Stored
-from ._tensor import Bundle, Tensor
+from ._tensors.cast import Cast
+from ._tensors.elements import ELEMENTS, ByteOrder
+from ._tensors.tensor import Bundle, Tensor
+from .formats._mxnet import Version
 
 _FAMILIES = {"b": "bool", "i": "integer", "u": "integer", "f": "float", "c": "complex"}
 

@@ -10,20 +10,20 @@ from numpy.typing import DTypeLike
 
 from nd64._array import NDArray
 
-from . import _npy
-from ._atomic import replacing
-from ._disk import guarantee
-from ._elements import ELEMENTS, NATIVE
-from ._formats import FORMATS, Format, choose_format, warn_if_misnamed
-from ._limits import MAX_ARRAY_BYTES, MAX_RANK
+from ._files.atomic import replacing
+from ._files.disk import guarantee
+from ._files.output import is_gzip_name
+from ._files.source import Source
+from ._files.special import is_special
+from ._interface.stored import Raw
 from ._load import load
+from ._naming import FORMATS, Format, choose_format, warn_if_misnamed
 from ._open import PathLike
-from ._output import is_gzip_name
 from ._save import write_bundle
-from ._source import Source
-from ._special import is_special
-from ._stored import Raw
-from ._tensor import Bundle, Header, Zeros
+from ._tensors.elements import ELEMENTS, NATIVE
+from ._tensors.limits import MAX_ARRAY_BYTES, MAX_RANK
+from ._tensors.tensor import Bundle, Header, Zeros
+from .formats import _npy
 
 
 def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.float64) -> NDArray:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ._contents import Contents, Entry
-from ._elements import ByteOrder
+from ._interface.contents import Contents, Entry
+from ._interface.stored import Raw, Stored, Unsupported
 from ._open import File, open_contents
-from ._stored import Raw, Stored, Unsupported
-from ._tensor import Container, Shape
+from ._tensors.elements import ByteOrder
+from ._tensors.tensor import Container, Shape
 
 
 @dataclass(frozen=True)

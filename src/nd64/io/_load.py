@@ -10,11 +10,11 @@ from nd64._config import available_memory
 from nd64._core import memory_room
 from nd64._progress import track
 
-from ._contents import Contents
+from ._files.source import MapMode
+from ._interface.contents import Contents
+from ._interface.stored import Raw, Stored
 from ._loaded import Loaded
 from ._open import File, open_contents
-from ._source import MapMode
-from ._stored import Raw, Stored
 
 _Mmap: TypeAlias = MapMode | Literal[False] | None
 

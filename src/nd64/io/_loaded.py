@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NoReturn, Self
 
-from ._errors import FormatError
+from ._tensors.errors import FormatError
 
 
 class Loaded(dict[str, Any]):

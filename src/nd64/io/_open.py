@@ -11,15 +11,19 @@ from typing import IO, TypeAlias
 
 from nd64._config import format_size
 
-from . import _mxnet, _npy, _npz, _onnx_reader, _safetensors, _shards
-from ._contents import Contents
-from ._disk import scratch_file, spool
-from ._errors import FormatError
-from ._limits import MAX_EXPANDED_BYTES
-from ._sniff import HEAD_BYTES, describe_folder, describe_foreign, is_json_object
-from ._source import Source, Spooled
-from ._tensor import BLOCK_BYTES
-from ._zip_writer import END_SIGNATURE, LOCAL_SIGNATURE
+from ._files.disk import scratch_file, spool
+from ._files.foreign import HEAD_BYTES, describe_folder, describe_foreign, is_json_object
+from ._files.source import Source, Spooled
+from ._interface.contents import Contents
+from ._tensors.errors import FormatError
+from ._tensors.limits import MAX_EXPANDED_BYTES
+from ._tensors.tensor import BLOCK_BYTES
+from .formats import _mxnet, _npy
+from .formats._npz import members as _npz
+from .formats._npz.zip_writer import END_SIGNATURE, LOCAL_SIGNATURE
+from .formats._onnx import reader as _onnx_reader
+from .formats._safetensors import shards as _shards
+from .formats._safetensors import single as _safetensors
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 File: TypeAlias = PathLike | IO[bytes]

@@ -8,18 +8,18 @@ from functools import partial
 from nd64._progress import track
 
 from ._check import Finding
-from ._companions import Companion, FileSet
-from ._contents import Contents
-from ._formats import choose_format, warn_if_misnamed
-from ._mxnet import VERSIONS
-from ._onnx_reader import external_locations
-from ._onnx_tensor import Repeated
-from ._output import Destination, Output, is_gzip_name
-from ._protobuf import encode_varint
+from ._files.companions import Companion, FileSet
+from ._files.output import Destination, Output, is_gzip_name
+from ._files.source import Source
+from ._interface.contents import Contents
+from ._interface.stored import Raw, Stored
+from ._naming import choose_format, warn_if_misnamed
 from ._save import write_bundle
-from ._source import Source
-from ._stored import Raw, Stored
-from ._tensor import BLOCK_BYTES, Bundle
+from ._tensors.tensor import BLOCK_BYTES, Bundle
+from .formats._mxnet import VERSIONS
+from .formats._onnx.protobuf import encode_varint
+from .formats._onnx.reader import external_locations
+from .formats._onnx.tensor import Repeated
 
 _VARINT = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 

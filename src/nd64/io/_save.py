@@ -7,14 +7,14 @@ import numpy as np
 
 from nd64._progress import track
 
-from ._elements import ByteOrder
-from ._errors import quote
-from ._formats import Format, choose_format, warn_if_misnamed
-from ._mxnet import Version
+from ._files.output import Destination, is_gzip_name
+from ._naming import Format, choose_format, warn_if_misnamed
 from ._open import File, name_of, path_or_stream
-from ._output import Destination, is_gzip_name
-from ._sliced import as_tensor
-from ._tensor import Bundle, Tensor, tensor_label
+from ._tensors.elements import ByteOrder
+from ._tensors.errors import quote
+from ._tensors.sliced import as_tensor
+from ._tensors.tensor import Bundle, Tensor, tensor_label
+from .formats._mxnet import Version
 
 
 def save(

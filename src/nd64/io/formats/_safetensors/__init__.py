@@ -1,0 +1,1 @@
+"""safetensors: one file, or shards and their index."""
