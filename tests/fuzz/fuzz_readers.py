@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["nd64", "zipfile"]):
     from nd64.io import FormatError, inspect, load
     from nd64.io._check import check
     from nd64.io._open import open_contents
-    from nd64.io.formats._npz import zip_reader as _zip_reader
+    from nd64.io.formats._npz import zip_reader
 
 DATA = Path(__file__).parents[1] / "data"
 MAX_INPUT_BYTES = 4096
@@ -61,5 +61,5 @@ if __name__ == "__main__":
     warnings.simplefilter("error")
     warnings.filterwarnings("ignore", ".* left out")
     # No mutation keeps a checksum right, so checksums would hide everything behind them.
-    _zip_reader.Member.check_crc = lambda member, crc: None
+    zip_reader.Member.check_crc = lambda member, crc: None
     fuzz(Path(__file__).parents[2] / "build" / "fuzz")

@@ -10,7 +10,16 @@ import nd64
 # contextlib runs between our `with` blocks and their clean-up.
 _WATCHED = (os.path.dirname(nd64.__file__), contextlib.__file__)
 # Every step counts in the modules that change the disk. Elsewhere a line counts once, as most lie in parsers' loops.
-_ACTING = ("/atomic.py", "/companions.py", "/output.py", "_append.py", "_create.py", "_repair.py", "dask/_save.py")
+_ACTING = (
+    "/atomic.py",
+    "/companions.py",
+    "/output.py",
+    "_append.py",
+    "_create.py",
+    "_repair.py",
+    "/patching.py",
+    "dask/_save.py",
+)
 # An emulator or sanitizer has time for only a sample of the steps.
 _STRIDE = 37 if "ND64_TEST_INSTRUMENTED" in os.environ else 1
 

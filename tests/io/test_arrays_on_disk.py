@@ -6,7 +6,7 @@ from file_samples import EXTENSIONS, assert_same, only, sample
 from support import native_only, run_python
 
 import nd64 as nd
-from nd64.io._tensors import sliced as _sliced
+from nd64.io._tensors import sliced
 
 CUBE = sample("int32", (7, 6, 11))
 
@@ -24,7 +24,7 @@ class Store:
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(_sliced, "BLOCK_BYTES", 160)
+    monkeypatch.setattr(sliced, "BLOCK_BYTES", 160)
 
 
 @pytest.mark.parametrize("chunks", [None, (2, 4, 3), (7, 1, 1), (1, 1, 5)])

@@ -10,13 +10,12 @@ from file_samples import DICT_EXTENSIONS, assert_same
 from support import native_only, run_python
 
 import nd64 as nd
-from nd64.io import _naming as _formats
-from nd64.io._interface import contents as _contents
-from nd64.io.formats._npz import zip_reader as _zip_reader
-from nd64.io.formats._onnx import census as _onnx_census
+from nd64.io import _save
+from nd64.io._interface import contents
+from nd64.io.formats._npz import zip_reader
+from nd64.io.formats._onnx import census
 from nd64.io.formats._onnx.protobuf import encode_bytes, encode_integer
-from nd64.io.formats._safetensors import json_text as _json
-from nd64.io.formats._safetensors import single as _safetensors
+from nd64.io.formats._safetensors import json_text, single
 
 TOO_MANY = 2**20 + 1
 
@@ -76,11 +75,11 @@ def test_the_count_is_exact(tmp_path, monkeypatch, name, metadata):
     nd.save(tmp_path / name, data, **options)
 
     def limit_to(count):
-        for module in (_contents, _json, _onnx_census, _safetensors, _zip_reader):
+        for module in (contents, json_text, census, single, zip_reader):
             monkeypatch.setattr(module, "MAX_TENSORS", count)
 
     for scan_bytes in (1, 2, 7, 999):
-        monkeypatch.setattr(_json, "_SCAN_BYTES", scan_bytes)
+        monkeypatch.setattr(json_text, "_SCAN_BYTES", scan_bytes)
         limit_to(5)
         assert_same(nd.load(tmp_path / name), data)
         limit_to(4)
@@ -93,7 +92,7 @@ def test_the_length_of_a_name(tmp_path, monkeypatch, extension):
     path, longest = tmp_path / f"x{extension}", "é" * 2**15
     nd.save(path, {longest: np.arange(2)})
     assert list(nd.load(path)) == [longest]
-    monkeypatch.setattr(_formats, "MAX_NAME_BYTES", 2**17)
+    monkeypatch.setattr(_save, "MAX_NAME_BYTES", 2**17)
     nd.save(path, {longest + "e": np.arange(2)})
     with pytest.raises(nd.FormatError, match="65536"):
         nd.load(path)

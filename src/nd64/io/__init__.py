@@ -3,6 +3,9 @@
 A format's module only parses and writes headers. Reading one gives `Contents`, whose tensors know where
 their values are but have not read them. Writing one takes any tensors, in memory or in another file, and
 pulls their values a block at a time.
+
+The layers are `_tensors`, `_files`, `_interface`, `formats`, and the modules here, which know a format only from
+`formats/_table.py`. Pickles name the modules of the public functions and classes, so those must not move.
 """
 
 from ._append import append

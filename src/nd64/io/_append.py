@@ -14,13 +14,14 @@ from ._files.disk import require_room
 from ._files.output import Destination, Output
 from ._files.source import Source
 from ._files.special import is_special
-from ._interface.stored import Advance, Raw
+from ._interface.format import HEAD_BYTES
+from ._interface.stored import Raw
 from ._naming import warn_if_misnamed
 from ._open import PathLike
 from ._tensors.cast import Cast
 from ._tensors.sliced import as_tensor
-from ._tensors.tensor import Header, Tensor
-from .formats import _npy
+from ._tensors.tensor import Advance, Header, Tensor
+from .formats._table import FOR_ONE_ARRAY
 
 
 def append(path: PathLike, rows: object) -> None:
@@ -35,7 +36,7 @@ def append(path: PathLike, rows: object) -> None:
     if not added.header.shape:
         raise ValueError("append: rows must have at least one axis")
     if not os.path.exists(name):
-        warn_if_misnamed("append", name, "npy")
+        warn_if_misnamed("append", name, FOR_ONE_ARRAY.name)
     try:
         while True:
             # An empty file stands in for a missing one, so that there is something to lock.
@@ -60,7 +61,7 @@ def _add(name: str, file: IO[bytes], added: Tensor, advance: Advance, *, is_lite
     added = _fit(name, old.header, added, is_literal=is_literal)
     shape = (old.header.shape[0] + added.header.shape[0], *old.header.shape[1:])
     header = new_header(shape, old.header.element.name)
-    preamble = _npy.encode_preamble(header, old.byteorder, length=old.offset)
+    preamble = FOR_ONE_ARRAY.encode_preamble(header, old.byteorder, length=old.offset)
     if len(preamble) == old.offset:
         _extend(file, old, added, preamble, advance)
     else:
@@ -85,18 +86,18 @@ def _is_current(name: str, file: IO[bytes]) -> bool:
 
 
 def _read_growable(source: Source) -> Raw:
-    def starts_npy(offset: int) -> bool:
-        return source.read(offset, min(len(_npy.MAGIC), source.size - offset), "the magic") == _npy.MAGIC
+    def starts_array(offset: int) -> bool:
+        return FOR_ONE_ARRAY.recognises(source.read(offset, min(HEAD_BYTES, source.size - offset), "the magic"))
 
-    if not starts_npy(0):
-        raise source.error("only an uncompressed npy file can be appended to")
-    (old,) = _npy.read(source).loadable()
+    if not starts_array(0):
+        raise source.error(f"only an uncompressed {FOR_ONE_ARRAY.name} file can be appended to")
+    (old,) = FOR_ONE_ARRAY.read(source).loadable()
     assert isinstance(old, Raw)
     if not old.header.shape or old.header.fortran:
         kind = "Fortran-ordered" if old.header.fortran else "0-d"
         raise ValueError(f"append: {source.name} holds a {kind} array, which cannot grow by rows")
     # Other trailing bytes are what an interrupted append left, and are overwritten.
-    if starts_npy(old.end):
+    if starts_array(old.end):
         raise ValueError(f"append: {source.name} holds a second array, which would be overwritten")
     return old
 
@@ -116,7 +117,7 @@ def _fit(name: str, header: Header, rows: Tensor, *, is_literal: bool) -> Tensor
 def _start(name: str, rows: Tensor, advance: Advance) -> None:
     header = new_header(rows.header.shape, rows.header.element.name)
     with Destination(name, advance).open(header.nbytes) as output:
-        output.write(_npy.encode_preamble(header))
+        output.write(FOR_ONE_ARRAY.encode_preamble(header))
         output.write_values(rows)
 
 
@@ -139,7 +140,7 @@ def _extend(file: IO[bytes], old: Raw, added: Tensor, preamble: bytes, advance: 
 def _rewrite(name: str, header: Header, old: Raw, added: Tensor, advance: Advance) -> None:
     """Copy a file whose header has no room for the new length into one whose header has plenty."""
     with Destination(name, advance).open(header.nbytes) as output:
-        output.write(_npy.encode_preamble(header, old.byteorder))
+        output.write(FOR_ONE_ARRAY.encode_preamble(header, old.byteorder))
         for data in old.encoded(old.byteorder):
             output.write(data)
         output.write_values(added, old.byteorder)

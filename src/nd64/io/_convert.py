@@ -7,7 +7,7 @@ from ._save import write_bundle
 from ._tensors.cast import Cast
 from ._tensors.elements import ELEMENTS, ByteOrder
 from ._tensors.tensor import Bundle, Tensor
-from .formats._mxnet import Version
+from .formats._table import Version
 
 _FAMILIES = {"b": "bool", "i": "integer", "u": "integer", "f": "float", "c": "complex"}
 

@@ -15,15 +15,16 @@ from ._files.disk import guarantee
 from ._files.output import is_gzip_name
 from ._files.source import Source
 from ._files.special import is_special
+from ._interface.format import WritableFormat
 from ._interface.stored import Raw
 from ._load import load
-from ._naming import FORMATS, Format, choose_format, warn_if_misnamed
+from ._naming import choose_format, warn_if_misnamed
 from ._open import PathLike
 from ._save import write_bundle
 from ._tensors.elements import ELEMENTS, NATIVE
 from ._tensors.limits import MAX_ARRAY_BYTES, MAX_RANK
 from ._tensors.tensor import Bundle, Header, Zeros
-from .formats import _npy
+from .formats._table import FOR_ONE_ARRAY
 
 
 def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.float64) -> NDArray:
@@ -37,18 +38,18 @@ def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.flo
     """
     name, dtype_name = os.fsdecode(path), np.dtype(dtype).name
     chosen = choose_format(None, name, "array")
-    if chosen.name != "npy" and _can_be_mapped(chosen, name, dtype_name):
+    if chosen is not FOR_ONE_ARRAY and _can_be_mapped(chosen, name, dtype_name):
         write_bundle(name, Bundle("array", [], [Zeros(new_header(shape, dtype_name, chosen), name)]), chosen)
         loaded = load(name, mmap="r+")
         array: NDArray = loaded[0] if isinstance(loaded, list) else loaded
         return array
-    warn_if_misnamed("create", name, "npy")
+    warn_if_misnamed("create", name, FOR_ONE_ARRAY.name)
     with creating_npy(name, shape, dtype) as array:
         return array
 
 
-def _can_be_mapped(chosen: Format, path: str, dtype: str) -> bool:
-    if chosen.name == "npz" or is_gzip_name(path) or is_special(path) or dtype not in chosen.dtypes:
+def _can_be_mapped(chosen: WritableFormat, path: str, dtype: str) -> bool:
+    if not chosen.can_be_filled or is_gzip_name(path) or is_special(path) or dtype not in chosen.dtypes:
         return False
     return ELEMENTS[dtype].stored_as("little").isnative
 
@@ -57,7 +58,7 @@ def _can_be_mapped(chosen: Format, path: str, dtype: str) -> bool:
 def creating_npy(path: str, shape: int | Iterable[int], dtype: DTypeLike) -> Iterator[NDArray]:
     """Like `create`, but the file takes its name only if the block that fills it succeeds."""
     header = new_header(shape, np.dtype(dtype).name)
-    preamble = _npy.encode_preamble(header, NATIVE)
+    preamble = FOR_ONE_ARRAY.encode_preamble(header, NATIVE)
     with open(path, "w+b") if os.path.isfile(path) and is_special(path) else replacing(path) as file:
         file.write(preamble)
         file.flush()
@@ -65,7 +66,7 @@ def creating_npy(path: str, shape: int | Iterable[int], dtype: DTypeLike) -> Ite
         yield Raw(Source(path, file.fileno(), path), "the array", header, len(preamble), NATIVE).view("r+")
 
 
-def new_header(shape: int | Iterable[int], dtype: str, chosen: Format = FORMATS["npy"]) -> Header:
+def new_header(shape: int | Iterable[int], dtype: str, chosen: WritableFormat = FOR_ONE_ARRAY) -> Header:
     extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
     if dtype not in chosen.dtypes:
         raise TypeError(f"create: an {chosen.name} file cannot hold {dtype}")

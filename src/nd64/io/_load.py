@@ -112,8 +112,8 @@ def _obstacle(tensor: Stored) -> str | None:
 def _require_writable(contents: Contents, tensor: Stored) -> None:
     if contents.source.path is None:
         obstacle: str | None = "that needs an uncompressed file given by path"
-    elif contents.format == "npz":
-        obstacle = "a change would break the zip's checksum"
+    elif contents.checksum:
+        obstacle = f"a change would break {contents.checksum}"
     else:
         obstacle = _obstacle(tensor)
     if obstacle:

@@ -5,31 +5,27 @@ import io
 import os
 import stat
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, TypeAlias
 
 from nd64._config import format_size
 
 from ._files.disk import scratch_file, spool
-from ._files.foreign import HEAD_BYTES, describe_folder, describe_foreign, is_json_object
+from ._files.foreign import describe_foreign
 from ._files.source import Source, Spooled
 from ._interface.contents import Contents
+from ._interface.format import HEAD_BYTES, MAGIC_BYTES, Format, Sign
 from ._tensors.errors import FormatError
 from ._tensors.limits import MAX_EXPANDED_BYTES
 from ._tensors.tensor import BLOCK_BYTES
-from .formats import _mxnet, _npy
-from .formats._npz import members as _npz
-from .formats._npz.zip_writer import END_SIGNATURE, LOCAL_SIGNATURE
-from .formats._onnx import reader as _onnx_reader
-from .formats._safetensors import shards as _shards
-from .formats._safetensors import single as _safetensors
+from .formats._table import READABLE, TABLE
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 File: TypeAlias = PathLike | IO[bytes]
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
-_MAGIC_BYTES = 9  # enough to know npy and MXNet files, even from safetensors
+_STRONGEST_FIRST = sorted(TABLE, key=lambda row: -row.sign)
 
 
 def path_or_stream(operation: str, file: File, method: str) -> str | IO[bytes]:
@@ -57,18 +53,23 @@ def open_contents(operation: str, file: File, *, writable: bool = False, consume
     stream = target if not isinstance(target, str) and getattr(target, "seekable", bool)() else None
     start = stream.tell() if stream else 0
     with ExitStack() as stack:
+        if isinstance(target, str) and (found := _recognise_folder(target)):
+            fd = os.open(target, os.O_PATH)
+            stack.callback(os.close, fd)
+            yield found.read(Source(target, fd, os.path.join(target, "")))
+            return
         source = packed = _open_source(stack, target, writable)
         head = _head(source)
         if start and not head:
             raise source.error("the file object is at its end; seek to where the data starts")
-        gzipped = head.startswith(_GZIP_MAGIC) and not _safetensors.recognises(head)
+        gzipped = head.startswith(_GZIP_MAGIC) and not _recognise(head)
         if gzipped:
             # Judged by its start first, so that a large archive of something else is not unpacked in vain.
-            read = _choose_reader(source, next(_gunzip(source, HEAD_BYTES), b""))
+            found = _identify(source, next(_gunzip(source, HEAD_BYTES), b""))
             source = _scratch_copy(stack, source.name, _gunzip(source, BLOCK_BYTES))
         else:
-            read = _choose_reader(source, head)
-        contents = read(source)
+            found = _identify(source, head)
+        contents = found.read(source)
         contents.gzipped = gzipped
         yield contents
         if stream:
@@ -80,8 +81,6 @@ def _open_source(stack: ExitStack, target: str | IO[bytes], writable: bool) -> S
     name = name_of(target)
     file = target
     if isinstance(file, str):
-        if description := describe_folder(file):
-            raise FormatError(f"{name}: {description}")
         file = stack.enter_context(open(file, "r+b" if writable else "rb"))  # noqa: SIM115
     # Wrappers such as gzip's also have a descriptor, but theirs does not hold the bytes they return.
     if isinstance(getattr(file, "raw", file), io.FileIO):
@@ -98,9 +97,9 @@ def _open_source(stack: ExitStack, target: str | IO[bytes], writable: bool) -> S
 
 def _head(source: Source) -> bytes:
     """Enough to tell the format, and no more of a stream in which another array may follow."""
-    magic = source.head(_MAGIC_BYTES)
-    has_own_end = magic.startswith((_npy.MAGIC, *_mxnet.HOST_ORDERS)) and not _safetensors.recognises(magic)
-    return magic if has_own_end else source.head(HEAD_BYTES)
+    magic = source.head(MAGIC_BYTES)
+    found = _recognise(magic)
+    return magic if found and found.delimited else source.head(HEAD_BYTES)
 
 
 def _scratch_copy(stack: ExitStack, name: str, blocks: Iterator[bytes]) -> Source:
@@ -122,22 +121,26 @@ def _gunzip(source: Source, block_size: int) -> Iterator[bytes]:
             raise source.error(f"cut off or damaged gzip file: {error}") from None
 
 
-def _choose_reader(source: Source, head: bytes) -> Callable[[Source], Contents]:
-    # A safetensors file starts with a length, which can look like any short magic, so it goes first.
-    if _safetensors.recognises(head):
-        return _safetensors.read
-    if head.startswith(_npy.MAGIC):
-        return _npy.read
-    if head.startswith((LOCAL_SIGNATURE, END_SIGNATURE)):
-        return _npz.read
-    if head[:8] in _mxnet.HOST_ORDERS:
-        return _mxnet.read
-    if is_json_object(head):
-        return _shards.read
+def _recognise(head: bytes) -> Format | None:
+    for row in _STRONGEST_FIRST:
+        if row.recognises(head):
+            return row
+    return None
+
+
+def _recognise_folder(path: str) -> Format | None:
+    if not os.path.isdir(path):
+        return None
+    return next((row for row in TABLE for mark in row.folder_marks if os.path.exists(os.path.join(path, mark))), None)
+
+
+def _identify(source: Source, head: bytes) -> Format:
+    """The file's format, or a FormatError that says what it is instead."""
+    found = _recognise(head)
+    if found and found.sign > Sign.HINT:
+        return found
     if description := describe_foreign(head):
         raise source.error(description)
-    if _onnx_reader.recognises(head):
-        return _onnx_reader.read
-    raise source.error(
-        f"cut off, or not an npy, npz, MXNet, safetensors or ONNX file: it starts with {head[:8].hex(' ')}"
-    )
+    if not found:
+        raise source.error(f"cut off, or not {READABLE}: it starts with {head[:8].hex(' ')}")
+    return found

@@ -8,13 +8,15 @@ import numpy as np
 from nd64._progress import track
 
 from ._files.output import Destination, is_gzip_name
-from ._naming import Format, choose_format, warn_if_misnamed
+from ._interface.format import WritableFormat
+from ._naming import choose_format, warn_if_misnamed
 from ._open import File, name_of, path_or_stream
 from ._tensors.elements import ByteOrder
 from ._tensors.errors import quote
+from ._tensors.limits import MAX_NAME_BYTES, MAX_TENSORS
 from ._tensors.sliced import as_tensor
 from ._tensors.tensor import Bundle, Tensor, tensor_label
-from .formats._mxnet import Version
+from .formats._table import FOR_SEVERAL, FORMATS, Version
 
 
 def save(
@@ -59,8 +61,10 @@ def save(
     target = path_or_stream("save", path, "write")
     bundle = _bundle(data)
     chosen = choose_format(format, name_of(target), bundle.container)
-    if chosen.name == "npy" and bundle.container != "array":
-        raise ValueError(f"save: an npy file holds one array, not a {bundle.container}; use npz")
+    if not chosen.holds(bundle.container):
+        raise ValueError(
+            f"save: an {chosen.name} file holds one array, not a {bundle.container}; use {FOR_SEVERAL.name}"
+        )
     if format is None and isinstance(target, str):
         warn_if_misnamed("save", target, chosen.name, gzips=True)
     write_bundle(
@@ -80,7 +84,7 @@ def save(
 def write_bundle(
     target: str | IO[bytes],
     bundle: Bundle,
-    chosen: Format,
+    chosen: WritableFormat,
     *,
     byteorder: ByteOrder = "little",
     sync: bool = True,
@@ -91,7 +95,8 @@ def write_bundle(
         raise ValueError(f"save: byteorder must be 'little' or 'big', not {byteorder!r}")
     if byteorder == "big":
         if "byteorder" not in chosen.options:
-            raise ValueError(f"save: {chosen.name} files are little-endian; only npy and npz can be big-endian")
+            able = " and ".join(name for name, other in FORMATS.items() if "byteorder" in other.options)
+            raise ValueError(f"save: {chosen.name} files are little-endian; only {able} can be big-endian")
         options["byteorder"] = byteorder
     gzipped = isinstance(target, str) and is_gzip_name(target)
     if is_gzip_name(name_of(target)) and "compress" not in chosen.options:
@@ -100,9 +105,29 @@ def write_bundle(
     for option in given:
         if option not in chosen.options:
             raise ValueError(f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file")
-    chosen.check(bundle)
+    _require_fit(bundle, chosen)
     with track(f"save {name_of(target)}", bundle.nbytes) as advance:
         chosen.write(Destination(target, advance, sync, gzipped), bundle, **given)
+
+
+def _require_fit(bundle: Bundle, chosen: WritableFormat) -> None:
+    """Refuse, before anything is written, what the format would lose or we could not read back."""
+    if len(bundle.tensors) > MAX_TENSORS:
+        raise ValueError(f"save: {len(bundle.tensors)} tensors are above the limit of {MAX_TENSORS}")
+    for name in bundle.names:
+        try:
+            encoded = name.encode("utf-8", chosen.name_errors)
+        except UnicodeEncodeError:
+            raise ValueError(f"save: the name {quote(name)} is not valid Unicode") from None
+        if len(encoded) > MAX_NAME_BYTES:
+            raise ValueError(f"save: the name {quote(name)} is longer than the limit of {MAX_NAME_BYTES} bytes")
+    for position, tensor in enumerate(bundle.tensors):
+        if tensor is None:
+            if not chosen.holds_none:
+                raise ValueError(f"save: {bundle.label(position)} is None, which only MXNet files can hold")
+        elif (dtype := tensor.header.element.name) not in chosen.dtypes:
+            able = " or ".join(name for name, other in FORMATS.items() if dtype in other.dtypes)
+            raise ValueError(f"save: {bundle.label(position)} is {dtype}, which {chosen.name} cannot hold; use {able}")
 
 
 def _bundle(data: object) -> Bundle:

@@ -10,7 +10,6 @@ from ._tensors.elements import Element
 from ._tensors.tensor import Block, Tensor
 
 SAMPLE_SIZE = 1 << 16
-LONGEST_SHAPE = 8
 
 # Reversal moves a float's random low bits into its exponent. Real data stays within these magnitudes,
 # while 28% of reversed float16 values, and two thirds or more of the others, do not.
@@ -70,31 +69,6 @@ def _examine_integers(sample: Block) -> Evidence | None:
     if int(mended.min()) < -1 or int(mended.max()) >= bound:
         return None
     return Evidence(f"its values are huge, but run from {mended.min()} to {mended.max()} when reversed", True)
-
-
-def unreversed_shapes(values: list[int], itemsize: int) -> Iterator[list[int]]:
-    """The shapes, of smaller extents, that reversal could have turned into `values`.
-
-    An int64 may have been reversed whole, or as an int32 that was widened afterwards.
-    """
-    for width in sorted({4, itemsize}):
-        if all(-(1 << 8 * width - 1) <= value < 1 << 8 * width - 1 for value in values):
-            shape = [int.from_bytes(v.to_bytes(width, "little", signed=True), "big", signed=True) for v in values]
-            pairs = [pair for pair in zip(shape, values, strict=True) if pair[1] not in (0, -1)]
-            if pairs and all(0 < extent < min(abs(value), 1 << 31) for extent, value in pairs):
-                yield shape
-
-
-def is_unlikely_shape(values: list[int], shape: list[int]) -> bool:
-    """Whether `values` is too odd to be meant, with nothing to test it against but the reversed `shape`.
-
-    Round numbers such as 3 * 2**24 are meant often enough, and so are the extremes of an integer type.
-    """
-    return max(shape) < 1 << 16 and any(
-        (extent > 256 and extent % 256 != 0) or (abs(value) >= 1 << 32 and extent.bit_count() > 1)
-        for extent, value in zip(shape, values, strict=True)
-        if extent > 0
-    )
 
 
 class Reversed(Tensor):

@@ -10,7 +10,7 @@ import pytest
 from file_samples import REAL_DTYPES, assert_same, sample
 
 import nd64 as nd
-from nd64.io.formats._npz import zip_writer as _zip_writer
+from nd64.io.formats._npz import zip_writer
 
 DATA = {name: sample(name) for name in [*REAL_DTYPES, "complex64", "complex128"]} | {
     "größe/β": sample("float32", (7, 3)).T,
@@ -36,7 +36,7 @@ def test_npy_bytes_are_numpys(byteorder):
 @pytest.mark.parametrize("options", [{}, {"compress": True}, {"byteorder": "big"}])
 def test_numpy_reads_our_npz(tmp_path, monkeypatch, options, zip64):
     if zip64:
-        monkeypatch.setattr(_zip_writer, "_ZIP64_FROM", 1000)
+        monkeypatch.setattr(zip_writer, "_ZIP64_FROM", 1000)
     nd.save(tmp_path / "x.npz", DATA, **options)
     with zipfile.ZipFile(tmp_path / "x.npz") as archive:
         assert archive.testzip() is None

@@ -1,12 +1,7 @@
 """Saying what a file is when it is not the tensor file that its name promises."""
 
 import codecs
-import os
 import re
-
-HEAD_BYTES = 512
-ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
-ZARR = "this is a Zarr store, which nd64 does not read"
 
 _UNREAD = ", which nd64 does not read"
 _UNPACK = "; unpack it first"
@@ -52,18 +47,6 @@ def describe_foreign(head: bytes) -> str | None:
     if re.fullmatch(rb"[^\x00-\x08\x0e-\x1f]+", head) and _is_utf8(head):
         return f"this is text, starting {head[:40].decode(errors='ignore')!r}, not a tensor file"
     return None
-
-
-def describe_folder(path: str) -> str | None:
-    """What a path is, if it is a folder that other libraries take for an array file."""
-    is_zarr = os.path.isdir(path) and any(os.path.exists(os.path.join(path, mark)) for mark in ZARR_MARKS)
-    return ZARR if is_zarr else None
-
-
-def is_json_object(head: bytes) -> bool:
-    """Whether the bytes open a JSON object, in any encoding that editors save it in."""
-    unmarked = head.lstrip(b"\xef\xbb\xbf\xff\xfe")
-    return re.match(rb'[\s\x00]*\{[\s\x00]*(["}]|$)', unmarked) is not None
 
 
 def _is_utf8(head: bytes) -> bool:

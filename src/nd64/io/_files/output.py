@@ -9,9 +9,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import IO
 
-from nd64.io._interface.stored import Advance
 from nd64.io._tensors.elements import ByteOrder
-from nd64.io._tensors.tensor import BLOCK_BYTES, Tensor, Zeros
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, Tensor, Zeros
 
 from .atomic import replacing
 from .disk import guarantee, reserve, scratch_file

@@ -32,6 +32,9 @@ class Contents:
     byteorder: ByteOrder | None = None  # given by formats that fix it for the whole file
     end: int | None = None  # given by formats that other bytes may follow
     gzipped: bool = False
+    checksum: str | None = None  # in words: one that reading verifies, mapping skips and a change would break
+    separable: bool = False  # a bag of separate arrays, unlike a model, which is none without some of its weights
+    may_hold_more: bool = False  # than its tensors, such as a graph, which a copy of them would lose
 
     def __post_init__(self) -> None:
         seen: set[str] = set()
@@ -93,11 +96,8 @@ class Contents:
         return tensors
 
     def dispensable(self) -> dict[str, Unsupported]:
-        """The entries that cannot be loaded, if the rest is of use without them.
-
-        An npz is a bag of separate arrays, while a model that lacks some of its weights is no model.
-        """
-        if self.format != "npz" or self.container != "dict":
+        """The entries that cannot be loaded, if the rest is of use without them."""
+        if not self.separable or self.container != "dict":
             return {}
         pairs = zip(self.names, self.entries, strict=True)
         unsupported = {name: entry for name, entry in pairs if isinstance(entry, Unsupported)}

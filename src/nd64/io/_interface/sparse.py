@@ -12,9 +12,9 @@ from nd64._conversion import asarray
 from nd64._creation import zeros
 from nd64.io._tensors.errors import FormatError
 from nd64.io._tensors.limits import MAX_EXPANDED_BYTES
-from nd64.io._tensors.tensor import ArrayTensor, Block
+from nd64.io._tensors.tensor import Advance, ArrayTensor, Block
 
-from .stored import Advance, Stored, checked_header, unwatched
+from .stored import Stored, checked_header, unwatched
 
 _NOWHERE = -1  # the position of a stored value that is only padding
 

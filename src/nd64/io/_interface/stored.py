@@ -1,7 +1,6 @@
 """Tensors that are in a file and have not been read yet."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from nd64.io._files.source import MapMode, Source
 from nd64.io._tensors.elements import ByteOrder, Element
 from nd64.io._tensors.errors import quote
 from nd64.io._tensors.limits import MAX_ARRAY_BYTES, MAX_RANK
-from nd64.io._tensors.tensor import BLOCK_BYTES, ArrayTensor, Block, Header, Tensor
-
-Advance: TypeAlias = Callable[[int], object]
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box, Header, Tensor
 
 # Long enough to keep every thread reading, short enough for the progress bar to move.
 _SLAB_BYTES = 256 << 20
@@ -72,8 +69,9 @@ class Stored(Tensor):
     def in_c_order(self) -> Tensor:
         return _Reordered(self) if self.header.fortran else self
 
-    def random_access(self) -> ArrayTensor:
-        return ArrayTensor(self.header.element, self.read())
+    def region(self, box: Box) -> ArrayTensor:
+        """The values in a box. Here that costs reading them all; a kind of tensor that can seek does better."""
+        return ArrayTensor(self.header.element, self.read()[box])
 
 
 class Raw(Stored):
@@ -125,8 +123,8 @@ class Raw(Stored):
         buffer = self.source.mapping(mode)
         return view_bytes(buffer, self.source.start + self.offset, header.shape, header.element.carrier, header.fortran)
 
-    def random_access(self) -> ArrayTensor:
-        return ArrayTensor(self.header.element, self.view("r"), swapped=self.swapped)
+    def region(self, box: Box) -> ArrayTensor:
+        return ArrayTensor(self.header.element, self.view("r")[box], swapped=self.swapped)
 
 
 class _Reordered(Tensor):
@@ -137,7 +135,7 @@ class _Reordered(Tensor):
         self._stored = stored
 
     def blocks(self) -> Iterator[Block]:
-        return self._stored.random_access().blocks()
+        return self._stored.region(()).blocks()
 
     def in_c_order(self) -> Tensor:
         return self

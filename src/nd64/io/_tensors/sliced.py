@@ -12,7 +12,7 @@ from nd64._config import config
 from nd64._core import memory_room
 from nd64._creation import empty
 
-from .tensor import BLOCK_BYTES, ArrayTensor, Block, Header, Shape, Tensor
+from .tensor import BLOCK_BYTES, ArrayTensor, Block, Box, Header, Shape, Tensor
 
 # Such arrays are in memory already, or like pandas' take slices for labels.
 _NOT_TO_BE_SLICED = ("__array_interface__", "__dlpack__", "iloc")
@@ -76,7 +76,7 @@ class _Sliced(Tensor):
                 band[(rows, *others)] = self._read((slice(top + rows.start, top + rows.stop), *others)).native()
             yield ArrayTensor(element, band)
 
-    def _read(self, box: tuple[slice, ...]) -> ArrayTensor:
+    def _read(self, box: Box) -> ArrayTensor:
         piece = ArrayTensor.of(self._array[box])
         wanted = self.header.element.name, tuple(part.stop - part.start for part in box)
         if (found := (piece.header.element.name, piece.header.shape)) != wanted:
@@ -84,7 +84,7 @@ class _Sliced(Tensor):
         return piece
 
 
-def _whole_chunks(shape: Shape, chunk: Shape, size: int) -> Iterator[tuple[slice, ...]]:
+def _whole_chunks(shape: Shape, chunk: Shape, size: int) -> Iterator[Box]:
     """Cover a shape with boxes that cut no chunk, of about `size` elements."""
     grid = [-(-extent // step) for extent, step in zip(shape, chunk, strict=True)]
     for box in blocks(grid, max(1, size // math.prod(chunk))):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -17,8 +17,10 @@ from .elements import ELEMENTS, ByteOrder, Element
 from .errors import quote
 
 Shape: TypeAlias = tuple[int, ...]
+Box: TypeAlias = tuple[slice, ...]  # axes that it leaves out are whole
 Block: TypeAlias = NumPyArray[Any]
 Container: TypeAlias = Literal["array", "list", "dict"]
+Advance: TypeAlias = Callable[[int], object]  # is told of bytes that are done
 
 BLOCK_BYTES = 8 << 20
 

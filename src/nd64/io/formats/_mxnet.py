@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Cursor, Source
 from nd64.io._interface.contents import Contents, Entry, check_count
+from nd64.io._interface.format import WritableFormat
 from nd64.io._interface.sparse import Compressed, RowSparse
 from nd64.io._interface.stored import Raw, Stored, check_rank, checked_header
 from nd64.io._tensors.elements import ELEMENTS, ByteOrder, Element
@@ -16,7 +17,7 @@ from nd64.io._tensors.tensor import Bundle, Header, tensor_label
 Version: TypeAlias = Literal["legacy", "v1", "v2", "v3"]
 
 _MAGIC = 0x112
-HOST_ORDERS: dict[bytes, ByteOrder] = {_MAGIC.to_bytes(8, "little"): "little", _MAGIC.to_bytes(8, "big"): "big"}
+_HOST_ORDERS: dict[bytes, ByteOrder] = {_MAGIC.to_bytes(8, "little"): "little", _MAGIC.to_bytes(8, "big"): "big"}
 
 _RECORD_MAGICS: dict[Version, int] = {"v1": 0xF993FAC8, "v2": 0xF993FAC9, "v3": 0xF993FACA}
 _VERSION_OF_MAGIC = {magic: version for version, magic in _RECORD_MAGICS.items()}
@@ -45,7 +46,7 @@ class _Reader:
         self._cursor = Cursor(source)
         # Shapes, flags and values are always in the order of the host that wrote them. From release 1.3,
         # counts, name lengths and record magics are little-endian on any host.
-        self._host = HOST_ORDERS[self._cursor.take(16, "the header")[:8]]
+        self._host = _HOST_ORDERS[self._cursor.take(16, "the header")[:8]]
         first_word = source.read(_FIRST_RECORD, 4, "the first record")
         little_magic = int.from_bytes(first_word, "little") in _VERSION_OF_MAGIC
         self._framing: ByteOrder = "little" if little_magic else self._host
@@ -190,3 +191,18 @@ def _encode_record(label: str, header: Header | None, version: Version) -> bytes
         raise ValueError(f"save: {label} has shape {shape}, but MXNet legacy records have 32-bit extents")
     extents = struct.pack(f"<i{len(shape)}{'I' if version == 'legacy' else 'q'}", len(shape), *shape)
     return start + extents + _CPU + struct.pack("<i", DTYPES.index(dtype))
+
+
+FORMAT = WritableFormat(
+    name="mxnet",
+    recognises=lambda head: head[:8] in _HOST_ORDERS,
+    delimited=True,
+    read=read,
+    extensions=(".params", ".nd"),
+    dtypes=DTYPES,
+    write=write,
+    options=("version",),
+    versions=VERSIONS,
+    holds_none=True,
+    name_errors=_NAME_ERRORS,
+)

@@ -9,6 +9,7 @@ import numpy as np
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Cursor, Source
 from nd64.io._interface.contents import Contents
+from nd64.io._interface.format import PlainFormat
 from nd64.io._interface.stored import Raw, Unsupported, checked_header
 from nd64.io._tensors.elements import ELEMENTS, NATIVE, ByteOrder
 from nd64.io._tensors.errors import quote
@@ -149,3 +150,17 @@ def write(destination: Destination, bundle: Bundle, *, byteorder: ByteOrder = "l
     with destination.open(bundle.nbytes) as output:
         output.write(encode_preamble(tensor.header, byteorder))
         output.write_values(tensor, byteorder)
+
+
+FORMAT = PlainFormat(
+    name="npy",
+    recognises=lambda head: head.startswith(MAGIC),
+    delimited=True,
+    read=read,
+    extensions=(".npy",),
+    dtypes=DTYPES,
+    write=write,
+    options=("byteorder",),
+    holds_several=False,
+    encode_preamble=encode_preamble,
+)

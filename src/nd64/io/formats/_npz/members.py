@@ -1,4 +1,4 @@
-"""A zip of npy members, as NumPy, SciPy's sparse matrices and MXNet 2 use it."""
+"""Reading and writing the members of an npz as tensors, of which a sparse one takes several."""
 
 import itertools
 import re
@@ -10,16 +10,15 @@ import numpy as np
 
 from nd64._array import NDArray
 from nd64._core import is_on_disk
-from nd64.io._files.foreign import ZARR, ZARR_MARKS
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Source
 from nd64.io._interface.contents import Contents, Entry
 from nd64.io._interface.sparse import Compressed, Diagonals, IndexLists, RowSparse, Sparse
-from nd64.io._interface.stored import Advance, Raw, Stored, Unsupported, check_rank
+from nd64.io._interface.stored import Raw, Stored, Unsupported, check_rank
 from nd64.io._tensors.elements import ByteOrder
 from nd64.io._tensors.errors import quote
-from nd64.io._tensors.tensor import BLOCK_BYTES, ArrayTensor, Block, Bundle, Header, tensor_label
-from nd64.io.formats import _npy
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box, Bundle, Header, tensor_label
+from nd64.io.formats import _npy, _zarr
 
 from .crc import crc32
 from .zip_reader import Member, MemberStream, read_directory
@@ -45,6 +44,7 @@ class _StoredMember(Raw):
     def __init__(self, member: Member, label: str, header: Header, preamble: _npy.Preamble) -> None:
         super().__init__(member.source, label, header, member.offset + preamble.length, preamble.byteorder)
         self._member = member
+        self._verified = False
 
     def blocks(self) -> Iterator[Block]:
         crc = self._preamble_crc()
@@ -65,9 +65,11 @@ class _StoredMember(Raw):
         start = self._member.offset
         return zlib.crc32(self.source.read(start, self.offset - start, "the header"))
 
-    def random_access(self) -> ArrayTensor:
-        self.verify()
-        return super().random_access()
+    def region(self, box: Box) -> ArrayTensor:
+        if not self._verified:
+            self.verify()
+            self._verified = True
+        return super().region(box)
 
 
 class _DeflatedMember(Stored):
@@ -106,10 +108,10 @@ def read(source: Source) -> Contents:
             names.append(folder)
             entries.append(sparse[folder])
     if members and not any(map(_is_array, members)):
-        if any(_base_name(member) in ZARR_MARKS for member in members):
-            raise source.error(ZARR)
+        if any(_base_name(member) in _zarr.MARKS for member in members):
+            _zarr.refuse(source)
         raise source.error(f"this zip holds no npy arrays; unpack it if {quote(members[0].name)} is the file")
-    contents = Contents(source, "npz", "dict", entries, names)
+    contents = Contents(source, "npz", "dict", entries, names, checksum="the zip's checksum", separable=True)
     mark = comment.decode("latin-1")
     return contents.unnamed_as(mark.removeprefix(_MARK)) if mark.startswith(_MARK) else contents
 

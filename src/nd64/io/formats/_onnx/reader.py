@@ -45,7 +45,8 @@ def read(source: Source) -> Contents:
     if (TensorProto.DATA_TYPE, VARINT) in kinds:
         name = message.text_of(TensorProto.NAME)
         tensor = read_tensor(message, tensor_label(name) if name else "the tensor")
-        return Contents(source, "onnx", "array", [tensor], [name] if name else [], byteorder="little")
+        names = [name] if name else []
+        return Contents(source, "onnx", "array", [tensor], names, byteorder="little", may_hold_more=True)
     if (Model.GRAPH, BYTES) in kinds:
         return _read_model(message)
     raise source.error("cut off, or not a tensor file: it starts like ONNX but holds no graph and no tensor")
@@ -83,7 +84,7 @@ def _read_model(model: Field) -> Contents:
 
     names, entries = collector.distinct_names(), collector.entries
     metadata = {key: _long_text(value) for key, value in read_pairs(model, Model.METADATA_PROPS).items()}
-    contents = Contents(source, "onnx", "dict", entries, names, f"IR {version}", metadata, "little")
+    contents = Contents(source, "onnx", "dict", entries, names, f"IR {version}", metadata, "little", may_hold_more=True)
     return contents.unnamed_as("list") if graph_name == LIST_GRAPH_NAME else contents
 
 

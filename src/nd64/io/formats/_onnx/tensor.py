@@ -8,11 +8,11 @@ import numpy as np
 
 from nd64.io._files.source import Source
 from nd64.io._interface.sparse import Coordinates
-from nd64.io._interface.stored import Advance, Raw, Stored, Unsupported, checked_header, unwatched
+from nd64.io._interface.stored import Raw, Stored, Unsupported, checked_header, unwatched
 from nd64.io._tensors.elements import ELEMENTS
 from nd64.io._tensors.errors import FormatError, quote
 from nd64.io._tensors.limits import MAX_RANK
-from nd64.io._tensors.tensor import Block, Header
+from nd64.io._tensors.tensor import Advance, Block, Header
 
 from .protobuf import BYTES, FIXED32, FIXED64, VARINT, Field, decode_varints
 from .schema import DTYPES, STRING_TYPE, SUB_BYTE_TYPES, TYPED_FIELDS, SparseTensor, StringPair, TensorProto

@@ -7,18 +7,25 @@ from collections.abc import Mapping
 from functools import partial
 
 from nd64.io._files.companions import Companion, FileSet
-from nd64.io._files.foreign import HEAD_BYTES, describe_foreign
+from nd64.io._files.foreign import describe_foreign
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Source
 from nd64.io._interface.contents import Contents, check_count
+from nd64.io._interface.format import HEAD_BYTES
 from nd64.io._tensors.errors import quote
 from nd64.io._tensors.tensor import Bundle, Tensor, tensor_label
 
-from . import single as _safetensors
+from . import single
 from .json_text import most_members, parse_json
 
 SUFFIX = ".index.json"
 _DEFAULT_SHARD_BYTES = 5 * 10**9
+
+
+def recognises(head: bytes) -> bool:
+    """Whether the bytes open a JSON object, in any encoding that editors save it in."""
+    unmarked = head.lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return re.match(rb'[\s\x00]*\{[\s\x00]*(["}]|$)', unmarked) is not None
 
 
 def _read_weight_map(source: Source) -> dict[str, str]:
@@ -48,16 +55,16 @@ def read(source: Source) -> Contents:
     entries = [held[location, name] for name, location in weight_map.items()]
     metadata = {key: value for shard in shards.values() for key, value in shard.metadata.items()}
     contents = Contents(source, "safetensors", "dict", entries, list(weight_map), "sharded", metadata, "little")
-    return contents.unnamed_as(metadata.pop(_safetensors.CONTAINER_KEY, None))
+    return contents.unnamed_as(metadata.pop(single.CONTAINER_KEY, None))
 
 
 def _read_shard(index: Source, location: str) -> Contents:
     # Large shards are commonly links to another disk, and unlike raw data they must prove their format.
     shard = index.neighbour(location, links_may_leave=True)
     head = shard.head(HEAD_BYTES)
-    if not _safetensors.recognises(head):
+    if not single.recognises(head):
         raise shard.error(describe_foreign(head) or "this shard is not a safetensors file")
-    return _safetensors.read_named(shard)
+    return single.read_named(shard)
 
 
 def write(
@@ -70,16 +77,16 @@ def write(
     if not isinstance(shard_size, int) or shard_size < 1:
         raise ValueError(f"save: shard_size must be a positive number of bytes, not {shard_size!r}")
     stem = destination.file_name("a sharded index").removesuffix(SUFFIX).removesuffix(".safetensors")
-    metadata = _safetensors.full_metadata(bundle, metadata)
+    metadata = single.full_metadata(bundle, metadata)
     groups = _group(bundle.named(), shard_size)
 
     shards: dict[str, Companion] = {}
     weight_map: dict[str, str] = {}
     for number, tensors in enumerate(groups, start=1):
         location = f"{stem}-{number:05}-of-{len(groups):05}.safetensors"
-        header = _safetensors.encode_header(tensors, metadata)
+        header = single.encode_header(tensors, metadata)
         nbytes = sum(tensor.header.nbytes for tensor in tensors.values())
-        shards[location] = Companion(nbytes, partial(_safetensors.write_file, header=header, tensors=tensors))
+        shards[location] = Companion(nbytes, partial(single.write_file, header=header, tensors=tensors))
         weight_map |= dict.fromkeys(tensors, location)
 
     def write_index(places: Mapping[str, str]) -> None:
