@@ -49,7 +49,7 @@ def assert_all_or_nothing(name, operation, new):
             os.unlink(file)
         for file, content in old_files.items():
             Path(file).write_bytes(content)
-    assert (outcomes[0], outcomes[-1]) == (old, new)
+    assert outcomes[:3] == [new, new, old]
 
 
 @pytest.mark.parametrize(
