@@ -4,6 +4,8 @@ Any input must load or raise FormatError, within the caps below. One that does n
 as crash-*, timeout-* or oom-*; fix its cause and make it a test. Each run goes on from the last one's inputs.
 """
 
+import importlib
+import pkgutil
 import shutil
 import sys
 import warnings
@@ -12,10 +14,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["nd64", "zipfile"]):
-    from nd64.io import FormatError, inspect, load
+    from nd64.io import FormatError, formats, inspect, load
     from nd64.io._check import check
     from nd64.io._open import open_contents
     from nd64.io.formats._npz import zip_reader
+
+    # What a format imports on first use would otherwise not be instrumented.
+    for module in pkgutil.walk_packages(formats.__path__, "nd64.io.formats."):
+        importlib.import_module(module.name)
 
 DATA = Path(__file__).parents[1] / "data"
 MAX_INPUT_BYTES = 4096

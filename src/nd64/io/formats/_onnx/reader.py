@@ -28,14 +28,8 @@ from .schema import (
 from .tensor import Repeated, read_pairs, read_sparse_tensor, read_tensor
 
 _FIRST_IR_WITH_OPSETS = 3
-_HIGHEST_LEADING_FIELD = 15
 
 _TRAINING_GRAPHS = {TrainingInfo.INITIALIZATION: "initialization", TrainingInfo.ALGORITHM: "algorithm"}
-
-
-def recognises(head: bytes) -> bool:
-    """ONNX has no magic, so this only tells whether the first byte could start a message."""
-    return bool(head) and 1 <= head[0] >> 3 <= _HIGHEST_LEADING_FIELD and head[0] & 7 in (VARINT, BYTES)
 
 
 def read(source: Source) -> Contents:
