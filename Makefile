@@ -25,7 +25,8 @@ $(VENV)/has-extra-%: pyproject.toml | $(BIN)/python
 	@touch $@
 
 $(VENV)/has-tools: pyproject.toml | $(BIN)/python
-	$(PIP) $$($(BIN)/python tools/requirements.py --build) ninja build auditwheel patchelf ruff mypy types-tqdm
+	$(PIP) $$($(BIN)/python tools/requirements.py --build) ninja build auditwheel patchelf ruff mypy \
+		types-tqdm import-linter
 	@touch $@
 
 .PRECIOUS: $(VENV)/has-extra-%
@@ -44,6 +45,9 @@ lint: $(TESTABLE) $(VENV)/has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	! grep -rnE '^\s*(from|import) nd64' _core/binding
+	$(BIN)/python tools/check_layers.py
 
 bench: $(VENV)/has-nd64 $(VENV)/has-extra-bench
 	$(BIN)/python benchmarks/run.py $(if $(QUICK),--quick) $(if $(FILTER),--filter '$(FILTER)') $(ARGS)

@@ -87,7 +87,7 @@ def test_a_stack_of_matrices_that_are_factored_whole(tmp_path):
     assert growth_mib(setup, "d = slogdet(k).logabsdet", check, tmp_path, limit=32, threads=4) < 32 + ALLOWANCE_MIB
 
 
-@pytest.mark.parametrize(("lanes", "n"), [(8, 2**20), (1, 2**20 - 3), (16, 2**18), (8, 2**17 - 1)])
-def test_long_transforms_on_many_threads(lanes, n, tmp_path):
-    setup, check = f"x = nd.ones(({lanes}, {n}))", f"nd.allclose(f[:, 0], {n}) and nd.allclose(f[:, 1:], 0, atol=1e-6)"
+@pytest.mark.parametrize(("lines", "n"), [(8, 2**20), (1, 2**20 - 3), (16, 2**18), (8, 2**17 - 1)])
+def test_long_transforms_on_many_threads(lines, n, tmp_path):
+    setup, check = f"x = nd.ones(({lines}, {n}))", f"nd.allclose(f[:, 0], {n}) and nd.allclose(f[:, 1:], 0, atol=1e-6)"
     assert growth_mib(setup, "f = nd.fft.fft(x)", check, tmp_path, limit=48, threads=8) < 48 + 64

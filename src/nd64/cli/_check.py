@@ -3,9 +3,9 @@
 import argparse
 
 from nd64.io._check import check
+from nd64.io._interface.stored import Unsupported
 from nd64.io._open import open_contents
 from nd64.io._repair import repair
-from nd64.io._stored import Unsupported
 
 from ._files import refuse_overwriting, report_written
 from ._terminal import count_of, say

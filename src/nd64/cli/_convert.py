@@ -4,10 +4,10 @@ import argparse
 
 from nd64._runtime.settings import config, format_size
 from nd64.io._convert import convert
-from nd64.io._elements import ELEMENTS
-from nd64.io._formats import FORMATS
-from nd64.io._mxnet import VERSIONS
 from nd64.io._open import open_contents
+from nd64.io._tensors.elements import ELEMENTS
+from nd64.io.formats._mxnet import VERSIONS
+from nd64.io.formats._table import FORMATS
 
 from ._files import refuse_overwriting, report_written, select
 from ._terminal import count_of
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     limit = min(settings.memory_limit, _MEMORY_LIMIT) if settings.spill_dir else None
     with config(memory_limit=limit), open_contents("convert", arguments.input) as contents:
         # Converting in place is safe only when everything is carried over, which an ONNX graph is not.
-        if arguments.name or contents.format == "onnx":
+        if arguments.name or contents.may_hold_more:
             refuse_overwriting(arguments.input, arguments.output)
         written = convert(
             select(contents, arguments.name),

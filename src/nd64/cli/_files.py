@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from nd64.io._contents import Contents
-from nd64.io._special import is_special
+from nd64.io._files.special import is_special
+from nd64.io._interface.contents import Contents
 
 from ._terminal import say
 

@@ -10,8 +10,8 @@ from nd64._core import memory_room
 from nd64._runtime.settings import available_memory, format_size
 from nd64.io import save
 from nd64.io._create import creating_npy
-from nd64.io._formats import names_plain_npy, warn_if_misnamed
 from nd64.io._load import load_tensors
+from nd64.io._naming import names_plain_npy, warn_if_misnamed
 from nd64.io._open import open_contents
 from nd64.linalg import syrk
 
@@ -68,7 +68,7 @@ def _load_matrix(file: str, name: str | None) -> NDArray:
         if len(tensor.header.shape) < 2:
             raise ValueError(f"{file}: {tensor.label} has shape {tensor.header.shape}, but gram needs a matrix")
         # Mapping would skip a zip's checksum.
-        (matrix,) = load_tensors(contents, None if contents.format == "npz" else "r")
+        (matrix,) = load_tensors(contents, None if contents.checksum else "r")
     assert matrix is not None
     return matrix
 

@@ -20,7 +20,7 @@ from distributed.comm.core import connect
 from nd64._runtime.settings import format_size
 from nd64.dask._load import in_chunks, locate
 from nd64.io import save
-from nd64.io._formats import names_plain_npy
+from nd64.io._naming import names_plain_npy
 from nd64.io._open import open_contents
 
 from ._files import report_written, select

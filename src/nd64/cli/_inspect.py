@@ -6,7 +6,7 @@ import json
 
 from nd64._runtime.settings import format_size
 from nd64.io import FileInfo, TensorInfo, inspect
-from nd64.io._errors import quote
+from nd64.io._tensors.errors import quote
 
 from ._terminal import count_of, say, say_table
 

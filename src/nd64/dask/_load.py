@@ -15,10 +15,10 @@ from nd64._base.array import NDArray
 from nd64._base.dtypes import float32
 from nd64._base.typing import DType
 from nd64.io import FormatError
-from nd64.io._contents import Contents
-from nd64.io._elements import ELEMENTS
+from nd64.io._interface.contents import Contents
+from nd64.io._interface.stored import Raw
 from nd64.io._open import PathLike, open_contents
-from nd64.io._stored import Raw
+from nd64.io._tensors.elements import ELEMENTS
 
 from ._chunk_type import meta
 from ._workers import fit_cluster, fit_this_worker, open_shared

@@ -17,15 +17,15 @@ from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
 
 from nd64._ops.conversion import asarray
-from nd64.io import _npy
-from nd64.io._atomic import replacing
-from nd64.io._disk import reserve
-from nd64.io._elements import ELEMENTS, ByteOrder
-from nd64.io._formats import choose_format, warn_if_misnamed
+from nd64.io._files.atomic import replacing
+from nd64.io._files.disk import reserve
+from nd64.io._files.output import is_gzip_name
+from nd64.io._files.special import is_special
+from nd64.io._naming import choose_format, warn_if_misnamed
 from nd64.io._open import PathLike
-from nd64.io._output import is_gzip_name
-from nd64.io._special import is_special
-from nd64.io._tensor import ArrayTensor, Header
+from nd64.io._tensors.elements import ELEMENTS, ByteOrder
+from nd64.io._tensors.tensor import ArrayTensor, Header
+from nd64.io.formats import _npy
 
 from ._chunk_type import graph_on, require_known_shape
 from ._workers import fit_cluster, open_shared

@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from nd64._progress import track
+from nd64._runtime.progress import track
 
 from ._create import new_header
 from ._files.disk import require_room

@@ -1,6 +1,6 @@
 """Reading a whole file to verify it, and looking for tensors with reversed bytes."""
 
-from nd64._progress import track
+from nd64._runtime.progress import track
 
 from ._interface.contents import Contents
 from ._interface.format import Finding

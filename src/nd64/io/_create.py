@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nd64._array import NDArray
+from nd64._base.array import NDArray
 
 from ._files.atomic import replacing
 from ._files.disk import guarantee

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
-from nd64._array import NDArray
-from nd64._config import available_memory
+from nd64._base.array import NDArray
 from nd64._core import memory_room
-from nd64._progress import track
+from nd64._runtime.progress import track
+from nd64._runtime.settings import available_memory
 
 from ._files.source import MapMode
 from ._interface.contents import Contents

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, TypeAlias
 
-from nd64._config import format_size
+from nd64._runtime.settings import format_size
 
 from ._files.disk import scratch_file, spool
 from ._files.foreign import describe_foreign

@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from nd64._progress import track
+from nd64._runtime.progress import track
 
 from ._files.output import Destination, is_gzip_name
 from ._interface.format import WritableFormat

@@ -6,8 +6,8 @@ import os
 import tempfile
 from typing import IO
 
-from nd64 import _config
-from nd64._config import format_size
+from nd64._runtime import settings as _config
+from nd64._runtime.settings import format_size
 
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _SCRATCH_MARGIN = 64 << 20  # left free for other programs

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO, Any, Literal, TypeAlias
 
-from nd64._array import NDArray
+from nd64._base.array import NDArray
 from nd64._core import map_file
 from nd64.io._tensors.elements import ByteOrder
 from nd64.io._tensors.errors import FormatError, quote

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nd64._array import NDArray
-from nd64._config import format_size
-from nd64._conversion import asarray
-from nd64._creation import zeros
+from nd64._base.array import NDArray
+from nd64._ops.conversion import asarray
+from nd64._ops.creation import zeros
+from nd64._runtime.settings import format_size
 from nd64.io._tensors.errors import FormatError
 from nd64.io._tensors.limits import MAX_EXPANDED_BYTES
 from nd64.io._tensors.tensor import Advance, ArrayTensor, Block

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nd64._array import NDArray
+from nd64._base.array import NDArray
 from nd64._core import read_into, view_bytes
-from nd64._creation import empty
+from nd64._ops.creation import empty
 from nd64.io._files.source import MapMode, Source
 from nd64.io._tensors.elements import ByteOrder, Element
 from nd64.io._tensors.errors import quote

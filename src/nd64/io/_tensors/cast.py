@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nd64._conversion import asarray
 from nd64._core import widen
+from nd64._ops.conversion import asarray
 
 from .elements import Element
 from .tensor import BLOCK_BYTES, Block, Tensor

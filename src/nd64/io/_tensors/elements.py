@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from nd64._array import NDArray
+from nd64._base.array import NDArray
 from nd64._core import widen
 
 ByteOrder: TypeAlias = Literal["little", "big"]

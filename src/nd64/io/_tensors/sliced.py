@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from nd64._blocks import blocks
-from nd64._config import config
 from nd64._core import memory_room
-from nd64._creation import empty
+from nd64._ops.blocks import blocks
+from nd64._ops.creation import empty
+from nd64._runtime.settings import config
 
 from .tensor import BLOCK_BYTES, ArrayTensor, Block, Box, Header, Shape, Tensor
 

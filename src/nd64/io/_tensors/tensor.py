@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray as NumPyArray
 
-from nd64._array import NDArray
-from nd64._conversion import asarray
+from nd64._base.array import NDArray
 from nd64._core import byteswap, touch
+from nd64._ops.conversion import asarray
 
 from .elements import ELEMENTS, ByteOrder, Element
 from .errors import quote

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nd64._array import NDArray
+from nd64._base.array import NDArray
 from nd64._core import is_on_disk
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Source

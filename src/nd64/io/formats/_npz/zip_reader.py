@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nd64._config import format_size
+from nd64._runtime.settings import format_size
 from nd64.io._files.source import Source
 from nd64.io._interface.contents import check_count
 from nd64.io._tensors.errors import FormatError, quote

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from nd64._progress import track
+from nd64._runtime.progress import track
 from nd64.io._files.companions import Companion, FileSet
 from nd64.io._files.output import Destination, Output, is_gzip_name
 from nd64.io._files.source import Source
