@@ -126,3 +126,9 @@ def test_allclose():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_repeats_across_blocks(rng):
+    counts = rng.integers(0, 3, 1000)
+    counts[[0, 1, 400, 401, -1]] = 0, 2**20, 2**20 + 7, 0, 0
+    assert_same(nd.repeat(nd.arange(1000, dtype=nd.int16), counts), np.repeat(np.arange(1000, dtype=np.int16), counts))

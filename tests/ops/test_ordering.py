@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import DTYPES, LAYOUTS, REALS, assert_same, sample, within_reach
+from support import DTYPES, INTEGERS, LAYOUTS, REALS, assert_same, sample, within_reach
 
 import nd64 as nd
 
@@ -188,3 +188,13 @@ def test_histogram_of_integers_that_float64_would_round(dtype, start):
 def test_histogram_adds_integer_weights_exactly():
     assert nd.histogram([1, 1, 2], 2, weights=[2**62 + 1, -3, 2**53 + 1])[0].tolist() == [2**62 - 2, 2**53 + 1]
     assert nd.histogram([1, 1, 1], 1, weights=[2**53, 2**53, 1])[0].tolist() == [2**54 + 1]
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_isin_of_close_integers_anywhere_in_their_range(dtype):
+    info = np.iinfo(dtype)
+    probes = np.array([info.min, info.min + 1, info.min + 9, 0, 1, 9, info.max - 9, info.max - 1, info.max] * 40, dtype)
+    for members in (probes[:2], probes[3:5], probes[7:9], probes[::8], probes[4:5]):
+        expected = [probe in members.tolist() for probe in probes.tolist()]
+        assert nd.isin(probes, members).tolist() == (~nd.isin(probes, members, invert=True)).tolist() == expected
+        assert bool(nd.isin(members[0], members))

@@ -11,7 +11,6 @@ from nd64 import _core
 from nd64._base.dtypes import int64
 from nd64._ops.blocks import blocks
 from nd64._ops.indexing import take
-from nd64._ops.ranges import arange
 from nd64._ops.searching import searchsorted
 from nd64._ops.statistics import cumulative_sum
 from nd64._ops.views import along, broadcast_shapes, expand_dims, reshape
@@ -75,6 +74,15 @@ def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> NDArray:
     return result.done()
 
 
+def _sources_of(part: slice, ends: NDArray) -> NDArray:
+    """For each position of the result, how many runs of repeats have ended by then."""
+    first, last = searchsorted(ends, [part.start, part.stop - 1], side="right").tolist()
+    endings = _core.empty("repeat", part.stop - part.start, int64, True)
+    endings[0] = first
+    _core.tally("repeat", endings, ends[first:last] - part.start, None, None)
+    return cumulative_sum(endings, out=endings)
+
+
 def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None, out: Out = None) -> NDArray:
     """Repeat each element along an axis, or of the flattened array, a number of times that may differ for each."""
     x, counts = _core.asarray(x), _core.asarray(repeats)
@@ -95,8 +103,7 @@ def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None
     elif result.array.size:
         x, ends = reshape(x, (*before, length, *after)), cumulative_sum(counts, dtype=int64)
         for (part,) in blocks([total]):
-            sources = searchsorted(ends, arange(part.start, part.stop), side="right")
-            take(x, sources, axis=len(before), out=result.array[along(len(before), part)])
+            take(x, _sources_of(part, ends), axis=len(before), out=result.array[along(len(before), part)])
     return result.done()
 
 

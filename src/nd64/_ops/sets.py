@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from nd64 import _core
-from nd64._base.dtypes import bool_, int64, is_inexact
+from nd64._base.dtypes import bool_, int64, is_inexact, uint64
 from nd64._ops.blocks import blocks
 from nd64._ops.elementwise import equal, minimum, not_equal
 from nd64._ops.file_order import as_stored
@@ -18,6 +19,8 @@ from nd64._ops.views import reshape
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
+
+_LARGEST_TABLE = 16 << 20  # flags; so many stay resident under any memory limit
 
 
 class UniqueAll(NamedTuple):
@@ -83,6 +86,31 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
     return UniqueInverse(values, inverse)
 
 
+def _test_by_search(members: NDArray) -> Callable[[NDArray], NDArray]:
+    ordered = sort(members)
+    return lambda x: equal(x, ordered[minimum(searchsorted(ordered, x), ordered.size - 1)])
+
+
+def _test_by_table(members: NDArray, lowest: int, highest: int) -> Callable[[NDArray], NDArray]:
+    """The table's last flag stands for every value outside it, which the unsigned difference puts beyond the rest."""
+
+    def offsets(x: NDArray) -> NDArray:
+        return minimum((x - lowest).view(f"u{x.itemsize}").astype(uint64, copy=False), highest - lowest + 1)
+
+    table = _core.empty("isin", highest - lowest + 2, bool_, True)
+    for block in blocks(members.shape):
+        table[offsets(members[block])] = True
+    return lambda x: table[offsets(x)]
+
+
+def _membership_test(x: NDArray, members: NDArray) -> Callable[[NDArray], NDArray]:
+    if x.dtype.kind in "iu" and members.dtype == x.dtype:
+        lowest, highest = int(members.min()), int(members.max())
+        if highest - lowest < min(_LARGEST_TABLE, x.nbytes + members.nbytes):
+            return _test_by_table(members, lowest, highest)
+    return _test_by_search(members)
+
+
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False, out: Out = None) -> NDArray:
     """Whether each element of `x1` equals some element of `x2`, or, with `invert`, none."""
     if isinstance(x1, float | complex) or isinstance(x2, float | complex):
@@ -93,12 +121,12 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False, out: Out = No
     if not is_inexact(x.dtype) and not is_inexact(members.dtype) and x.dtype != members.dtype:
         narrowed = members.astype(x.dtype)  # promotion to float64 would merge large integers
         members = narrowed[narrowed == members]
-    members = sort(members)
-    result = _core.Result("isin", out, x.shape, bool_, (x,))
+    result = _core.Result("isin", out, x.shape, bool_, (x, members))
     if members.size == 0:
         _core.assign(result.array, invert)
+        return result.done()
+    is_member = _membership_test(x, members)
     x, found = as_stored(x, result.array)
-    for block in blocks(x.shape) if members.size else ():
-        nearest = members[minimum(searchsorted(members, x[block]), members.size - 1)]
-        (not_equal if invert else equal)(x[block], nearest, out=found[(*block, ...)])
+    for block in blocks(x.shape):
+        not_equal(is_member(x[(*block, ...)]), bool(invert), out=found[(*block, ...)])
     return result.done()
