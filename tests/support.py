@@ -24,6 +24,10 @@ needs_numpy_2 = pytest.mark.skipif(np.__version__ < "2", reason="the oracle must
 native_only = pytest.mark.skipif(
     "ND64_TEST_INSTRUMENTED" in os.environ, reason="an emulator or sanitizer distorts memory use and time"
 )
+not_emulated = pytest.mark.skipif(
+    os.environ.get("ND64_TEST_INSTRUMENTED") in ("s390x", "aarch64"),
+    reason="qemu only imitates the system's calls, and aborts when a forked child starts a thread",
+)
 
 
 def within_reach(operations):

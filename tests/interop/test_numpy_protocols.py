@@ -352,7 +352,7 @@ def test_dtypes_without_our_arithmetic_get_numpys():
     ],
 )
 def test_numpy_does_not_write_to_a_read_only_array(tmp_path, write):
-    nd.save(tmp_path / "x.npy", nd.arange(3.0))
+    np.save(tmp_path / "x.npy", np.arange(3.0))  # in the host's byte order, so that it is mapped
     for x in nd.broadcast_to(nd.arange(3.0), 3), nd.load(tmp_path / "x.npy", mmap="r"):
         with pytest.raises(ValueError, match="read-only"):
             write(x)

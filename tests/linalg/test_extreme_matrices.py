@@ -13,9 +13,9 @@ from nd64 import linalg
 
 @pytest.mark.parametrize("n", [2, 70])
 def test_scales_that_float16_cannot_hold(n):
-    small, big = np.full((n, n), 2**-10, "float16"), np.eye(n, dtype="float16") * 256
+    small, big = np.full((n, n), 2**-10, "float16"), np.eye(n, dtype="float16") * np.float16(256)
     assert_same(linalg.gemm(small, big, alpha=100_000), np.full((n, n), 25_000, "float16"))
-    assert_same(linalg.syrk(big * 4, alpha=2**-30), np.eye(n, dtype="float16") / 1024)
+    assert_same(linalg.syrk(big * 4, alpha=2**-30), np.eye(n, dtype="float16") / np.float16(1024))
     assert_same(linalg.gemm(small, big, small, beta=2**17), np.full((n, n), 128.25, "float16"))
     assert_same(linalg.gemm(big, -big, big, beta=257), big)
     assert_same(linalg.trsm(big, small, alpha=2**18), np.ones((n, n), "float16"))

@@ -8,10 +8,11 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import assert_same, native_only, run_python
+from support import assert_same, native_only, not_emulated, run_python
 
 import nd64 as nd
 
+pytestmark = not_emulated
 N = 2**20
 SPILLING = {"ND64_MEMORY_LIMIT": "2MiB"}
 

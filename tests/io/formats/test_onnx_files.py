@@ -85,14 +85,21 @@ def test_constants_without_a_tensor(onnx):
     assert_same(nd.load(model_of(onnx, nodes)), expected)
 
 
-def test_training_graphs_and_functions_defaults(onnx):
+def test_training_graphs(onnx):
     model = onnx.load(model_of(onnx, initializers=[ints(onnx, "w", [1])]))
     training = model.training_info.add()
     training.initialization.initializer.append(ints(onnx, "seed", [2]))
     training.algorithm.initializer.append(ints(onnx, "w", [3]))
-    model.functions.add(name="F").attribute_proto.append(onnx.helper.make_attribute("k", ints(onnx, "", [4])))
-    expected = {"w": [1], "F/k": [4], "training_info/0/initialization/seed": [2], "training_info/0/algorithm/w": [3]}
+    expected = {"w": [1], "training_info/0/initialization/seed": [2], "training_info/0/algorithm/w": [3]}
     assert_same(nd.load(io.BytesIO(model.SerializeToString())), {name: np.array(v) for name, v in expected.items()})
+
+
+def test_default_attributes_of_functions(onnx):
+    if "attribute_proto" not in onnx.FunctionProto.DESCRIPTOR.fields_by_name:
+        pytest.skip("this onnx is too old to write them")
+    model = onnx.load(model_of(onnx, initializers=[ints(onnx, "w", [1])]))
+    model.functions.add(name="F").attribute_proto.append(onnx.helper.make_attribute("k", ints(onnx, "", [4])))
+    assert_same(nd.load(io.BytesIO(model.SerializeToString())), {"w": np.array([1]), "F/k": np.array([4])})
 
 
 def test_a_sparse_position_may_not_repeat(onnx):
