@@ -1,108 +1,108 @@
 /* Instantiates every template and exports the one table. Compiled once per instruction set, which ND_ISA
  * names. */
-#include "complex_math.h"
-#include "lookahead.h"
+#include "kernels/maths/complex.c"
+#include "kernels/products/lookahead.h"
 #include "loop.h"
 
-#include "boolean.inc"
-#include "bytes.inc"
-#include "small_float.inc"
+#include "kernels/elementwise/boolean.c"
+#include "kernels/moves/bytes.c"
+#include "kernels/casts/small_float.c"
 
 #define T int8_t
 #define TAG i8
 #define DTYPE ND_I8
 #define BITS 8
 #define SIGNED 1
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T int16_t
 #define TAG i16
 #define DTYPE ND_I16
 #define BITS 16
 #define SIGNED 1
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T int32_t
 #define TAG i32
 #define DTYPE ND_I32
 #define BITS 32
 #define SIGNED 1
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T int64_t
 #define TAG i64
 #define DTYPE ND_I64
 #define BITS 64
 #define SIGNED 1
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T uint8_t
 #define TAG u8
 #define DTYPE ND_U8
 #define BITS 8
 #define SIGNED 0
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T uint16_t
 #define TAG u16
 #define DTYPE ND_U16
 #define BITS 16
 #define SIGNED 0
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T uint32_t
 #define TAG u32
 #define DTYPE ND_U32
 #define BITS 32
 #define SIGNED 0
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T uint64_t
 #define TAG u64
 #define DTYPE ND_U64
 #define BITS 64
 #define SIGNED 0
-#include "integer.inc"
+#include "kernels/elementwise/integer.c"
 
 #define T float
 #define TAG f32
 #define DTYPE ND_F32
 #define BITS 32
-#include "real.inc"
+#include "kernels/elementwise/real.c"
 
 #define T double
 #define TAG f64
 #define DTYPE ND_F64
 #define BITS 64
-#include "real.inc"
+#include "kernels/elementwise/real.c"
 
 #define T float
 #define TAG c64
 #define REAL_TAG f32
 #define DTYPE ND_C64
 #define BITS 32
-#include "complex.inc"
+#include "kernels/elementwise/complex.c"
 
 #define T double
 #define TAG c128
 #define REAL_TAG f64
 #define DTYPE ND_C128
 #define BITS 64
-#include "complex.inc"
+#include "kernels/elementwise/complex.c"
 
 #define T float
 #define U uint32_t
 #define TAG plain_f32
 #define REAL_TAG f32
 #define BITS 32
-#include "random.inc"
+#include "kernels/random/pairs.c"
 
 #define T double
 #define U uint64_t
 #define TAG plain_f64
 #define REAL_TAG f64
 #define BITS 64
-#include "random.inc"
+#include "kernels/random/pairs.c"
 
 LOOP(compare_signs) {
     const int64_t *as = in[0];

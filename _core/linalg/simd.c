@@ -9,11 +9,11 @@
 
 #define T float
 #define TAG f32
-#include "simd.inc"
+#include "kernels/linalg/loops.c"
 
 #define T double
 #define TAG f64
-#include "simd.inc"
+#include "kernels/linalg/loops.c"
 
 #define LOOPS(type)                                                                                                    \
     {substitute_##type, add_symmetric_product_##type, add_multiple_##type,                                             \

@@ -108,13 +108,13 @@ LOOP(NAME(where)) {
 
 #define E T
 #define PARTS 2
-#include "float_reductions.inc"
-#include "cast.inc"
-#include "complex_product.inc"
+#include "kernels/reductions/totals.h"
+#include "kernels/casts/standard.c"
+#include "kernels/products/complex_dot.c"
 
 #undef Z
 #undef REAL
 #undef REAL_TAG
 #undef COMPLEX_UNARY
 #undef COMPLEX_BINARY
-#include "end.inc"
+#include "kernels/end.inc"

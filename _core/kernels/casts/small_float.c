@@ -115,4 +115,4 @@ BINARY(nextafter, T, next_code(a, b, HALF(a), HALF(b)))
 #undef TAG
 #define TAG bf16
 BINARY(nextafter, T, next_code(a, b, from_bits_f32((uint32_t)a << 16), from_bits_f32((uint32_t)b << 16)))
-#include "end.inc"
+#include "kernels/end.inc"

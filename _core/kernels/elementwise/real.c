@@ -1,8 +1,8 @@
 /* Kernels for a real float type of BITS bits. */
-#include "math.inc"
+#include "kernels/maths/elementary.h"
 #include "ordered.inc"
 
-#include "decimals.inc"
+#include "decimals.c"
 
 /* The remainder takes the divisor's sign, as in Python. */
 INLINE T NAME(floor_remainder)(T a, T b) {
@@ -80,18 +80,18 @@ INLINE U NAME(key_of)(U bits) {
     return bits ^ (SIGN | (0 - (bits >> (BITS - 1))));
 }
 INLINE U NAME(bits_of)(U key) { return key ^ (SIGN | ((key >> (BITS - 1)) - 1)); }
-#include "keys.inc"
+#include "kernels/sorting/keys.c"
 
 #undef U
 #undef SIGN
 
 #define E T
 #define PARTS 1
-#include "float_reductions.inc"
-#include "cast.inc"
+#include "kernels/reductions/totals.h"
+#include "kernels/casts/standard.c"
 #define WITH_GRAM_PRODUCT
-#include "narrow_product.inc"
+#include "kernels/products/narrow.h"
 #undef WITH_GRAM_PRODUCT
 
 #undef M
-#include "end.inc"
+#include "kernels/end.inc"

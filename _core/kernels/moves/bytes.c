@@ -27,31 +27,31 @@ INLINE lines load_lines(const char *from, int64_t step) {
 #define ITEMS epi8
 #define FIRST_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define SECOND_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
-#include "move.inc"
+#include "items.c"
 
 #define SIZE 2
 #define T uint16_t
 #define ITEMS epi16
 #define FIRST_HALVES 0, 8, 1, 9, 2, 10, 3, 11
 #define SECOND_HALVES 4, 12, 5, 13, 6, 14, 7, 15
-#include "move.inc"
+#include "items.c"
 
 #define SIZE 4
 #define T uint32_t
 #define ITEMS epi32
 #define FIRST_HALVES 0, 4, 1, 5
 #define SECOND_HALVES 2, 6, 3, 7
-#include "move.inc"
+#include "items.c"
 
 #define SIZE 8
 #define T uint64_t
 #define ITEMS epi64
 #define FIRST_HALVES 0, 2
 #define SECOND_HALVES 1, 3
-#include "move.inc"
+#include "items.c"
 
 #define SIZE 16
-#include "move.inc"
+#include "items.c"
 
 UNARY_LOOP(swap_bytes_1, uint8_t, uint8_t, a)
 UNARY_LOOP(swap_bytes_2, uint16_t, uint16_t, __builtin_bswap16(a))

@@ -32,12 +32,12 @@ INLINE double NAME(value_of)(const double *total) {
 INLINE double NAME(largest_part)(const double *x) { return larger_magnitude(x[0], x[PARTS - 1]); }
 
 #define SKIPS_NAN 0
-#include "moments.inc"
+#include "moments.h"
 #define SKIPS_NAN 1
-#include "moments.inc"
+#include "moments.h"
 
 #define HAS_NAN
-#include "extremes.inc"
+#include "order.h"
 #undef HAS_NAN
 
 #define REDUCTION prod
@@ -74,7 +74,7 @@ INLINE void OP(result)(double *out, const double *product, const nd_finish *how)
 #include "reducer.inc"
 
 #if BITS == 64
-#include "rescaled_product.inc"
+#include "rescaled_prod.c"
 #endif
 
 /* The fields are a scale, which the caller uses to keep squares in range, and a total. */

@@ -146,4 +146,4 @@ static int64_t NAME(compress)(void *out, const void *x, const uint8_t *mask, int
 #undef ITEMS
 #undef FIRST_HALVES
 #undef SECOND_HALVES
-#include "end.inc"
+#include "kernels/end.inc"

@@ -1,7 +1,7 @@
 /* Products with few rows or columns, where packing for BLAS would cost more than the arithmetic. Each kernel
  * covers its result with blocks whose accumulators fill the registers; block sizes are compile-time
  * constants. */
-#include "vector.inc"
+#include "vector.h"
 
 /* The operands of one product of the batch. */
 typedef struct {
@@ -14,10 +14,10 @@ INLINE Operands NAME(operands_at)(const nd_block_product *p, int64_t item) {
     return (Operands){p->a.data + item * p->a_step, p->b.data + item * p->b_step, p->c.data + item * p->c_step};
 }
 
-#include "dot_product.inc"
-#include "row_product.inc"
+#include "dot.c"
+#include "row.c"
 #ifdef WITH_GRAM_PRODUCT
-#include "gram_product.inc"
+#include "gram.c"
 #endif
 
 #undef Operands

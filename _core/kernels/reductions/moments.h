@@ -92,7 +92,7 @@ INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
 #include "reducer.inc"
 
 #if BITS == 64
-#include "rescaled_moments.inc"
+#include "rescaled_variance.c"
 #endif
 
 #undef KEEPS

@@ -68,14 +68,14 @@ UNARY(round_decimals, T, NAME(nearest_multiple)(a, *(const U *)context))
 #define HIGHEST ((T) - 1)
 #define LOWEST 0
 #endif
-#include "extremes.inc"
-#include "integer_sum.inc"
-#include "cast.inc"
+#include "kernels/reductions/order.h"
+#include "kernels/reductions/integer.c"
+#include "kernels/casts/standard.c"
 
 #if BITS >= 32
 INLINE U NAME(key_of)(U bits) { return bits ^ (U)SIGNED << (BITS - 1); }
 INLINE U NAME(bits_of)(U key) { return NAME(key_of)(key); }
-#include "keys.inc"
+#include "kernels/sorting/keys.c"
 #endif
 
 #if !SIGNED && BITS >= 32
@@ -89,8 +89,8 @@ static void NAME(widen_bounds)(const void *words, int64_t n, uint64_t *low, uint
     *high = most > *high ? most : *high;
 }
 
-#include "narrow_product.inc" /* sums of products wrap alike in every integer type */
+#include "kernels/products/narrow.h" /* sums of products wrap alike in every integer type */
 #endif
 
 #undef U
-#include "end.inc"
+#include "kernels/end.inc"

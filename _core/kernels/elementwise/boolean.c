@@ -22,8 +22,8 @@ TERNARY(clip, T, ((a | b) != 0) & (c != 0))
 #define DTYPE ND_BOOL
 #define LOWEST 0
 #define HIGHEST 1
-#include "extremes.inc"
-#include "integer_sum.inc"
-#include "cast.inc"
+#include "kernels/reductions/order.h"
+#include "kernels/reductions/integer.c"
+#include "kernels/casts/standard.c"
 
-#include "end.inc"
+#include "kernels/end.inc"

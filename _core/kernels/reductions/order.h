@@ -3,10 +3,10 @@
 #define BEATS(a, b) ((a) < (b))
 #define HOLDS_AGAINST(a, b) ((a) <= (b))
 #define WORST HIGHEST
-#include "extreme.inc"
+#include "extreme.c"
 
 #define DIRECTION max
 #define BEATS(a, b) ((a) > (b))
 #define HOLDS_AGAINST(a, b) ((a) >= (b))
 #define WORST LOWEST
-#include "extreme.inc"
+#include "extreme.c"

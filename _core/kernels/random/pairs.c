@@ -3,7 +3,7 @@
 #define ND_PLAIN_ARITHMETIC
 INLINE T NAME(from_bits)(U bits) { return JOIN(from_bits, REAL_TAG)(bits); }
 INLINE U NAME(bits)(T x) { return JOIN(bits, REAL_TAG)(x); }
-#include "math.inc"
+#include "kernels/maths/elementary.h"
 #undef ND_PLAIN_ARITHMETIC
 
 /* The random bits for one half of pair i. */
@@ -42,4 +42,4 @@ LOOP(NAME(normal_pairs)) {
 #undef M
 #undef U
 #undef REAL_TAG
-#include "end.inc"
+#include "kernels/end.inc"

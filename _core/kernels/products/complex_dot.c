@@ -1,5 +1,5 @@
 /* Narrow complex products, as dot products on interleaved components. */
-#include "vector.inc"
+#include "vector.h"
 
 INLINE V NAME(swap_components)(V v) {
     V swapped;
