@@ -10,7 +10,16 @@ if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mf16c', '-mpopcnt']
   avx512 = avx2 + ['-mavx512f', '-mavx512vl', '-mavx512bw', '-mavx512dq', '-mprefer-vector-width=512']
   isas += {'avx2': avx2, 'avx512': avx512}
+  if get_option('kernels') == 'native'
+    best = 'baseline'
+    foreach isa, sign : {'avx2': '__AVX2__', 'avx512': '__AVX512VL__'}
+      best = cc.has_define(sign, args: '-march=native') ? isa : best
+    endforeach
+    isas = {best: isas[best]}
+  endif
 endif
+
+library_settings = {'gnu_symbol_visibility': 'hidden', 'implicit_include_directories': false}
 
 # The layers, each of which uses only those before it. tools/check_layers.py reads them from here.
 sources = []
@@ -28,13 +37,7 @@ subdir('sort')
 subdir('product')
 subdir('linalg')
 
-core = static_library(
-  'core',
-  sources,
-  c_args: core_args,
-  gnu_symbol_visibility: 'hidden',
-  implicit_include_directories: false,
-)
+core = static_library('core', sources, c_args: core_args, kwargs: library_settings)
 
 version_arg = '-DND_VERSION="@0@"'.format(meson.project_version())
 numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
@@ -45,7 +48,7 @@ py.extension_module(
   c_args: core_args + [version_arg, '-isystem', numpy_include],
   cython_args: ['--module-name', 'nd64._core'],
   implicit_include_directories: false,
-  link_with: [core] + kernel_tables,
+  link_with: [core] + kernel_libraries,
   dependencies: [dependency('threads'), dependency('dl'), cc.find_library('m')],
   install: true,
   subdir: 'nd64',

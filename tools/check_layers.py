@@ -15,6 +15,8 @@ def main() -> None:
     for source in (path for pattern in ("*.[ch]", "*.inc") for path in CORE.rglob(pattern)):
         for name in re.findall(r'^\s*#\s*include "(.+)"', source.read_text(), re.MULTILINE):
             target = (source.parent / name if (source.parent / name).exists() else CORE / name).resolve()
+            if not target.exists():  # the build writes it
+                continue
             user, used = (path.relative_to(CORE).with_suffix("") for path in (source, target))
             if LAYERS.index(used.parts[0]) > LAYERS.index(user.parts[0]):
                 sys.exit(f"{source.relative_to(CORE.parent)} includes {name}, which is in a later layer")

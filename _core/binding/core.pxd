@@ -147,6 +147,7 @@ cdef extern from "kernels/kernels.h" nogil:
         nd_map_fn ***map
         const nd_reducer ***reduce
     const nd_kernel_table *nd_kernels
+    nd_status nd_kernels_init()
     const nd_kernel_table *nd_supported_kernels(int)
 
 cdef extern from "elementwise/map.h" nogil:

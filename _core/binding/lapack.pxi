@@ -40,5 +40,4 @@ def run_on_matrices(str operation, str method, *stacks, bint lower=False, double
         raise np.linalg.LinAlgError(*failure.args) from None
 
 
-if nd_fortran_init() != ND_OK:
-    raise ImportError(os.fsdecode(<bytes>nd_last_error().message))
+require_for_import(nd_fortran_init())

@@ -119,12 +119,6 @@ def isa():
     return nd_kernels.name.decode()
 
 
-def open_blas(path):
-    cdef nd_status status = nd_blas_open(os.fsencode(path))
-    if status != ND_OK:
-        raise ImportError(os.fsdecode(<bytes>nd_last_error().message))
-
-
 def blas_symbol_name(str name):
     """The name that a BLAS function really has in our copy of the library."""
     return f"{ND_BLAS_PREFIX.decode()}{name}{ND_BLAS_SUFFIX.decode()}"
@@ -134,8 +128,13 @@ def blas_description():
     return nd_blas_description().decode()
 
 
+cdef int require_for_import(nd_status status) except -1:
+    if status != ND_OK:
+        raise ImportError(os.fsdecode(<bytes>nd_last_error().message))
+
+
 nd_numpy_init()
 nd_storage_init()
 nd_pool_init(watch, threading.main_thread().ident)
-set_isa(supported_isas()[-1])
-open_blas(os.path.join(os.path.dirname(__file__), "libnd64_blas.so"))
+require_for_import(nd_kernels_init())
+require_for_import(nd_blas_open(os.fsencode(os.path.join(os.path.dirname(__file__), "libnd64_blas.so"))))

@@ -1,18 +1,26 @@
+/* Chooses among the instruction sets that were built. meson.build lists them in ND_ISAS, from the plainest to the best. */
+#include "isas.h"
 #include "kernels.h"
+#include "os/cpu.h"
 
-extern const nd_kernel_table nd_kernels_baseline, nd_kernels_avx2, nd_kernels_avx512;
+#define ISA(name) void nd_fill_kernels_##name(nd_kernel_table *table);
+ND_ISAS
+#undef ISA
 
-const nd_kernel_table *nd_kernels = &nd_kernels_baseline;
+static nd_kernel_table tables[ND_ISA_COUNT];
+static int supported;
+
+const nd_kernel_table *nd_kernels;
+
+nd_status nd_kernels_init(void) {
+    supported = 0;
+#define ISA(name)                                                                                                      \
+    if (nd_cpu_runs_##name()) nd_fill_kernels_##name(&tables[supported++]);
+    ND_ISAS
+    nd_kernels = nd_supported_kernels(supported - 1);
+    return nd_kernels ? ND_OK : nd_fail(ND_VALUE_ERROR, "this nd64 was built for another CPU alone: run `make clean`");
+}
 
 const nd_kernel_table *nd_supported_kernels(int index) {
-    if (index == 0) return &nd_kernels_baseline;
-#if defined(__x86_64__)
-    /* Every CPU with AVX2 and FMA also has F16C, which older compilers cannot ask about. */
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                  __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-    if (index == 1 && avx2) return &nd_kernels_avx2;
-    if (index == 2 && avx2 && avx512) return &nd_kernels_avx512;
-#endif
-    return NULL;
+    return index >= 0 && index < supported ? &tables[index] : NULL;
 }

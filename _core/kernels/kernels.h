@@ -4,6 +4,7 @@
 #include <fenv.h>
 
 #include "base/ops.h"
+#include "base/status.h"
 #include "geometry/tile.h"
 
 /* An elementwise loop over aligned, contiguous data. `out` may be exactly one of the inputs. */
@@ -15,7 +16,7 @@ typedef struct {
     int64_t pitch;
 } nd_accumulators;
 
-#define ND_MAX_FIELDS 8
+#define ND_MAX_FIELDS 8 /* as many as the rescaled complex variance that skips NaN has */
 
 typedef struct {
     double count;      /* the elements behind each result */
@@ -24,10 +25,12 @@ typedef struct {
     bool root;         /* take the square root of a variance or a sum of squares */
 } nd_finish;
 
+/* The rows that are read by turns, because a core reads memory faster as a few streams than as one. */
 #define ND_STREAMS 4
 
-/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to accumulator r, unless
- * there is a `spacing`: then they are all stretches of accumulator 0's row, which begin that many elements apart. */
+/* Plain rows that run along the reduced axes, none longer than ND_SWEEP_TILE_BYTES. Row r belongs to accumulator r,
+ * unless there is a `spacing`: then they are all stretches of accumulator 0's row, which begin that many elements
+ * apart. */
 typedef struct {
     nd_tile tile;
     int64_t position, step, spacing;
@@ -77,9 +80,33 @@ typedef struct {
     int64_t count, a_step, b_step, c_step;
 } nd_block_product;
 
-#define ND_GRAM_RUN 128 /* the vectors that a Gram kernel adds in a row before it sets them aside */
+/* The vectors that a Gram kernel adds in a row before it sets them aside. It is a term of the error bound. */
+#define ND_GRAM_RUN 128
 
 typedef void nd_product_fn(const nd_block_product *product);
+
+/* The largest triangle that `substitute` takes, and the most rows that `refit_weights` does. Each keeps that many on
+ * the stack, within the L1 cache. */
+#define ND_LEAF_ORDER 32
+#define ND_REFITTED_ROWS 256
+
+/* The inner loops of the factorizations. Tiles are aligned, and all but those of `substitute` have plain columns. */
+typedef struct {
+    /* b = inverse(a) @ b, for the lower or `upper` triangle of a. A `unit` diagonal is taken to hold ones. */
+    void (*substitute)(nd_tile a, bool upper, bool unit, nd_tile b);
+    /* y += s @ x, where the symmetric s is zero but for `a`, the first columns of its lower triangle, and
+     * their mirror image. `backwards` takes the columns from last to first. */
+    void (*add_symmetric_product)(nd_tile a, const void *x, void *y, bool backwards);
+    /* y += alpha * x, and x . y */
+    void (*add_multiple)(int64_t n, double alpha, const void *x, void *y);
+    double (*dot)(int64_t n, const void *x, const void *y);
+
+    /* For a rank-one update of a diagonal of `poles`, where gaps[i, j] is pole i minus root j. The first
+     * replaces rows [begin, end) of `weights` by those for which the computed roots are exact. The second writes
+     * the unit eigenvector for one column of gaps, which it overwrites, in an `order` that counts from 1. */
+    void (*refit_weights)(nd_tile gaps, const void *poles, void *weights, int64_t begin, int64_t end);
+    void (*secular_vector)(int64_t n, void *gaps, const void *weights, const int64_t *order, void *vector);
+} nd_linalg_kernels;
 
 typedef struct {
     const char *name;
@@ -94,6 +121,8 @@ typedef struct {
 
     /* For one product in which a is the transpose of a dense b whose rows fit in a vector. */
     nd_product_fn *gram_product[ND_DTYPE_COUNT];
+
+    const nd_linalg_kernels *linalg[ND_DTYPE_COUNT]; /* for float32 and float64 */
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
      * returns whether it met a value that decoding will not restore. Both may work in place. */
@@ -117,7 +146,10 @@ typedef struct {
     void (*fence)(void);
 } nd_kernel_table;
 
+/* The table in use, which nd_kernels_init sets to the best that this CPU can run. */
 extern const nd_kernel_table *nd_kernels;
+
+nd_status nd_kernels_init(void);
 
 /* The `index`th table that this CPU can run, from the plainest to the best, or NULL past the end. */
 const nd_kernel_table *nd_supported_kernels(int index);

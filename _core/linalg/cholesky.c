@@ -1,6 +1,6 @@
+#include "kernels/kernels.h"
 #include "methods.h"
 #include "panels.h"
-#include "simd.h"
 #include "staging.h"
 #include "triangular.h"
 #include "unblocked.h"

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/kernels.h"
 #include "storage/memory.h"
 #include "driver.h"
-#include "simd.h"
 #include "symmetric.h"
 #include "update.h"
 
@@ -69,8 +69,9 @@ static nd_status find_roots(void *context, int64_t task) {
 
 static nd_status refit_weights(void *context, int64_t task) {
     const join *j = context;
-    nd_range rows = {task * ND_REFITTED_ROWS, nd_min((task + 1) * ND_REFITTED_ROWS, j->roots)};
-    nd_simd(j->vectors.dtype)->refit_weights(nd_column_range(j->vectors, 0, j->roots), j->poles, j->weights, rows);
+    int64_t begin = task * ND_REFITTED_ROWS, end = nd_min(begin + ND_REFITTED_ROWS, j->roots);
+    nd_tile gaps = nd_matrix_tile(nd_column_range(j->vectors, 0, j->roots));
+    nd_kernels->linalg[gaps.dtype]->refit_weights(gaps, j->poles, j->weights, begin, end);
     return ND_OK;
 }
 
@@ -82,8 +83,8 @@ static nd_status combine_vectors(void *context, int64_t task) {
     nd_matrix mix = nd_dense_matrix(scratch.data, j->roots, q.cols, q.dtype);
     for (int64_t col = 0; col < q.cols; col++) {
         if (j->roots > 2)
-            nd_simd(q.dtype)->secular_vector(j->roots, nd_element(q, 0, col), j->weights, j->grouping,
-                                             nd_element(mix, 0, col));
+            nd_kernels->linalg[q.dtype]->secular_vector(j->roots, nd_element(q, 0, col), j->weights, j->grouping,
+                                                        nd_element(mix, 0, col));
         else /* laed4 has given the vector itself */
             for (int64_t i = 0; i < j->roots; i++) nd_set_real(mix, i, col, nd_real_at(q, j->grouping[i] - 1, col));
     }

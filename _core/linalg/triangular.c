@@ -3,8 +3,8 @@
 #include "triangular.h"
 
 #include "fortran.h"
+#include "kernels/kernels.h"
 #include "methods.h"
-#include "simd.h"
 #include "staging.h"
 #include "unblocked.h"
 #include "update.h"
@@ -28,7 +28,8 @@ static nd_status apply_leaf(const task *t, nd_matrix a, nd_matrix b) {
         return ND_OK;
     }
     if (t->solve && !nd_is_complex(b.dtype) && b.cols >= FEWEST_VECTORIZED_SIDES) {
-        nd_simd(b.dtype)->substitute(a, t->triangle, b);
+        nd_kernels->linalg[b.dtype]->substitute(nd_matrix_tile(a), t->triangle == ND_UPPER,
+                                                t->triangle == ND_UNIT_LOWER, nd_matrix_tile(b));
         return ND_OK;
     }
     bool stored_lower = (t->triangle != ND_UPPER) != a.row_major, from_right = b.row_major;

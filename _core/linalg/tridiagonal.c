@@ -5,10 +5,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/kernels.h"
 #include "storage/memory.h"
 #include "runtime/pool.h"
 #include "fortran.h"
-#include "simd.h"
 #include "symmetric.h"
 #include "update.h"
 
@@ -50,14 +50,15 @@ static nd_status multiply_share(void *context, int64_t task) {
         ND_TRY(nd_gemm(-1, t->left, overlaps, 1, y, 1));
     }
     /* Going to and fro starts each pass on what the last one left in the cache. */
-    nd_simd(y.dtype)->add_symmetric_product(nd_submatrix(t->a, begin, begin, n, end - begin),
-                                            nd_element(t->v, begin, 0), nd_element(y, begin, 0), n % 2);
+    nd_tile columns = nd_matrix_tile(nd_submatrix(t->a, begin, begin, n, end - begin));
+    nd_kernels->linalg[y.dtype]->add_symmetric_product(columns, nd_element(t->v, begin, 0), nd_element(y, begin, 0),
+                                                       n % 2);
     return ND_OK;
 }
 
 /* Appends the two columns that make the pending update include the reflector I - tau v v.T. */
 static nd_status defer_reflector(trailing *t, double tau, int threads) {
-    const nd_simd_loops *simd = nd_simd(t->a.dtype);
+    const nd_linalg_kernels *kernels = nd_kernels->linalg[t->a.dtype];
     int64_t n = t->a.rows, at = t->left.cols;
     t->tasks = nd_clamp(n / ROWS_PER_THREAD, 1, threads);
     ND_TRY(nd_parallel(t->tasks, multiply_share, t));
@@ -65,8 +66,8 @@ static nd_status defer_reflector(trailing *t, double tau, int threads) {
     size_t bytes = (size_t)(n * nd_itemsize(t->a.dtype));
     char *v = t->v.data, *w = memset(nd_element(t->right, 0, at), 0, bytes);
     for (int64_t task = 0; task < t->tasks; task++)
-        simd->add_multiple(n, tau, nd_element(t->partial_products, 0, task), w);
-    simd->add_multiple(n, -tau / 2 * simd->dot(n, v, w), v, w);
+        kernels->add_multiple(n, tau, nd_element(t->partial_products, 0, task), w);
+    kernels->add_multiple(n, -tau / 2 * kernels->dot(n, v, w), v, w);
     memcpy(nd_element(t->right, 0, at + 1), v, bytes);
     memcpy(nd_element(t->left, 0, at), v, bytes);
     memcpy(nd_element(t->left, 0, at + 1), w, bytes);

@@ -1,1 +1,1 @@
-sources += files('file.c', 'pages.c', 'process.c')
+sources += files('cpu.c', 'file.c', 'pages.c', 'process.c')

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <sys/auxv.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,13 +36,4 @@ long nd_thread_id(void) { return syscall(SYS_gettid); }
 
 void nd_thread_await_reaping(long id) {
     while (syscall(SYS_tgkill, getpid(), id, 0) == 0) sched_yield();
-}
-
-bool nd_cpu_has_sme(void) {
-#ifdef __aarch64__
-    enum { HAS_SME = 1 << 23 }; /* older headers lack HWCAP2_SME */
-    return getauxval(AT_HWCAP2) & HAS_SME;
-#else
-    return false;
-#endif
 }

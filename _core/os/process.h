@@ -1,4 +1,4 @@
-/* What only the system knows of this process, its threads and its CPU. */
+/* What only the system knows of this process and its threads. */
 #pragma once
 
 #include "base/integers.h"
@@ -17,6 +17,3 @@ long nd_thread_id(void);
 
 /* A joined thread counts against the system's limits until it has been reaped. */
 void nd_thread_await_reaping(long id);
-
-/* Whether this is an Arm CPU with the scalable matrix extension. */
-bool nd_cpu_has_sme(void);

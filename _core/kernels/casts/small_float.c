@@ -1,4 +1,9 @@
 /* Conversions between float32 and the floats of 16 and 8 bits. All round to nearest, ties to even. */
+#include "kernels/loop.h"
+
+#if defined(__F16C__)
+#include <immintrin.h>
+#endif
 
 typedef enum {
     IEEE_SPECIALS,     /* the top exponent holds infinities and NaN */
@@ -108,11 +113,26 @@ INLINE uint32_t next_code(uint32_t code, uint32_t goal_code, float value, float 
     return (value < goal) == (value > 0) ? code + 1 : code - 1;
 }
 
-#define T uint16_t
-#define TAG f16
+typedef uint16_t T;
 #define HALF(code) widen(code, (float_format){16, 10, 15, IEEE_SPECIALS})
-BINARY(nextafter, T, next_code(a, b, HALF(a), HALF(b)))
-#undef TAG
-#define TAG bf16
-BINARY(nextafter, T, next_code(a, b, from_bits_f32((uint32_t)a << 16), from_bits_f32((uint32_t)b << 16)))
-#include "kernels/end.inc"
+BINARY(nextafter_f16, T, next_code(a, b, HALF(a), HALF(b)))
+BINARY(nextafter_bf16, T, next_code(a, b, from_bits_f32((uint32_t)a << 16), from_bits_f32((uint32_t)b << 16)))
+
+static void provide(nd_kernel_table *table, nd_dtype dtype, nd_map_fn *to_f32, nd_map_fn *from_f32,
+                    nd_map_fn *from_f64) {
+    table->cast[ND_F32][dtype] = to_f32;
+    table->cast[dtype][ND_F32] = from_f32;
+    table->cast[dtype][ND_F64] = from_f64;
+}
+
+void install(nd_kernel_table *table) {
+    provide(table, ND_F16, cast_f32_half, cast_half_f32, cast_f16_f64);
+    provide(table, ND_BF16, cast_f32_bf16, cast_bf16_f32, cast_bf16_f64);
+    provide(table, ND_F8_E4M3FN, cast_f32_e4m3fn, cast_e4m3fn_f32, cast_e4m3fn_f64);
+    provide(table, ND_F8_E5M2, cast_f32_e5m2, cast_e5m2_f32, cast_e5m2_f64);
+    provide(table, ND_F8_E4M3FNUZ, cast_f32_e4m3fnuz, cast_e4m3fnuz_f32, cast_e4m3fnuz_f64);
+    provide(table, ND_F8_E5M2FNUZ, cast_f32_e5m2fnuz, cast_e5m2fnuz_f32, cast_e5m2fnuz_f64);
+    provide(table, ND_F8_E8M0, cast_f32_e8m0, cast_e8m0_f32, cast_e8m0_f64);
+    table->map[ND_OP_nextafter][ND_F16] = nextafter_f16_loop;
+    table->map[ND_OP_nextafter][ND_BF16] = nextafter_bf16_loop;
+}

@@ -1,10 +1,13 @@
 /* Rounding reals to d decimal places. The context is {5**|d|, 2**d}, since 10**d can overflow where neither does. */
+#include "kernels/element.h"
+#include "kernels/loop.h"
+
 #define SHIFTED(x) (right ? (x) * twos * fives : (x) * twos / fives)
 #define SHIFTED_BACK(x) (right ? (x) * (1 / twos) / fives : (x) * (1 / twos) * fives)
 
 /* A shifted value is itself rounded, and may land on a half by that alone. It is a tie only if the half, shifted back,
  * is the value. Most runs have no halves, and are spared the test. */
-INLINE void NAME(round_shifted)(T *out, const T *x, int64_t n, T fives, T twos, bool right, bool halves) {
+INLINE void round_shifted(T *out, const T *x, int64_t n, T fives, T twos, bool right, bool halves) {
     INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
         T value = x[i], shifted = SHIFTED(value), whole = M(rint)(shifted), rounded = SHIFTED_BACK(whole);
@@ -17,22 +20,26 @@ INLINE void NAME(round_shifted)(T *out, const T *x, int64_t n, T fives, T twos, 
     }
 }
 
-INLINE void NAME(round_run)(T *out, const T *x, int64_t n, T fives, T twos, bool right) {
+INLINE void round_run(T *out, const T *x, int64_t n, T fives, T twos, bool right) {
     int halves = 0;
     for (int64_t i = 0; i < n; i++) halves |= M(fabs)(SHIFTED(x[i]) - M(rint)(SHIFTED(x[i]))) == (T)0.5;
     if (halves)
-        NAME(round_shifted)(out, x, n, fives, twos, right, true);
+        round_shifted(out, x, n, fives, twos, right, true);
     else
-        NAME(round_shifted)(out, x, n, fives, twos, right, false);
+        round_shifted(out, x, n, fives, twos, right, false);
 }
 
-LOOP(NAME(round_decimals)) {
+LOOP(round_decimals_loop) {
     const double *powers = context;
     if (powers[1] > 1)
-        NAME(round_run)(out, in[0], n, (T)powers[0], (T)powers[1], true);
+        round_run(out, in[0], n, (T)powers[0], (T)powers[1], true);
     else
-        NAME(round_run)(out, in[0], n, (T)powers[0], (T)powers[1], false);
+        round_run(out, in[0], n, (T)powers[0], (T)powers[1], false);
 }
 
-#undef SHIFTED
-#undef SHIFTED_BACK
+LOOP(round_components) { round_decimals_loop(out, in, 2 * n, context); }
+
+void install(nd_kernel_table *table) {
+    PROVIDE(round_decimals);
+    table->map[ND_OP_round_decimals][COMPLEX_TWIN] = round_components;
+}

@@ -1,8 +1,12 @@
 /* The complex functions for which NumPy's loops lose accuracy or depart from the array API standard. */
-#pragma once
-
 #include <complex.h>
-#include <math.h>
+
+#include "kernels/element.h"
+#include "kernels/loop.h"
+
+#ifndef CMPLX /* glibc hides it from Clang */
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
 
 static double complex complex_sign(double re, double im) {
     if (isnan(re) || isnan(im)) return CMPLX(NAN, NAN);
@@ -31,4 +35,24 @@ static double complex complex_log1p(double re, double im) {
 /* At infinity C gives the zero the sign of sin(2 im); the standard gives it the sign of im. */
 static double complex complex_tanh(double re, double im) {
     return isinf(re) ? CMPLX(copysign(1, re), copysign(0, im)) : ctanh(CMPLX(re, im));
+}
+
+INLINE void apply(double complex function(double, double), T *out, const T *x, int64_t n) {
+    for (int64_t i = 0; i < 2 * n; i += 2) {
+        double complex z = function(x[i], x[i + 1]);
+        out[i] = (T)creal(z);
+        out[i + 1] = (T)cimag(z);
+    }
+}
+
+LOOP(sign_loop) { apply(complex_sign, out, in[0], n); }
+LOOP(expm1_loop) { apply(complex_expm1, out, in[0], n); }
+LOOP(log1p_loop) { apply(complex_log1p, out, in[0], n); }
+LOOP(tanh_loop) { apply(complex_tanh, out, in[0], n); }
+
+void install(nd_kernel_table *table) {
+    PROVIDE(sign);
+    PROVIDE(expm1);
+    PROVIDE(log1p);
+    PROVIDE(tanh);
 }

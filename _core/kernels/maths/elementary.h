@@ -1,18 +1,18 @@
-/* exp, log and their kin for a float type of BITS bits, within 2 ulp, without branches so that loops
+/* exp, log and their kin for real floats, within 2 ulp, without branches so that loops
  * vectorise.
  *
  * Each reduces its argument exactly or nearly so and sums a Taylor series, cut where the next term is below a
  * tenth of an ulp. The bound holds with and without fused multiply-add; define ND_PLAIN_ARITHMETIC to get the
  * same bits on every CPU. */
+#pragma once
+
+#include "kernels/element.h"
+
 #if BITS == 32
-#define M(function) function##f
-#define Bits uint32_t
 #define FRACTION_BITS 23
 #define BIAS 127
 #define BY_WIDTH(single, double_) (single)
 #else
-#define M(function) function
-#define Bits uint64_t
 #define FRACTION_BITS 52
 #define BIAS 1023
 #define BY_WIDTH(single, double_) (double_)
@@ -24,108 +24,109 @@
 /* Adding this rounds to an integer, and leaves that integer in the low bits. */
 #define ROUNDER ((T)BY_WIDTH(0x1.8p23, 0x1.8p52))
 
-INLINE T NAME(mul_add)(T a, T b, T c) {
-#if defined(__FP_FAST_FMA) && !defined(ND_PLAIN_ARITHMETIC)
+INLINE T mul_add(T a, T b, T c) {
+#if (defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)) && !defined(ND_PLAIN_ARITHMETIC)
     return M(fma)(a, b, c);
 #else
     return a * b + c;
 #endif
 }
 
-INLINE T NAME(polynomial)(T x, const double *coefficients, int terms) {
+INLINE T polynomial(T x, const double *coefficients, int terms) {
     T sum = (T)coefficients[terms - 1];
     UNROLLED
-    for (int i = terms - 2; i >= 0; i--) sum = NAME(mul_add)(sum, x, (T)coefficients[i]);
+    for (int i = terms - 2; i >= 0; i--) sum = mul_add(sum, x, (T)coefficients[i]);
     return sum;
 }
 
 /* 2**k for a whole k in the normal range. */
-INLINE T NAME(two_to)(T k) { return NAME(from_bits)(NAME(bits)(k + (ROUNDER + BIAS)) << FRACTION_BITS); }
+INLINE T two_to(T k) { return from_bits(bits_of(k + (ROUNDER + BIAS)) << FRACTION_BITS); }
 
 /* exp(x) = 2**k * (1 + head + tail), with head exact and at most ln(2) / 2. */
 typedef struct {
     T k, head, tail;
-} NAME(exponential);
+} exponential;
 
-INLINE NAME(exponential) NAME(split_exp)(T x) {
+INLINE exponential split_exp(T x) {
     static const double series[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
                                     1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
                                     1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
-    T k = NAME(mul_add)(x, (T)M_LOG2E, ROUNDER) - ROUNDER;
-    T head = NAME(mul_add)(k, -LN2_HIGH, x), low = k * -LN2_LOW, r = head + low;
-    return (NAME(exponential)){k, head, NAME(mul_add)(r * r, NAME(polynomial)(r, series, BY_WIDTH(6, 12)), low)};
+    T k = mul_add(x, (T)M_LOG2E, ROUNDER) - ROUNDER;
+    T head = mul_add(k, -LN2_HIGH, x), low = k * -LN2_LOW, r = head + low;
+    return (exponential){k, head, mul_add(r * r, polynomial(r, series, BY_WIDTH(6, 12)), low)};
 }
 
 /* NaN passes through. */
-INLINE T NAME(clamp)(T x, T low, T high) {
+INLINE T clamp(T x, T low, T high) {
     x = x < low ? low : x;
     return x > high ? high : x;
 }
 
-INLINE T NAME(exp_of)(T x) {
-    NAME(exponential) e = NAME(split_exp)(NAME(clamp)(x, BY_WIDTH(-105, -746), BY_WIDTH(89, 710)));
+INLINE T exp_of(T x) {
+    exponential e = split_exp(clamp(x, BY_WIDTH(-105, -746), BY_WIDTH(89, 710)));
     /* Scaling in two steps reaches the subnormals and infinity. */
-    T half = NAME(mul_add)(e.k, (T)0.5, ROUNDER) - ROUNDER;
-    return (1 + (e.head + e.tail)) * NAME(two_to)(half) * NAME(two_to)(e.k - half);
+    T half = mul_add(e.k, (T)0.5, ROUNDER) - ROUNDER;
+    return (1 + (e.head + e.tail)) * two_to(half) * two_to(e.k - half);
 }
 
-INLINE T NAME(expm1_of)(T x) {
-    NAME(exponential) e = NAME(split_exp)(NAME(clamp)(x, -40, BY_WIDTH(89, 710)));
-    T half_scale = NAME(two_to)(e.k - 1); /* the whole scale can overflow where the result does not */
-    T half = NAME(mul_add)(half_scale, e.tail, NAME(mul_add)(half_scale, e.head, half_scale - (T)0.5));
+INLINE T expm1_of(T x) {
+    exponential e = split_exp(clamp(x, -40, BY_WIDTH(89, 710)));
+    T half_scale = two_to(e.k - 1); /* the whole scale can overflow where the result does not */
+    T half = mul_add(half_scale, e.tail, mul_add(half_scale, e.head, half_scale - (T)0.5));
     return M(fabs)(x) < (T)0x1p-60 ? x : half + half;
 }
 
 /* log(x) + extra for a positive, finite x and a tiny extra. With x = 2**k * (1 + f) and s = f / (2 + f),
  * log(1 + f) = 2 atanh(s) = f - s * (f - the series' later terms). */
-INLINE T NAME(log_plus)(T x, T extra) {
+INLINE T log_plus(T x, T extra) {
     static const double series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                     2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
     T smallest_normal = (T)BY_WIDTH(0x1p-126, 0x1p-1022);
     T offset = x < smallest_normal ? ROUNDER + BIAS + 64 : ROUNDER + BIAS;
     x = x < smallest_normal ? x * (T)0x1p64 : x;
-    Bits root_half = NAME(bits)((T)M_SQRT1_2), shifted = NAME(bits)(x) + (NAME(bits)(1) - root_half);
-    T k = NAME(from_bits)(NAME(bits)(ROUNDER) + (shifted >> FRACTION_BITS)) - offset;
-    T f = NAME(from_bits)((shifted & (((Bits)1 << FRACTION_BITS) - 1)) + root_half) - 1;
+    U root_half = bits_of((T)M_SQRT1_2), shifted = bits_of(x) + (bits_of(1) - root_half);
+    T k = from_bits(bits_of(ROUNDER) + (shifted >> FRACTION_BITS)) - offset;
+    T f = from_bits((shifted & (((U)1 << FRACTION_BITS) - 1)) + root_half) - 1;
     T s = f / (2 + f), z = s * s;
-    T rest = NAME(mul_add)(z, NAME(polynomial)(z, series, BY_WIDTH(4, 10)), -f);
-    return NAME(mul_add)(k, LN2_HIGH, f) + NAME(mul_add)(s, rest, NAME(mul_add)(k, LN2_LOW, extra));
+    T rest = mul_add(z, polynomial(z, series, BY_WIDTH(4, 10)), -f);
+    return mul_add(k, LN2_HIGH, f) + mul_add(s, rest, mul_add(k, LN2_LOW, extra));
 }
 
-INLINE T NAME(with_log_limits)(T x, T result) {
+INLINE T with_log_limits(T x, T result) {
     result = x < (T)INFINITY ? result : x;
     result = x == 0 ? -(T)INFINITY : result;
     return x < 0 ? (T)NAN : result;
 }
 
-INLINE T NAME(log_of)(T x) { return NAME(with_log_limits)(x, NAME(log_plus)(x, 0)); }
+INLINE T log_of(T x) { return with_log_limits(x, log_plus(x, 0)); }
 
-INLINE T NAME(log1p_of)(T x) {
+INLINE T log1p_of(T x) {
     T sum = 1 + x, lost = x > 1 ? 1 - (sum - x) : x - (sum - 1);
-    T result = NAME(with_log_limits)(sum, NAME(log_plus)(sum, lost / sum));
+    T result = with_log_limits(sum, log_plus(sum, lost / sum));
     return x == 0 ? x : result;
 }
 
 /* Near zero, a convergent of Lambert's continued fraction; elsewhere 1 - 2 / (exp(2x) + 1). They share a
  * division. */
-INLINE T NAME(tanh_of)(T x) {
+INLINE T tanh_of(T x) {
 #if BITS == 32
     static const double above[] = {315, 14}, below[] = {945, 420, 15};
 #else
     static const double above[] = {675675, 45045, 594, 1}, below[] = {2027025, 945945, 51975, 630, 1};
 #endif
-    T a = NAME(clamp)(M(fabs)(x), 0, 20), z = a * a, limit = (T)0.625;
-    NAME(exponential) e = NAME(split_exp)(a + a);
-    T scale = NAME(two_to)(e.k), far = NAME(mul_add)(scale, e.head + e.tail, scale + 1);
-    T numerator = a * z * NAME(polynomial)(z, above, BY_WIDTH(2, 4));
-    T denominator = NAME(polynomial)(z, below, BY_WIDTH(3, 5));
+    T a = clamp(M(fabs)(x), 0, 20), z = a * a, limit = (T)0.625;
+    exponential e = split_exp(a + a);
+    T scale = two_to(e.k), far = mul_add(scale, e.head + e.tail, scale + 1);
+    T numerator = a * z * polynomial(z, above, BY_WIDTH(2, 4));
+    T denominator = polynomial(z, below, BY_WIDTH(3, 5));
     return M(copysign)((a < limit ? a : 1) - (a < limit ? numerator : 2) / (a < limit ? denominator : far), x);
 }
 
+/* The pieces of pi / 2 below leave 20 bits for k. */
 #define LARGEST_REDUCIBLE_ANGLE 0x1p20
 
 /* x - k * pi / 2, from pieces of pi / 2 whose products with k are exact. */
-INLINE T NAME(reduce_angle)(double x, double k) {
+INLINE T reduce_angle(double x, double k) {
     double first = x - k * 0x1.921fb544p+0;
     if (BITS == 32) return (T)(first - k * 0x1.0b4611a626331p-34);
     double step = k * 0x1.0b4611a6p-34, second = first - step, lost = (first - second) - step;
@@ -135,31 +136,22 @@ INLINE T NAME(reduce_angle)(double x, double k) {
 }
 
 /* sin(r + quadrant * pi / 2) for |r| up to pi / 4. */
-INLINE T NAME(sine_in_quadrant)(T r, Bits quadrant) {
+INLINE T sine_in_quadrant(T r, U quadrant) {
     static const double sine[] = {-1. / 6,        1. / 120,        -1. / 5040,          1. / 362880,
                                   -1. / 39916800, 1. / 6227020800, -1. / 1307674368000, 1. / 355687428096000};
     static const double cosine[] = {-1. / 2,       1. / 24,        -1. / 720,         1. / 40320,
                                     -1. / 3628800, 1. / 479001600, -1. / 87178291200, 1. / 20922789888000};
     T z = r * r;
-    T odd = NAME(mul_add)(r * z, NAME(polynomial)(z, sine, BY_WIDTH(4, 8)), r);
-    T even = NAME(mul_add)(z, NAME(polynomial)(z, cosine, BY_WIDTH(5, 8)), 1);
-    Bits use_even = 0 - (quadrant & 1);
-    Bits chosen = (NAME(bits)(even) & use_even) | (NAME(bits)(odd) & ~use_even);
-    return NAME(from_bits)(chosen ^ ((quadrant & 2) << (BITS - 2)));
+    T odd = mul_add(r * z, polynomial(z, sine, BY_WIDTH(4, 8)), r);
+    T even = mul_add(z, polynomial(z, cosine, BY_WIDTH(5, 8)), 1);
+    U use_even = 0 - (quadrant & 1);
+    U chosen = (bits_of(even) & use_even) | (bits_of(odd) & ~use_even);
+    return from_bits(chosen ^ ((quadrant & 2) << (BITS - 2)));
 }
 
 /* sin(x + quarter_turns * pi / 2) for |x| up to LARGEST_REDUCIBLE_ANGLE. */
-INLINE T NAME(shifted_sine)(T x, Bits quarter_turns) {
+INLINE T shifted_sine(T x, U quarter_turns) {
     double rounded = x * M_2_PI + 0x1.8p52;
-    T result =
-        NAME(sine_in_quadrant)(NAME(reduce_angle)(x, rounded - 0x1.8p52), (Bits)bits_f64(rounded) + quarter_turns);
+    T result = sine_in_quadrant(reduce_angle(x, rounded - 0x1.8p52), (U)bits_f64(rounded) + quarter_turns);
     return (quarter_turns == 0) & (x == 0) ? x : result;
 }
-
-#undef Bits
-#undef FRACTION_BITS
-#undef BIAS
-#undef BY_WIDTH
-#undef LN2_HIGH
-#undef LN2_LOW
-#undef ROUNDER

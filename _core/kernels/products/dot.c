@@ -1,24 +1,26 @@
 /* Each result is a dot product of a row of a and a column of b, with vectors along both. */
-#define MOST_DOT_COLS (VECTOR_BYTES == 64 ? 4 : 2)
+#include "narrow.h"
 
-INLINE void NAME(dot_step)(V sums[4][4], const nd_block_product *p, const char *a, const char *b, int rows, int cols,
-                           int64_t lanes) {
+#define MOST_DOT_COLS (VECTOR_BYTES == 64 ? 4 : 2) /* with four rows, the sums take half of the registers */
+
+INLINE void dot_step(V sums[4][4], const nd_block_product *p, const char *a, const char *b, int rows, int cols,
+                     int64_t lanes) {
     V columns[4];
     UNROLLED
     for (int c = 0; c < cols; c++) {
         const char *from = b + c * p->b.col_stride;
-        columns[c] = lanes < LANES ? NAME(load_part)(from, lanes) : NAME(load)(from);
+        columns[c] = lanes < LANES ? load_part(from, lanes) : load(from);
     }
     UNROLLED
     for (int r = 0; r < rows; r++) {
         const char *from = a + r * p->a.row_stride;
-        V row = lanes < LANES ? NAME(load_part)(from, lanes) : NAME(load)(from);
+        V row = lanes < LANES ? load_part(from, lanes) : load(from);
         UNROLLED
-        for (int c = 0; c < cols; c++) sums[r][c] = NAME(vector_mul_add)(row, columns[c], sums[r][c]);
+        for (int c = 0; c < cols; c++) sums[r][c] = vector_mul_add(row, columns[c], sums[r][c]);
     }
 }
 
-INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, int64_t j, int rows, int cols) {
+INLINE void dot_block(const nd_block_product *p, Operands at, int64_t i, int64_t j, int rows, int cols) {
     int chains = rows * cols <= 2 ? 4 : 1; /* a small block needs several, to hide the latency of an addition */
     V sums[4][4][4];
     UNROLLED
@@ -33,6 +35,7 @@ INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, i
     int64_t done = 0, bytes = p->a.cols * (int64_t)sizeof(T);
     /* Each row and column is prefetched by the first block that reads it. */
     bool new_rows = j == 0, new_cols = i == 0 && b != a;
+    /* The distance is shared out between the streams, of which a large block has up to 8. */
     int64_t ahead = ND_PREFETCH_DISTANCE / (rows * cols > 2 ? 8 : rows);
     while (done + chains * VECTOR_BYTES <= bytes) {
         UNROLLED
@@ -43,38 +46,38 @@ INLINE void NAME(dot_block)(const nd_block_product *p, Operands at, int64_t i, i
             if (new_cols) nd_prefetch(b, c * p->b.col_stride + done + ahead, chains * VECTOR_BYTES);
         UNROLLED
         for (int chain = 0; chain < chains; chain++, done += VECTOR_BYTES)
-            NAME(dot_step)(sums[chain], p, a + done, b + done, rows, cols, LANES);
+            dot_step(sums[chain], p, a + done, b + done, rows, cols, LANES);
     }
     for (; done < bytes; done += VECTOR_BYTES)
-        NAME(dot_step)(sums[0], p, a + done, b + done, rows, cols, (bytes - done) / (int64_t)sizeof(T));
+        dot_step(sums[0], p, a + done, b + done, rows, cols, (bytes - done) / (int64_t)sizeof(T));
     UNROLLED
     for (int r = 0; r < rows; r++) {
         UNROLLED
         for (int c = 0; c < cols; c++) {
             V sum = sums[0][r][c];
             if (chains == 4) sum = (sum + sums[1][r][c]) + (sums[2][r][c] + sums[3][r][c]);
-            T result = (NAME(sum_alternate)(sum, 0) + NAME(sum_alternate)(sum, 1)) * (T)p->alpha[0];
+            T result = (sum_alternate(sum, 0) + sum_alternate(sum, 1)) * (T)p->alpha[0];
             T *to = (T *)(at.c + (i + r) * p->c.row_stride) + j + c;
             *to = p->accumulate ? *to + result : result;
         }
     }
 }
 
-INLINE void NAME(dot_band)(const nd_block_product *p, Operands at, int64_t i, int rows) {
+INLINE void dot_band(const nd_block_product *p, Operands at, int64_t i, int rows) {
     int64_t j = 0, n = p->lower ? nd_min(p->c.cols, i + rows) : p->c.cols;
-    for (; j + MOST_DOT_COLS <= n; j += MOST_DOT_COLS) NAME(dot_block)(p, at, i, j, rows, MOST_DOT_COLS);
-    for (; j + 2 <= n; j += 2) NAME(dot_block)(p, at, i, j, rows, 2);
-    if (j < n) NAME(dot_block)(p, at, i, j, rows, 1);
+    for (; j + MOST_DOT_COLS <= n; j += MOST_DOT_COLS) dot_block(p, at, i, j, rows, MOST_DOT_COLS);
+    for (; j + 2 <= n; j += 2) dot_block(p, at, i, j, rows, 2);
+    if (j < n) dot_block(p, at, i, j, rows, 1);
 }
 
-static void NAME(dot_product)(const nd_block_product *p) {
+static void dot_product(const nd_block_product *p) {
     for (int64_t item = 0; item < p->count; item++) {
-        Operands at = NAME(operands_at)(p, item);
+        Operands at = operands_at(p, item);
         int64_t i = 0, m = p->c.rows;
-        for (; i + 4 <= m; i += 4) NAME(dot_band)(p, at, i, 4);
-        for (; i + 2 <= m; i += 2) NAME(dot_band)(p, at, i, 2);
-        if (i < m) NAME(dot_band)(p, at, i, 1);
+        for (; i + 4 <= m; i += 4) dot_band(p, at, i, 4);
+        for (; i + 2 <= m; i += 2) dot_band(p, at, i, 2);
+        if (i < m) dot_band(p, at, i, 1);
     }
 }
 
-#undef MOST_DOT_COLS
+void install(nd_kernel_table *table) { table->dot_product[DTYPE] = dot_product; }

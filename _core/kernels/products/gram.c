@@ -2,11 +2,12 @@
  *
  * A vector holds as many whole rows as fit. Multiplying it by itself with each row rotated by d gives the dth
  * diagonal of the result, wrapped around, and by symmetry the first n / 2 + 1 of those are all there is. */
+#include "vector.h"
+
 #define MOST_DIAGONALS (LANES / 2 + 1)
-#define Order NAME(order)
 typedef __typeof__((V){0} < (V){0}) Order;
 
-INLINE V NAME(permute)(V v, Order order) {
+INLINE V permute(V v, Order order) {
 #if defined(__clang__)
     V permuted;
     for (int lane = 0; lane < LANES; lane++) permuted[lane] = v[order[lane]];
@@ -16,14 +17,13 @@ INLINE V NAME(permute)(V v, Order order) {
 #endif
 }
 
-INLINE void NAME(add_diagonals)(V *sums, V rows, const Order *rotations, int diagonals) {
+INLINE void add_diagonals(V *sums, V rows, const Order *rotations, int diagonals) {
     UNROLLED
-    for (int d = 0; d < diagonals; d++)
-        sums[d] = NAME(vector_mul_add)(rows, d ? NAME(permute)(rows, rotations[d]) : rows, sums[d]);
+    for (int d = 0; d < diagonals; d++) sums[d] = vector_mul_add(rows, d ? permute(rows, rotations[d]) : rows, sums[d]);
 }
 
 /* Lanes past the last whole row take in the next row's values, and are ignored afterwards. */
-INLINE void NAME(sum_diagonals)(V *totals, nd_tile b, int64_t used, const Order *rotations, int diagonals) {
+INLINE void sum_diagonals(V *totals, nd_tile b, int64_t used, const Order *rotations, int diagonals) {
     const char *x = b.data;
     for (int64_t left = b.rows * b.cols; left > 0;) {
         V sums[MOST_DIAGONALS];
@@ -31,14 +31,14 @@ INLINE void NAME(sum_diagonals)(V *totals, nd_tile b, int64_t used, const Order 
         for (int d = 0; d < diagonals; d++) sums[d] = (V){0};
         for (int step = 0; step < ND_GRAM_RUN && left > 0; step++, left -= used, x += used * (int64_t)sizeof(T)) {
             nd_prefetch(x, ND_PREFETCH_DISTANCE, 1);
-            NAME(add_diagonals)(sums, left >= LANES ? NAME(load)(x) : NAME(load_part)(x, left), rotations, diagonals);
+            add_diagonals(sums, left >= LANES ? load(x) : load_part(x, left), rotations, diagonals);
         }
         UNROLLED
         for (int d = 0; d < diagonals; d++) totals[d] += sums[d];
     }
 }
 
-static void NAME(gram_product)(const nd_block_product *p) {
+static void gram_product(const nd_block_product *p) {
     int n = (int)p->b.cols, used = (int)LANES / n * n, diagonals = n / 2 + 1;
     Order rotations[MOST_DIAGONALS] = {0};
     V totals[MOST_DIAGONALS] = {0};
@@ -47,7 +47,7 @@ static void NAME(gram_product)(const nd_block_product *p) {
             for (int i = 0; i < n; i++) rotations[d][row + i] = row + (i + d < n ? i + d : i + d - n);
     UNROLLED
     for (int count = 1; count <= MOST_DIAGONALS; count++)
-        if (diagonals == count) NAME(sum_diagonals)(totals, p->b, used, rotations, count);
+        if (diagonals == count) sum_diagonals(totals, p->b, used, rotations, count);
 
     for (int d = 0; d < diagonals; d++) {
         for (int i = 0; i < (2 * d == n ? d : n); i++) {
@@ -62,5 +62,4 @@ static void NAME(gram_product)(const nd_block_product *p) {
     }
 }
 
-#undef MOST_DIAGONALS
-#undef Order
+void install(nd_kernel_table *table) { table->gram_product[DTYPE] = gram_product; }

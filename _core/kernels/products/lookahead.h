@@ -2,7 +2,7 @@
  * operand is asked for a little at every step, so that it arrives while the arithmetic goes on. */
 #pragma once
 
-#include "kernels/loop.h"
+#include "kernels/unit.h"
 
 typedef struct {
     uintptr_t at[2], pace[2];

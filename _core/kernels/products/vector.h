@@ -1,20 +1,27 @@
 /* A vector of T, for the kernels that keep blocks of accumulators in registers. */
+#pragma once
+
+#include "kernels/element.h"
+
+#if VECTOR_BYTES > 16
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 #define LANES ((int64_t)(VECTOR_BYTES / sizeof(T)))
-#define V NAME(vector)
 typedef T V __attribute__((vector_size(VECTOR_BYTES)));
 
-#define IS_FLOAT _Generic((T)0, float: true, double: true, default: false)
-
-INLINE V NAME(load)(const char *from) {
+INLINE V load(const char *from) {
     V v;
     memcpy(&v, from, sizeof v);
     return v;
 }
 
-INLINE V NAME(splat)(T x) { return x - (V){0}; }
+INLINE V splat(T x) { return x - (V){0}; }
 
 /* a * b + c, fused where the CPU can. */
-INLINE V NAME(vector_mul_add)(V a, V b, V c) {
+INLINE V vector_mul_add(V a, V b, V c) {
 #if VECTOR_BYTES == 64
     if (IS_FLOAT && sizeof(T) == 4) return (V)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c);
     if (IS_FLOAT) return (V)_mm512_fmadd_pd((__m512d)a, (__m512d)b, (__m512d)c);
@@ -29,7 +36,7 @@ INLINE V NAME(vector_mul_add)(V a, V b, V c) {
 }
 
 /* The first n lanes, with zeros after them. Nothing past them is read. */
-INLINE V NAME(load_part)(const char *from, int64_t n) {
+INLINE V load_part(const char *from, int64_t n) {
     int words = (int)(n * (int64_t)sizeof(T) / 4);
 #if VECTOR_BYTES == 64
     return (V)_mm512_maskz_loadu_epi32((__mmask16)((1u << words) - 1), from);
@@ -45,7 +52,7 @@ INLINE V NAME(load_part)(const char *from, int64_t n) {
 #endif
 }
 
-INLINE void NAME(store_part)(char *to, V v, int64_t n) {
+INLINE void store_part(char *to, V v, int64_t n) {
 #if VECTOR_BYTES == 64
     _mm512_mask_storeu_epi32(to, (__mmask16)((1u << (n * (int64_t)sizeof(T) / 4)) - 1), (__m512i)v);
 #else
@@ -56,9 +63,9 @@ INLINE void NAME(store_part)(char *to, V v, int64_t n) {
 }
 
 /* Folds a vector in halves down to 16 bytes. Even lanes stay apart from odd ones. */
-typedef T NAME(short_vector) __attribute__((vector_size(16)));
-INLINE NAME(short_vector) NAME(fold_to_16_bytes)(V v) {
-    NAME(short_vector) parts[VECTOR_BYTES / 16];
+typedef T short_vector __attribute__((vector_size(16)));
+INLINE short_vector fold_to_16_bytes(V v) {
+    short_vector parts[VECTOR_BYTES / 16];
     memcpy(parts, &v, sizeof v);
     UNROLLED
     for (int half = VECTOR_BYTES / 32; half > 0; half /= 2) {
@@ -69,9 +76,7 @@ INLINE NAME(short_vector) NAME(fold_to_16_bytes)(V v) {
 }
 
 /* The sum of the even lanes (parity 0) or the odd ones. */
-INLINE T NAME(sum_alternate)(V v, int parity) {
-    NAME(short_vector) folded = NAME(fold_to_16_bytes)(v);
+INLINE T sum_alternate(V v, int parity) {
+    short_vector folded = fold_to_16_bytes(v);
     return sizeof(T) == 4 ? folded[parity] + folded[(parity + 2) % (16 / sizeof(T))] : folded[parity];
 }
-
-#undef IS_FLOAT

@@ -1,85 +1,48 @@
-/* For moments.inc: the float64 sum and variance again, for values that took those out of range. Each adds a last
- * field, the power of two by which its terms are multiplied. */
-#define PLAIN(part) JOIN(part, NAME(PLAIN_REDUCTION))
-#define SCALE (FIELDS - 1)
+/* The float64 variance again, for values that took it out of range. A last field is the power of two by which its terms
+ * are multiplied. */
+#include "moments.h"
 
-#if SKIPS_NAN
-#define PLAIN_REDUCTION nansum
-#else
-#define PLAIN_REDUCTION sum
-#define SCANS
-#endif
-#define REDUCTION JOIN(rescaled, PLAIN_REDUCTION)
-#define FIELDS (PARTS * TOTAL + SKIPS_NAN + 1)
-INLINE void OP(begin)(double *state) {
-    PLAIN(begin)(state);
-    state[SCALE] = 1;
-}
+typedef double field;
+typedef double result[1];
+enum { FIELDS = VARIANCE_FIELDS + 1, PARAMETERS = PARTS, TERMS_AT_ONCE = 1 };
+enum { SCALE = FIELDS - 1 };
 
-/* The scale has room for 2**63 terms, and lasts only while something is large, so that later small terms keep their
- * digits. */
-static void OP(step)(double *state, const E *x, int64_t position) {
-    bool large = false;
-    for (int f = 0; f < PARTS * TOTAL; f++) large |= fabs(state[f]) > 0x1p1000 * state[SCALE];
-    for (int part = 0; part < PARTS; part++) large |= fabs(x[part]) > 0x1p1000;
-    double scale = large ? 0x1p-64 : 1;
-    if (scale != state[SCALE]) {
-        for (int f = 0; f < PARTS * TOTAL; f++) state[f] *= scale / state[SCALE];
-        state[SCALE] = scale;
-    }
-    PLAIN(step)(state, (E[]){x[0] * scale, x[PARTS - 1] * scale}, position);
-}
-
-INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
-    PLAIN(result)(out, state, how);
-    for (int part = 0; part < PARTS; part++) out[part] /= state[SCALE];
-}
-#define A double
-#define R double
-#define RESULT_DTYPE WIDE_DTYPE
-#define ORDERED 1
-#include "reducer.inc"
-#undef PLAIN_REDUCTION
-
-#if SKIPS_NAN
-#define PLAIN_REDUCTION nanvariance
-#else
-#define PLAIN_REDUCTION variance
-#endif
-#define REDUCTION JOIN(rescaled, PLAIN_REDUCTION)
-#define FIELDS (2 * PARTS + TOTAL + SKIPS_NAN + 1)
-INLINE void OP(begin)(double *state) {
-    PLAIN(begin)(state);
+INLINE void begin(double *state) {
+    for (int f = 0; f < SCALE; f++) state[f] = 0;
     state[SCALE] = RESCALING;
 }
 
-/* The scale steps down as larger values turn up. It leaves the largest so far between 2**-474 and 2**424, where the
- * square of any deviation that matters is a normal number. */
-static void OP(step)(double *state, const E *x, int64_t position) {
-    if (!KEEPS(x)) return;
-    double size = larger_magnitude(NAME(largest_part)(x), NAME(largest_part)(state));
+/* The scale take_several down as larger values turn up. It leaves the largest so far between 2**-474 and 2**424, where
+ * the square of any deviation that matters is a normal number. */
+static void take(double *state, const T *x, int64_t position) {
+    if (!keeps(x)) return;
+    double size = larger_magnitude(largest_part(x), largest_part(state));
     while (size * state[SCALE] > 0x1p400 && state[SCALE] >= 1) {
         for (int f = PARTS; f < 2 * PARTS; f++) state[f] /= RESCALING;
         for (int f = 2 * PARTS; f < 2 * PARTS + TOTAL; f++) state[f] = state[f] / RESCALING / RESCALING;
         state[SCALE] /= RESCALING;
     }
-    for (int part = 0; part < PARTS; part++)
-        PLAIN(deviate)(state, part, x[part] * state[SCALE] - state[part] * state[SCALE]);
+    for (int part = 0; part < PARTS; part++) deviate(state, part, x[part] * state[SCALE] - state[part] * state[SCALE]);
     if (SKIPS_NAN) state[SCALE - 1] += 1;
 }
 
-INLINE void OP(result)(double *out, const double *state, const nd_finish *how) {
-    PLAIN(result)(out, state, how);
+INLINE void conclude(result out, const double *state, const nd_finish *how) {
+    conclude_variance(out, state, how);
     *out = *out / state[SCALE] / (how->root ? 1 : state[SCALE]);
 }
-#define A double
-#define PARAMETERS PARTS
-#define R double
-#define RESULT_DTYPE ND_F64
-#define RESULT_PARTS 1
-#define ORDERED 1
-#include "reducer.inc"
-#undef PLAIN_REDUCTION
 
-#undef PLAIN
-#undef SCALE
+#include "reducer.inc"
+
+static const nd_reducer reducer = {
+    .fields = FIELDS,
+    .field_size = sizeof(field),
+    .parameters = PARAMETERS,
+    .result = ND_F64,
+    .ordered = true,
+    .shortest_row = INT64_MAX,
+    .start = start,
+    .fold = fold_in_order,
+    .finish = finish,
+};
+
+void install(nd_kernel_table *table) { table->rescaled[KIND][PARTS - 1] = &reducer; }

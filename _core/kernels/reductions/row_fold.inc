@@ -1,27 +1,50 @@
-/* For reducer.inc: folding rows along their length, where they lie.
+/* Follows reducer.inc, for a reduction whose terms may be regrouped. It adds `merge` and `fold_rows`, given
+ *
+ *     void combine(field *state, const field *other, int64_t shift)    the positions in `other` are short by `shift`
  *
  * A row is dealt over WAYS accumulators, which are then merged in halves. Several rows from distant parts of the tile
  * take turns, because a core reads memory faster as a few streams than as one. */
-#define WAYS (sizeof(A) == 8 ? 16 : 32)
+enum {
+    /* Two of the widest vectors, if fields have 4 or 8 bytes. It is the same on every CPU, and so are the bits. */
+    WAYS = sizeof(field) == 8 ? 16 : 32,
+    /* A shorter row hardly fills the ways, and merging them is most of the work. */
+    SHORTEST_ROW = 48,
+};
+
+INLINE void merge_inline(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift) {
+    INDEPENDENT
+    VECTORISED_FIRST
+    for (int64_t j = 0; j < n; j++) {
+        field state[FIELDS], other[FIELDS];
+        load(state, into, j);
+        load(other, from, j);
+        combine(state, other, shift);
+        save(state, into, j, PARAMETERS);
+    }
+}
+
+static inline void merge(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift) {
+    merge_inline(into, from, n, shift);
+}
 
 typedef struct {
-    A fields[FIELDS][WAYS];
-} OP(ways);
+    field fields[FIELDS][WAYS];
+} way_set;
 
-INLINE nd_accumulators OP(lanes_of)(OP(ways) * ways, int first) {
+INLINE nd_accumulators as_accumulators(way_set *ways, int first) {
     return (nd_accumulators){(char *)&ways->fields[0][first], sizeof *ways->fields};
 }
 
-INLINE void OP(start_ways)(OP(ways) * ways, nd_accumulators lanes, int64_t lane) {
-    A state[FIELDS];
-    OP(begin)(state);
-    for (int f = 0; f < PARAMETERS; f++) state[f] = ((const A *)(lanes.data + f * lanes.pitch))[lane];
+INLINE void start_ways(way_set *ways, nd_accumulators accumulators, int64_t j) {
+    field state[FIELDS];
+    begin(state);
+    for (int f = 0; f < PARAMETERS; f++) state[f] = ((const field *)(accumulators.data + f * accumulators.pitch))[j];
     VECTORISED_FIRST
-    for (int way = 0; way < WAYS; way++) OP(save)(state, OP(lanes_of)(ways, 0), way, 0);
+    for (int way = 0; way < WAYS; way++) save(state, as_accumulators(ways, 0), way, 0);
 }
 
 /* Assignment would copy in pieces narrower than a vector, which the next load has to wait for. */
-INLINE void OP(copy_ways)(OP(ways) * to, const OP(ways) * from) {
+INLINE void copy_ways(way_set *to, const way_set *from) {
     UNROLLED
     for (int f = 0; f < FIELDS; f++) {
         VECTORISED_FIRST
@@ -30,95 +53,82 @@ INLINE void OP(copy_ways)(OP(ways) * to, const OP(ways) * from) {
 }
 
 /* Gives each of the first `count` ways `depth` elements. */
-INLINE void OP(deal)(OP(ways) * ways, const E *x, int count, int depth, int64_t position, int64_t step) {
+INLINE void deal(way_set *ways, const T *x, int count, int depth, int64_t position, int64_t step) {
     INDEPENDENT
     VECTORISED_FIRST
     for (int way = 0; way < count; way++) {
-        A state[FIELDS];
-        OP(load)(state, OP(lanes_of)(ways, 0), way);
-        OP(steps)(state, x + way * PARTS, count * sizeof(E) * PARTS, depth, position + way * step, count * step);
-        OP(save)(state, OP(lanes_of)(ways, 0), way, PARAMETERS);
+        field state[FIELDS];
+        load(state, as_accumulators(ways, 0), way);
+        take_several(state, x + way * PARTS, count * ITEM_BYTES, depth, position + way * step, count * step);
+        save(state, as_accumulators(ways, 0), way, PARAMETERS);
     }
 }
 
-INLINE void OP(deal_whole_rounds)(OP(ways) * ways, const E *x, int64_t n, int64_t position, int64_t step,
-                                  int64_t ahead) {
+INLINE void deal_whole_rounds(way_set *ways, const T *x, int64_t n, int64_t position, int64_t step, int64_t ahead) {
     int64_t i = 0;
-    for (; STEPS_AT_ONCE > 1 && i + STEPS_AT_ONCE * WAYS <= n; i += STEPS_AT_ONCE * WAYS) {
-        nd_prefetch((const char *)(x + i * PARTS), ahead, STEPS_AT_ONCE * WAYS * sizeof(E) * PARTS);
-        OP(deal)(ways, x + i * PARTS, WAYS, STEPS_AT_ONCE, position + i * step, step);
+    for (; TERMS_AT_ONCE > 1 && i + TERMS_AT_ONCE * WAYS <= n; i += TERMS_AT_ONCE * WAYS) {
+        nd_prefetch((const char *)(x + i * PARTS), ahead, TERMS_AT_ONCE * WAYS * ITEM_BYTES);
+        deal(ways, x + i * PARTS, WAYS, TERMS_AT_ONCE, position + i * step, step);
     }
     for (; i + WAYS <= n; i += WAYS) {
-        nd_prefetch((const char *)(x + i * PARTS), ahead, WAYS * sizeof(E) * PARTS);
-        OP(deal)(ways, x + i * PARTS, WAYS, 1, position + i * step, step);
+        nd_prefetch((const char *)(x + i * PARTS), ahead, WAYS * ITEM_BYTES);
+        deal(ways, x + i * PARTS, WAYS, 1, position + i * step, step);
     }
 }
 
 /* The last n elements, fewer than WAYS, join in as the ways become few enough. */
-INLINE void OP(merge_ways)(A *state, OP(ways) * ways, const E *x, int64_t n, int64_t position, int64_t step) {
+INLINE void merge_ways(field *state, way_set *ways, const T *x, int64_t n, int64_t position, int64_t step) {
     UNROLLED
     for (int level = __builtin_ctz(WAYS) - 1; level >= 0; level--) {
         int count = 1 << level;
-        OP(merge_lanes)(OP(lanes_of)(ways, 0), OP(lanes_of)(ways, count), count, 0);
+        merge_inline(as_accumulators(ways, 0), as_accumulators(ways, count), count, 0);
         int64_t i = n & -(2 * count);
-        if (n & count) OP(deal)(ways, x + i * PARTS, count, 1, position + i * step, step);
+        if (n & count) deal(ways, x + i * PARTS, count, 1, position + i * step, step);
     }
-    OP(load)(state, OP(lanes_of)(ways, 0), 0);
+    load(state, as_accumulators(ways, 0), 0);
 }
 
 /* Hands `deliver` the state that each row comes to by itself. */
-INLINE void OP(walk_rows)(nd_accumulators lanes, const nd_rows *given,
-                          void deliver(nd_accumulators, int64_t lane, const A *state, const nd_rows *, int64_t row)) {
-    const nd_rows rows = *given; /* a copy, which the stores to the lanes cannot alias */
+INLINE void walk_rows(nd_accumulators accumulators, const nd_rows *given,
+                      void deliver(nd_accumulators, int64_t j, const field *state, const nd_rows *, int64_t row)) {
+    const nd_rows rows = *given; /* a copy, which the stores to the accumulators cannot alias */
     const nd_tile x = rows.tile;
-    const int64_t item = sizeof(E) * PARTS, turn = TURN_BYTES / item, tail = x.cols % WAYS;
+    const int64_t item = ITEM_BYTES, turn = TURN_BYTES / item, tail = x.cols % WAYS;
     int64_t apart = nd_ceil_div(x.rows, ND_STREAMS), ahead = turn_ahead(x, item);
-    OP(ways) streams[ND_STREAMS];
+    way_set streams[ND_STREAMS];
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t i = 0; i < x.cols; i += turn) {
             for (int64_t row = first, stream = 0; row < x.rows; row += apart, stream++) {
-                const E *values = (const E *)(x.data + row * x.row_stride);
-                int64_t lane = rows.spacing ? 0 : row, position = nd_row_position(&rows, row);
-                OP(ways) ways;
+                const T *values = element_at(x, row, 0);
+                int64_t j = rows.spacing ? 0 : row, position = nd_row_position(&rows, row);
+                way_set ways;
                 if (i == 0)
-                    OP(start_ways)(&ways, lanes, lane);
+                    start_ways(&ways, accumulators, j);
                 else
-                    OP(copy_ways)(&ways, &streams[stream]);
-                OP(deal_whole_rounds)(&ways, values + i * PARTS, nd_min(turn, x.cols - i), position + i * rows.step,
-                                      rows.step, ahead);
+                    copy_ways(&ways, &streams[stream]);
+                deal_whole_rounds(&ways, values + i * PARTS, nd_min(turn, x.cols - i), position + i * rows.step,
+                                  rows.step, ahead);
                 if (i + turn < x.cols) {
-                    OP(copy_ways)(&streams[stream], &ways);
+                    copy_ways(&streams[stream], &ways);
                     continue;
                 }
-                A state[FIELDS];
-                const E *last = values + (x.cols - tail) * PARTS;
+                field state[FIELDS];
+                const T *last = values + (x.cols - tail) * PARTS;
                 nd_prefetch((const char *)last, ahead, tail * item);
-                OP(merge_ways)(state, &ways, last, tail, position + (x.cols - tail) * rows.step, rows.step);
-                deliver(lanes, lane, state, &rows, row);
+                merge_ways(state, &ways, last, tail, position + (x.cols - tail) * rows.step, rows.step);
+                deliver(accumulators, j, state, &rows, row);
             }
         }
     }
 }
 
-INLINE void OP(join_lane)(nd_accumulators lanes, int64_t lane, const A *state, const nd_rows *rows, int64_t row) {
-    A total[FIELDS];
-    OP(load)(total, lanes, lane);
-    OP(combine)(total, state, 0);
-    OP(save)(total, lanes, lane, PARAMETERS);
+INLINE void join_row(nd_accumulators accumulators, int64_t j, const field *state, const nd_rows *rows, int64_t row) {
+    field total[FIELDS];
+    load(total, accumulators, j);
+    combine(total, state, 0);
+    save(total, accumulators, j, PARAMETERS);
 }
 
-#ifdef LONGEST_SHORT_ROW
-#include "short_sum.inc"
-#endif
-
-static void OP(fold_rows)(nd_accumulators lanes, const nd_rows *rows) {
-#ifdef LONGEST_SHORT_ROW
-    if (!rows->spacing && rows->tile.cols >= SHORTEST_ROW && rows->tile.cols <= LONGEST_SHORT_ROW) {
-        OP(fold_short_rows)(lanes, rows->tile);
-        return;
-    }
-#endif
-    OP(walk_rows)(lanes, rows, OP(join_lane));
+static inline void fold_rows(nd_accumulators accumulators, const nd_rows *rows) {
+    walk_rows(accumulators, rows, join_row);
 }
-
-#undef WAYS

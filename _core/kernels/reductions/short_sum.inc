@@ -1,25 +1,37 @@
 /* Sums of short rows of reals, for which row_fold.inc would spend longer merging its accumulators than filling them.
  * These are four plain doubles, in which a float64 term meets at most 9 roundings, or 4.5 eps. */
-typedef double NAME(quad) __attribute__((vector_size(32)));
-typedef int64_t NAME(quad_mask) __attribute__((vector_size(32)));
+enum {
+    SHORTEST_SHORT_ROW = 6, /* it must fill a quad; little more than that is still better transposed */
+    LONGEST_SHORT_ROW = BITS == 32 ? 128 : 32, /* float64's is set by that bound; float32 has bits to spare */
+};
 
-static void OP(fold_short_rows)(nd_accumulators lanes, nd_tile x) {
-#define QUAD(at) ((NAME(quad)){(at)[0], (at)[1], (at)[2], (at)[3]})
+typedef double quad __attribute__((vector_size(32)));
+typedef int64_t quad_mask __attribute__((vector_size(32)));
+
+#define QUAD(at) ((quad){(at)[0], (at)[1], (at)[2], (at)[3]})
+
+static void fold_short_rows(nd_accumulators accumulators, nd_tile x) {
     /* The last four values of a row overlap those before them, and the repeats are cleared. */
-    int64_t last = x.cols - 4, apart = nd_ceil_div(x.rows, ND_STREAMS), bytes = x.cols * (int64_t)sizeof(E);
-    int64_t ahead = turn_ahead(x, sizeof(E)), repeats = -x.cols & 3;
-    NAME(quad_mask) fresh = {-(repeats < 1), -(repeats < 2), -(repeats < 3), -1};
+    int64_t last = x.cols - 4, apart = nd_ceil_div(x.rows, ND_STREAMS), bytes = x.cols * (int64_t)sizeof(T);
+    int64_t ahead = turn_ahead(x, sizeof(T)), repeats = -x.cols & 3;
+    quad_mask fresh = {-(repeats < 1), -(repeats < 2), -(repeats < 3), -1};
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t row = first; row < x.rows; row += apart) {
-            const E *values = (const E *)(x.data + row * x.row_stride);
+            const T *values = element_at(x, row, 0);
             nd_prefetch((const char *)values, ahead, bytes);
-            NAME(quad) sums = (NAME(quad))((NAME(quad_mask))QUAD(values + last) & fresh);
+            quad sums = (quad)((quad_mask)QUAD(values + last) & fresh);
             for (int64_t i = 0; i < last; i += 4) sums += QUAD(values + i);
-            A total[FIELDS];
-            OP(load)(total, lanes, row);
-            NAME(add_to)(total, (sums[0] + sums[2]) + (sums[1] + sums[3]));
-            OP(save)(total, lanes, row, 0);
+            field total[FIELDS];
+            load(total, accumulators, row);
+            add_to(total, (sums[0] + sums[2]) + (sums[1] + sums[3]));
+            save(total, accumulators, row, 0);
         }
     }
-#undef QUAD
+}
+
+static void fold_any_rows(nd_accumulators accumulators, const nd_rows *rows) {
+    if (!rows->spacing && rows->tile.cols >= SHORTEST_SHORT_ROW && rows->tile.cols <= LONGEST_SHORT_ROW)
+        fold_short_rows(accumulators, rows->tile);
+    else
+        fold_rows(accumulators, rows);
 }

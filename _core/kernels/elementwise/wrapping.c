@@ -1,0 +1,48 @@
+/* The elementwise kernels that give the same bits for a signed integer as for an unsigned one, and so serve both. */
+#include "kernels/element.h"
+#include "kernels/loop.h"
+
+INLINE U power(U base, U exponent) {
+    U result = 1;
+    for (; exponent; exponent >>= 1, base *= base)
+        if (exponent & 1) result *= base;
+    return result;
+}
+
+UNARY(positive, T, a)
+UNARY(negative, T, 0 - (U)a)
+UNARY(square, T, (U)a *(U)a)
+UNARY(bitwise_invert, T, ~a)
+BINARY(add, T, (U)a + (U)b)
+BINARY(subtract, T, (U)a - (U)b)
+BINARY(multiply, T, (U)a *(U)b)
+BINARY(pow, T, power((U)a, (U)b))
+BINARY(bitwise_and, T, a &b)
+BINARY(bitwise_or, T, a | b)
+BINARY(bitwise_xor, T, a ^ b)
+BINARY(bitwise_left_shift, T, (U)b < BITS ? (U)a << b : 0)
+BINARY(equal, uint8_t, a == b)
+BINARY(not_equal, uint8_t, a != b)
+TERNARY(where, uint8_t, a ? b : c)
+
+#define PROVIDE_BOTH(name) table->map[ND_OP_##name][SIGNED_TWIN] = PROVIDE(name)
+
+void install(nd_kernel_table *table) {
+    PROVIDE_BOTH(positive);
+    PROVIDE_BOTH(negative);
+    PROVIDE_BOTH(square);
+    PROVIDE_BOTH(bitwise_invert);
+    PROVIDE_BOTH(add);
+    PROVIDE_BOTH(subtract);
+    PROVIDE_BOTH(multiply);
+    PROVIDE_BOTH(pow);
+    PROVIDE_BOTH(bitwise_and);
+    PROVIDE_BOTH(bitwise_or);
+    PROVIDE_BOTH(bitwise_xor);
+    PROVIDE_BOTH(bitwise_left_shift);
+    PROVIDE_BOTH(equal);
+    PROVIDE_BOTH(not_equal);
+    PROVIDE_BOTH(where);
+    table->map[ND_OP_conj][DTYPE] = table->map[ND_OP_conj][SIGNED_TWIN] = positive_loop;
+    if (BITS == 8) table->map[ND_OP_where][ND_BOOL] = where_loop;
+}

@@ -1,0 +1,16 @@
+/* Minima and maxima. */
+#include "value.inc"
+
+static const nd_reducer reducer = {
+    .fields = FIELDS,
+    .field_size = sizeof(field),
+    .result = DTYPE,
+    .shortest_row = SHORTEST_ROW,
+    .start = start,
+    .fold = fold,
+    .fold_rows = fold_rows,
+    .merge = merge,
+    .finish = finish,
+};
+
+void install(nd_kernel_table *table) { table->reduce[KIND][DTYPE] = &reducer; }

@@ -1,0 +1,29 @@
+/* Sums of integers, which wrap in 64 bits. */
+#include "kernels/element.h"
+
+typedef uint64_t field;
+typedef uint64_t result[1];
+enum { FIELDS = 1, PARAMETERS = 0, TERMS_AT_ONCE = 1 };
+
+INLINE void begin(uint64_t *sum) { *sum = 0; }
+INLINE void take(uint64_t *sum, const T *x, int64_t position) { *sum += (uint64_t)value_of(*x); }
+INLINE void combine(uint64_t *sum, const uint64_t *other, int64_t shift) { *sum += *other; }
+INLINE void conclude(result out, const uint64_t *sum, const nd_finish *how) { *out = *sum; }
+
+#include "reducer.inc"
+#include "row_fold.inc"
+
+static const nd_reducer reducer = {
+    .fields = FIELDS,
+    .field_size = sizeof(field),
+    .result = WIDE_DTYPE,
+    .shortest_row = SHORTEST_ROW,
+    .start = start,
+    .fold = fold,
+    .fold_rows = fold_rows,
+    .merge = merge,
+    .finish = finish,
+    .scan = scan,
+};
+
+void install(nd_kernel_table *table) { table->reduce[ND_SUM][DTYPE] = &reducer; }

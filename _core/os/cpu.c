@@ -1,0 +1,22 @@
+#include "cpu.h"
+
+#include <sys/auxv.h>
+
+#ifdef __x86_64__
+/* Every CPU with AVX2 and FMA also has F16C, which older compilers cannot ask about. */
+bool nd_cpu_runs_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+bool nd_cpu_runs_avx512(void) {
+    return nd_cpu_runs_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+}
+#endif
+
+bool nd_cpu_has_sme(void) {
+#ifdef __aarch64__
+    enum { HAS_SME = 1 << 23 }; /* older headers lack HWCAP2_SME */
+    return getauxval(AT_HWCAP2) & HAS_SME;
+#else
+    return false;
+#endif
+}

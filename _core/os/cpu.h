@@ -1,0 +1,12 @@
+/* What this CPU can do. */
+#pragma once
+
+#include <stdbool.h>
+
+/* One for each instruction set that meson.build makes kernels for. */
+static inline bool nd_cpu_runs_baseline(void) { return true; }
+bool nd_cpu_runs_avx2(void);
+bool nd_cpu_runs_avx512(void);
+
+/* Whether this is an Arm CPU with the scalable matrix extension. */
+bool nd_cpu_has_sme(void);
