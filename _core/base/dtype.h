@@ -42,6 +42,10 @@ static inline bool nd_is_small_float(nd_dtype dtype) { return dtype >= ND_F16; }
 /* The dtype that kernels compute in. */
 static inline nd_dtype nd_working_dtype(nd_dtype dtype) { return nd_is_small_float(dtype) ? ND_F32 : dtype; }
 
+static inline nd_dtype nd_component_dtype(nd_dtype dtype) {
+    return nd_is_complex(dtype) ? dtype - ND_C64 + ND_F32 : dtype;
+}
+
 /* The size of one real component, which is also the alignment that kernels need. */
 static inline int64_t nd_component_size(nd_dtype dtype) { return nd_itemsize(dtype) >> nd_is_complex(dtype); }
 

@@ -2,8 +2,8 @@
 
 from core cimport bool, nd_array, nd_status
 
-cdef extern from "linalg/fortran.h" nogil:
-    nd_status nd_fortran_init()
+cdef extern from "runtime/lapack.h" nogil:
+    nd_status nd_lapack_init()
 
 cdef extern from "linalg/methods.h" nogil:
     enum: ND_MOST_OPERANDS

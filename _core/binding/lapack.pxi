@@ -40,4 +40,4 @@ def run_on_matrices(str operation, str method, *stacks, bint lower=False, double
         raise np.linalg.LinAlgError(*failure.args) from None
 
 
-require_for_import(nd_fortran_init())
+require_for_import(nd_lapack_init())

@@ -48,7 +48,7 @@ def multiply_matrices(
     product.dtype = code_of(dtype)
     product.alpha[0], product.alpha[1] = alpha.real, alpha.imag
     product.accumulate = accumulate
-    product.conjugate_a = conjugate_a and nd_is_complex(a.view.dtype)
+    product.conjugate_a = conjugate_a
     with nogil:
         status = nd_multiply(&product)
     check(status, operation)

@@ -8,7 +8,11 @@ typedef struct {
     int64_t rows, cols;
     int64_t row_stride, col_stride; /* in bytes */
     nd_dtype dtype;
+    bool conjugated; /* it stands for the conjugate of what is stored. Only products and linalg/ set or heed this */
 } nd_tile;
+
+/* Which part of a square result is wanted. The rest may be written too. */
+typedef enum { ND_WHOLE, ND_LOWER_PART, ND_UPPER_PART } nd_part;
 
 static inline nd_tile nd_dense_tile(void *data, int64_t rows, int64_t cols, nd_dtype dtype) {
     return (nd_tile){data, rows, cols, cols * nd_itemsize(dtype), nd_itemsize(dtype), dtype};
@@ -20,12 +24,21 @@ static inline nd_tile nd_row_tile(const nd_array *x) {
 }
 
 static inline nd_tile nd_transposed(nd_tile t) {
-    return (nd_tile){t.data, t.cols, t.rows, t.col_stride, t.row_stride, t.dtype};
+    return (nd_tile){t.data, t.cols, t.rows, t.col_stride, t.row_stride, t.dtype, t.conjugated};
+}
+
+static inline nd_tile nd_conjugate(nd_tile t) {
+    t.conjugated ^= nd_is_complex(t.dtype);
+    return t;
+}
+
+static inline char *nd_element(nd_tile t, int64_t row, int64_t col) {
+    return t.data + row * t.row_stride + col * t.col_stride;
 }
 
 /* At most rows by cols, starting at (row, col). */
 static inline nd_tile nd_subtile(nd_tile t, int64_t row, int64_t col, int64_t rows, int64_t cols) {
-    t.data += row * t.row_stride + col * t.col_stride;
+    t.data = nd_element(t, row, col);
     t.rows = nd_min(rows, t.rows - row);
     t.cols = nd_min(cols, t.cols - col);
     return t;

@@ -75,8 +75,7 @@ typedef struct {
     nd_tile a, b, c;
     double alpha[2];
     bool accumulate;
-    bool conjugate_a;
-    bool lower; /* the part of c above its diagonal may be skipped */
+    nd_part part;
     int64_t count, a_step, b_step, c_step;
 } nd_block_product;
 

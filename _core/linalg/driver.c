@@ -28,10 +28,10 @@ int64_t nd_driver_bytes(const nd_driver *driver, const nd_problem *p) {
 }
 
 static int library_threads(const nd_driver *driver, const nd_problem *p) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     for (int i = 0; i < ND_MOST_OPERANDS; i++)
         if (nd_max(p->operands[i].rows, p->operands[i].cols) > driver->largest_threaded_side) return 1;
-    return nd_min(a.rows, a.cols) >= SMALLEST_THREADED_SIDE ? p->threads : 1;
+    return nd_min(a.rows, a.cols) >= SMALLEST_THREADED_SIDE ? p->means.threads : 1;
 }
 
 nd_status nd_run_driver(const nd_driver *driver, const nd_problem *p) {

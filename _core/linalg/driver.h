@@ -1,7 +1,7 @@
 /* What the callers of LAPACK's drivers share. */
 #pragma once
 
-#include "fortran.h"
+#include "runtime/lapack.h"
 #include "methods.h"
 
 /* A workspace being cut up. With no memory behind it, it only adds up the sizes. */

@@ -17,13 +17,13 @@ static nd_workspace_sizes heevd_minimum(const nd_problem *p) {
 }
 
 static nd_status call_heevd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     const char *job = wants_vectors(p) ? "V" : "N";
     if (nd_is_complex(a.dtype))
-        return ND_FORTRAN(ND_HEEVD, ND_BLOCKS(a), threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
-                          w->work, &w->work_count, w->reals, &w->real_count, w->integers, &w->integer_count, info);
-    return ND_FORTRAN(ND_HEEVD, ND_BLOCKS(a), threads, job, "L", &a.rows, a.data, &a.leading, p->operands[1].data,
-                      w->work, &w->work_count, w->integers, &w->integer_count, info);
+        return ND_LAPACK(ND_HEEVD, ND_BLOCKS(a), threads, job, "L", &a.rows, a.data, ND_LEADING(a), p->operands[1].data,
+                         w->work, &w->work_count, w->reals, &w->real_count, w->integers, &w->integer_count, info);
+    return ND_LAPACK(ND_HEEVD, ND_BLOCKS(a), threads, job, "L", &a.rows, a.data, ND_LEADING(a), p->operands[1].data,
+                     w->work, &w->work_count, w->integers, &w->integer_count, info);
 }
 
 static const nd_driver heevd = {heevd_minimum, call_heevd, .largest_threaded_side = 2048};
@@ -49,17 +49,17 @@ static nd_workspace_sizes geev_minimum(const nd_problem *p) {
 }
 
 static nd_status call_geev(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     char *values = p->operands[1].data, *vectors = p->operands[2].data, *parts = w->reals;
     const char *job = wants_vectors(p) ? "V" : "N";
     int64_t n = a.rows;
     if (nd_is_complex(a.dtype))
-        return ND_FORTRAN(ND_GEEV, ND_BLOCKS(a), threads, "N", job, &n, a.data, &a.leading, values, NULL, &n, vectors,
-                          &n, w->work, &w->work_count, w->reals, info);
+        return ND_LAPACK(ND_GEEV, ND_BLOCKS(a), threads, "N", job, &n, a.data, ND_LEADING(a), values, NULL, &n, vectors,
+                         &n, w->work, &w->work_count, w->reals, info);
     bool query = w->work_count < 0;
-    ND_TRY(ND_FORTRAN(ND_GEEV, ND_BLOCKS(a), threads, "N", job, &n, a.data, &a.leading, parts,
-                      query ? parts : parts + n * nd_itemsize(a.dtype), NULL, &n, w->own, &n, w->work, &w->work_count,
-                      info));
+    ND_TRY(ND_LAPACK(ND_GEEV, ND_BLOCKS(a), threads, "N", job, &n, a.data, ND_LEADING(a), parts,
+                     query ? parts : parts + n * nd_itemsize(a.dtype), NULL, &n, w->own, &n, w->work, &w->work_count,
+                     info));
     if (*info == 0 && !query) nd_unblocked[a.dtype]->unpack_eigenpairs(n, parts, w->own, values, vectors);
     return ND_OK;
 }

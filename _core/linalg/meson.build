@@ -1,5 +1,5 @@
 sources += files(
-  'cholesky.c', 'conquer.c', 'driver.c', 'eigen.c', 'fortran.c', 'lu.c', 'orthogonal.c', 'panels.c', 'reflectors.c',
+  'cholesky.c', 'conquer.c', 'driver.c', 'eigen.c', 'lu.c', 'orthogonal.c', 'panels.c', 'reflectors.c',
   'stacks.c', 'staging.c', 'symmetric.c', 'triangular.c', 'tridiagonal.c', 'unblocked.c',
-  'update.c', 'workers.c',
+  'update.c',
 )

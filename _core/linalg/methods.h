@@ -3,15 +3,15 @@
 
 #include <inttypes.h>
 
-#include "matrix.h"
+#include "staging.h"
 
 #define ND_MOST_OPERANDS 4
 
 typedef struct {
-    nd_matrix operands[ND_MOST_OPERANDS]; /* all zero where left out; a vector is a single column */
+    nd_tile operands[ND_MOST_OPERANDS]; /* all zero where left out; a vector is a single column */
     bool lower;
     double cutoff;
-    int threads;
+    nd_means means;
     char *workspace;
     int64_t workspace_bytes;
 } nd_problem;
@@ -21,7 +21,8 @@ typedef struct {
     nd_status (*run)(const nd_problem *problem);
     /* Set for LAPACK's drivers. It looks only at shapes and dtypes. */
     int64_t (*workspace_bytes)(const nd_problem *problem);
-    /* It can take matrices that are not at hand. Any other method may make the whole of each resident. */
+    /* It can take matrices that are not at hand, and has at most ND_MOST_FILES. Any other method may make the whole of
+     * each resident. */
     bool stages_blocks;
     bool writes_only_first;
 } nd_method;
@@ -49,7 +50,7 @@ typedef struct {
     double cutoff;
 } nd_stack_request;
 
-/* Whether each matrix of a stack can be an nd_matrix where it lies. */
+/* Whether each matrix of a stack is a tile of the kind that matrix.h describes. */
 bool nd_is_matrix_stack(const nd_array *x);
 
 /* ND_MEMORY_ERROR if the workspace for one matrix does not fit under the memory limit. */

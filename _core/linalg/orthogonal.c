@@ -8,22 +8,22 @@
 #define GELSD_LEAF 25 /* the order at which LAPACK stops dividing, which its size formulas call SMLSIZ */
 
 static nd_workspace_sizes qr_minimum(const nd_problem *p) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     return (nd_workspace_sizes){.own = nd_min(a.rows, a.cols), .work = a.cols};
 }
 
 /* The query goes to geqrf alone, but for all of a, which also covers what ungqr would like. */
 static nd_status call_qr(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0], r = p->operands[1];
+    nd_tile a = p->operands[0], r = p->operands[1];
     bool query = w->work_count < 0;
     int64_t reflectors = nd_min(a.rows, r.cols);
-    ND_TRY(ND_FORTRAN(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, query ? &a.cols : &r.cols, a.data, &a.leading, w->own,
-                      w->work, &w->work_count, info));
+    ND_TRY(ND_LAPACK(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, query ? &a.cols : &r.cols, a.data, ND_LEADING(a), w->own,
+                     w->work, &w->work_count, info));
     if (query) return ND_OK;
-    nd_copy_matrix(r, nd_submatrix(a, 0, 0, r.rows, r.cols));
-    nd_clear_above_diagonal(nd_transpose(r));
-    return ND_FORTRAN(ND_UNGQR, ND_BLOCKS(a), threads, &a.rows, &r.rows, &reflectors, a.data, &a.leading, w->own,
-                      w->work, &w->work_count, info);
+    nd_tile_convert(r, nd_subtile(a, 0, 0, r.rows, r.cols));
+    nd_clear_above_diagonal(nd_transposed(r));
+    return ND_LAPACK(ND_UNGQR, ND_BLOCKS(a), threads, &a.rows, &r.rows, &reflectors, a.data, ND_LEADING(a), w->own,
+                     w->work, &w->work_count, info);
 }
 
 static const nd_driver qr = {qr_minimum, call_qr, .largest_threaded_side = 4096};
@@ -33,18 +33,18 @@ static nd_status run_qr(const nd_problem *p) { return nd_run_driver(&qr, p); }
 
 /* With right-hand sides it is unmqr that answers the query, so geqrf's wish is made part of the minimum. */
 static nd_workspace_sizes triangularize_minimum(const nd_problem *p) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     return (nd_workspace_sizes){.own = a.cols, .work = QR_BLOCK * nd_max(a.cols, p->operands[1].cols)};
 }
 
 static nd_status call_triangularize(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0], b = p->operands[1];
-    ND_TRY(ND_FORTRAN(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, &a.cols, a.data, &a.leading, w->own, w->work,
-                      &w->work_count, info));
+    nd_tile a = p->operands[0], b = p->operands[1];
+    ND_TRY(ND_LAPACK(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, &a.cols, a.data, ND_LEADING(a), w->own, w->work,
+                     &w->work_count, info));
     if (b.cols > 0)
-        ND_TRY(ND_FORTRAN(ND_UNMQR, ND_BLOCKS(a, b), threads, "L", nd_is_complex(a.dtype) ? "C" : "T", &b.rows, &b.cols,
-                          &a.cols, a.data, &a.leading, w->own, b.data, &b.leading, w->work, &w->work_count, info));
-    if (w->work_count >= 0) nd_clear_above_diagonal(nd_transpose(nd_row_range(a, 0, a.cols)));
+        ND_TRY(ND_LAPACK(ND_UNMQR, ND_BLOCKS(a, b), threads, "L", nd_is_complex(a.dtype) ? "C" : "T", &b.rows, &b.cols,
+                         &a.cols, a.data, ND_LEADING(a), w->own, b.data, ND_LEADING(b), w->work, &w->work_count, info));
+    if (w->work_count >= 0) nd_clear_above_diagonal(nd_transposed(nd_row_range(a, 0, a.cols)));
     return ND_OK;
 }
 
@@ -54,12 +54,12 @@ static int64_t triangularize_bytes(const nd_problem *p) { return nd_driver_bytes
 static nd_status run_triangularize(const nd_problem *p) { return nd_run_driver(&triangularize, p); }
 
 static char gesdd_job(const nd_problem *p) {
-    nd_matrix u = p->operands[2], vh = p->operands[3];
+    nd_tile u = p->operands[2], vh = p->operands[3];
     return u.rows == 0 ? 'N' : u.rows == u.cols && vh.rows == vh.cols ? 'A' : 'S';
 }
 
 static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     int64_t few = nd_min(a.rows, a.cols), many = nd_max(a.rows, a.cols);
     bool vectors = gesdd_job(p) != 'N';
     /* A matrix twice as long as it is wide is first reduced to a square, after which its length is
@@ -76,15 +76,14 @@ static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
 }
 
 static nd_status call_gesdd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0], u = p->operands[2], vh = p->operands[3];
+    nd_tile a = p->operands[0], u = p->operands[2], vh = p->operands[3];
     char job = gesdd_job(p), *values = p->operands[1].data;
-    int64_t u_leading = nd_max(u.leading, 1), vh_leading = nd_max(vh.leading, 1);
     if (nd_is_complex(a.dtype))
-        return ND_FORTRAN(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, &a.leading, values,
-                          u.data, &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->reals, w->integers,
-                          info);
-    return ND_FORTRAN(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, &a.leading, values,
-                      u.data, &u_leading, vh.data, &vh_leading, w->work, &w->work_count, w->integers, info);
+        return ND_LAPACK(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, ND_LEADING(a), values,
+                         u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, w->reals, w->integers,
+                         info);
+    return ND_LAPACK(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, ND_LEADING(a), values,
+                     u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, w->integers, info);
 }
 
 static const nd_driver gesdd = {gesdd_minimum, call_gesdd, .largest_threaded_side = 4096};
@@ -97,7 +96,7 @@ static nd_status run_svd(const nd_problem *p) {
 }
 
 static nd_workspace_sizes gelsd_minimum(const nd_problem *p) {
-    nd_matrix a = p->operands[0];
+    nd_tile a = p->operands[0];
     int64_t few = nd_min(a.rows, a.cols), sides = p->operands[1].cols;
     int64_t levels = nd_max(0, (int64_t)log2((double)few / (GELSD_LEAF + 1))) + 2;
     int64_t tree = few * (12 + 2 * GELSD_LEAF + 8 * levels + sides) + (GELSD_LEAF + 1) * (GELSD_LEAF + 1);
@@ -110,14 +109,14 @@ static nd_workspace_sizes gelsd_minimum(const nd_problem *p) {
 }
 
 static nd_status call_gelsd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_matrix a = p->operands[0], b = p->operands[1];
+    nd_tile a = p->operands[0], b = p->operands[1];
     char *values = p->operands[2].data, *rank = p->operands[3].data;
     nd_scalar cutoff = nd_real_scalar(a.dtype, p->cutoff);
     if (nd_is_complex(a.dtype))
-        return ND_FORTRAN(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
-                          &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, info);
-    return ND_FORTRAN(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, &a.leading, b.data,
-                      &b.leading, values, &cutoff, rank, w->work, &w->work_count, w->integers, info);
+        return ND_LAPACK(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, ND_LEADING(a), b.data,
+                         ND_LEADING(b), values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, info);
+    return ND_LAPACK(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, ND_LEADING(a), b.data,
+                     ND_LEADING(b), values, &cutoff, rank, w->work, &w->work_count, w->integers, info);
 }
 
 static const nd_driver gelsd = {gelsd_minimum, call_gelsd, .largest_threaded_side = 4096};

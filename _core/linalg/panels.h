@@ -5,12 +5,12 @@
 #include "matrix.h"
 
 typedef struct {
-    nd_matrix a;
+    nd_tile a;
     int64_t width; /* of a panel */
     int threads;
     void *context;
-    nd_status (*factor)(nd_matrix a, nd_range panel, void *context);
-    nd_status (*apply)(nd_matrix a, nd_range panel, nd_range columns, void *context);
+    nd_status (*factor)(nd_tile a, nd_range panel, void *context);
+    nd_status (*apply)(nd_tile a, nd_range panel, nd_range columns, void *context);
 } nd_panel_method;
 
 /* A width that gives gemm long sums, and yet leaves the threads enough panels to share. */

@@ -6,10 +6,10 @@
 #define ND_REFLECTOR_BLOCK 128
 
 typedef struct {
-    nd_matrix vectors; /* below the diagonal, as geqrf leaves them; the rest is overwritten */
-    nd_matrix tau;     /* a column of their scales */
-    nd_matrix factors; /* ND_REFLECTOR_BLOCK rows: room for the triangular factor of each block, side by side */
+    nd_tile vectors; /* below the diagonal, as geqrf leaves them; the rest is overwritten */
+    nd_tile tau;     /* a column of their scales */
+    nd_tile factors; /* ND_REFLECTOR_BLOCK rows: room for the triangular factor of each block, side by side */
 } nd_reflectors;
 
 /* c = H[0] @ H[1] @ ... @ c, for real, column-major matrices. */
-nd_status nd_apply_reflectors(nd_reflectors h, nd_matrix c, int threads);
+nd_status nd_apply_reflectors(nd_reflectors h, nd_tile c, int threads);

@@ -15,27 +15,30 @@ typedef struct {
     int64_t count, per_task;
 } batch;
 
-static bool describe_columns(nd_matrix *a, int64_t down, int64_t across) {
+/* Whether `a` is column-major. The strides of axes that do not move are replaced by those that say so. */
+static bool describe_columns(nd_tile *a) {
+    nd_tile given = *a;
     int64_t item = nd_itemsize(a->dtype);
-    a->leading = a->cols > 1 && a->rows > 0 ? across / item : nd_max(a->rows, 1);
-    return a->rows == 0 || a->cols == 0 ||
-           ((a->rows == 1 || down == item) && (a->cols == 1 || across % item == 0) && a->leading >= a->rows);
+    *a = nd_dense_matrix(a->data, a->rows, a->cols, a->dtype);
+    if (a->rows == 0 || a->cols == 0) return true;
+    if (a->cols > 1) a->col_stride = given.col_stride;
+    return (a->rows == 1 || given.row_stride == item) && a->col_stride % item == 0 && a->col_stride >= a->rows * item;
 }
 
-static bool describe_matrix(nd_matrix *a, const nd_array *x) {
+static bool describe_matrix(nd_tile *a, const nd_array *x) {
     const int64_t *shape = x->shape + x->ndim - 2, *strides = x->strides + x->ndim - 2;
-    *a = nd_dense_matrix(x->data, shape[0], shape[1], x->dtype);
-    if (describe_columns(a, strides[0], strides[1])) return true;
-    nd_matrix flipped = nd_dense_matrix(x->data, shape[1], shape[0], x->dtype);
-    bool fits = describe_columns(&flipped, strides[1], strides[0]);
-    *a = nd_transpose(flipped);
+    *a = (nd_tile){x->data, shape[0], shape[1], strides[0], strides[1], x->dtype};
+    nd_tile flipped = nd_transposed(*a);
+    if (describe_columns(a)) return true;
+    bool fits = describe_columns(&flipped);
+    *a = nd_transposed(flipped);
     return fits;
 }
 
 bool nd_is_matrix_stack(const nd_array *x) {
     uint64_t addresses = (uintptr_t)x->data;
     for (int axis = 0; axis < x->ndim - 2; axis++) addresses |= (uint64_t)x->strides[axis];
-    return addresses % (uint64_t)nd_component_size(x->dtype) == 0 && describe_matrix(&(nd_matrix){0}, x);
+    return addresses % (uint64_t)nd_component_size(x->dtype) == 0 && describe_matrix(&(nd_tile){0}, x);
 }
 
 static char *locate(const nd_array *x, const nd_array *leader, int64_t index) {
@@ -58,15 +61,15 @@ static nd_status run_matrix(const batch *b, nd_problem *problem, nd_stream *stre
     const nd_method *method = b->request->method;
     bool whole[ND_MOST_OPERANDS] = {0};
     for (int i = 0; i < b->operands; i++) {
-        nd_matrix *a = &problem->operands[i];
+        nd_tile *a = &problem->operands[i];
         a->data = locate(stacks[i], stacks[0], index);
-        bool entered = !streams[i].storage || nd_stream_enter(&streams[i], nd_matrix_tile(*a));
-        a->stream = !entered && method->stages_blocks ? &b->streams[i] : NULL;
-        if ((whole[i] = !entered && !method->stages_blocks)) nd_stream_announce(&streams[i], nd_matrix_tile(*a));
+        bool entered = !streams[i].storage || nd_stream_enter(&streams[i], *a);
+        if (method->stages_blocks) problem->means.files[i] = entered ? NULL : &b->streams[i];
+        if ((whole[i] = !entered && !method->stages_blocks)) nd_stream_announce(&streams[i], *a);
     }
     nd_status status = method->run(problem);
     for (int i = 0; i < b->operands; i++)
-        if (whole[i]) nd_stream_announce(&streams[i], nd_matrix_tile(problem->operands[i]));
+        if (whole[i]) nd_stream_announce(&streams[i], problem->operands[i]);
     return status == ND_VALUE_ERROR ? name_the_matrix(b, index) : status;
 }
 
@@ -91,7 +94,7 @@ static nd_status run_task(void *context, int64_t task) {
 static int64_t mapped_bytes(const batch *b) {
     int64_t bytes = 0;
     for (int i = 0; i < b->operands && !b->request->method->stages_blocks; i++) {
-        nd_matrix a = b->first.operands[i];
+        nd_tile a = b->first.operands[i];
         if (b->streams[i].storage) bytes += a.rows * a.cols * nd_itemsize(a.dtype);
     }
     return bytes;
@@ -115,7 +118,7 @@ static nd_status run_batch(void *context, int64_t only_task) {
     const nd_method *method = b->request->method;
     double work = 0;
     for (; b->operands < ND_MOST_OPERANDS && stacks[b->operands]; b->operands++) {
-        nd_matrix *a = &b->first.operands[b->operands];
+        nd_tile *a = &b->first.operands[b->operands];
         if (!describe_matrix(a, stacks[b->operands]))
             return nd_fail(ND_TYPE_ERROR, "an operand is not laid out for BLAS");
         nd_access access = b->operands > 0 && method->writes_only_first ? ND_READ : ND_WRITE;
@@ -133,7 +136,7 @@ static nd_status run_batch(void *context, int64_t only_task) {
     int threads = nd_pool_threads();
     bool shared = at_once < nd_min(threads, b->count) ||
                   (work >= SMALLEST_SHARED_WORK && b->count < (driver ? nd_max(2, threads / 2) : 4 * threads));
-    b->first.threads = shared ? threads : 1;
+    b->first.means.threads = shared ? threads : 1;
     b->per_task = (int64_t)fmax(1, TASK_WORK / (work + 200) / (driver ? 16 : 1));
     int64_t tasks = nd_ceil_div(b->count, b->per_task);
     return nd_parallel_waves(tasks, shared ? 1 : tasks, run_task, b);

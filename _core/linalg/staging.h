@@ -2,46 +2,50 @@
  * is part of a matrix on disk that must not become resident as a whole. */
 #pragma once
 
+#include "access/stream.h"
 #include "runtime/blas.h"
 #include "storage/memory.h"
 #include "matrix.h"
 
 #define ND_STAGED_ORDER 256 /* recursions stage a block on the diagonal once it is this small */
+#define ND_MOST_FILES 3
 
-/* Whether a matrix, and so every block of it, can be used where it lies. */
-static inline bool nd_is_at_hand(nd_matrix a) {
-    return !a.stream && (a.row_major ? a.rows : a.cols) * a.leading * nd_itemsize(a.dtype) < ND_BLAS_SAFE_BYTES;
+/* What a step has to work with. */
+typedef struct {
+    int threads;
+    /* The streams of those matrices on disk that have not been announced. A block is known for theirs by its address,
+     * so a staged copy is nobody's. */
+    const nd_stream *files[ND_MOST_FILES];
+} nd_means;
+
+/* The calling thread, and matrices in memory. */
+#define ND_ALONE ((nd_means){.threads = 1})
+
+static inline nd_means nd_on_one_thread(nd_means means) {
+    means.threads = 1;
+    return means;
 }
 
-/* The side of a square block of which every thread may stage a few at once. */
-int64_t nd_staged_side(nd_dtype dtype);
+/* The stream through which a block must be reached. It is a plain one for a block in memory. */
+const nd_stream *nd_stream_of(const nd_means *means, nd_tile block);
+
+/* Whether a matrix, and so every block of it, can be used where it lies. */
+bool nd_is_at_hand(const nd_means *means, nd_tile a);
+
+/* The elements in a block of which every thread may stage a few at once. */
+int64_t nd_staged_size(nd_dtype dtype);
 
 typedef struct {
-    nd_matrix *block, home;
+    nd_tile *block, home;
+    nd_stream stream;
     nd_block copy;
 } nd_stage;
 
-#define ND_STAGED(matrix) ((nd_stage){&(matrix)})
+/* If the block is not at hand, makes it stand for a dense copy in the same order. */
+nd_status nd_stage_block(nd_stage *stage, const nd_means *means, nd_tile *block);
 
-nd_status nd_stage_slowly(nd_stage *stage);
-void nd_unstage_slowly(nd_stage *stage, bool written);
-
-/* Undoes nd_stage_blocks, and copies the first `written` blocks back. */
-static inline void nd_unstage_blocks(nd_stage *stages, int count, int written) {
-    for (int i = 0; i < count; i++)
-        if (stages[i].copy.data) nd_unstage_slowly(&stages[i], i < written);
-}
-
-/* Makes each block that is not at hand stand for a dense copy in the same order. On failure none is left so. */
-static inline nd_status nd_stage_blocks(nd_stage *stages, int count) {
-    for (int i = 0; i < count; i++) {
-        nd_status status = nd_is_at_hand(*stages[i].block) ? ND_OK : nd_stage_slowly(&stages[i]);
-        if (status == ND_OK) continue;
-        nd_unstage_blocks(stages, i, 0);
-        return status;
-    }
-    return ND_OK;
-}
+/* Undoes that, and copies the block back if it was `written`. */
+void nd_unstage_block(nd_stage *stage, bool written);
 
 /* Sets a matrix of any size to zero. */
-void nd_clear_matrix(nd_matrix a);
+void nd_clear_matrix(const nd_means *means, nd_tile a);

@@ -9,13 +9,13 @@
 #define COLUMNS_PER_TASK 64
 
 typedef struct {
-    nd_matrix a, tau, factors, vectors, spare;
+    nd_tile a, tau, factors, vectors, spare;
     nd_tridiagonal t;
     int64_t *order;
     double unit; /* a power of two near the largest magnitude */
 } state;
 
-static nd_matrix carve_matrix(nd_arena *arena, int64_t rows, int64_t cols, nd_dtype dtype) {
+static nd_tile carve_matrix(nd_arena *arena, int64_t rows, int64_t cols, nd_dtype dtype) {
     return nd_dense_matrix(nd_carve(arena, rows * cols, nd_itemsize(dtype)), rows, cols, dtype);
 }
 
@@ -41,33 +41,33 @@ int64_t nd_symmetric_eigen_bytes(const nd_problem *p) {
 /* Deflation's tolerance assumes a matrix of about unit size, at which nothing overflows either. */
 static nd_status normalize_strip(void *context, int64_t task) {
     const state *s = context;
-    nd_matrix a = nd_submatrix(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
+    nd_tile a = nd_subtile(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
     nd_scalar from = nd_real_scalar(a.dtype, s->unit), to = nd_real_scalar(a.dtype, 1);
     int64_t info;
-    return ND_FORTRAN(ND_LASCL, ND_BLOCKS(a), 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols,
-                      a.data, &a.leading, &info);
+    return ND_LAPACK(ND_LASCL, ND_BLOCKS(a), 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols, a.data,
+                     ND_LEADING(a), &info);
 }
 
 static nd_status deliver_vectors(void *context, int64_t task) {
     const state *s = context;
     for (int64_t col = task * COLUMNS_PER_TASK; col < nd_min((task + 1) * COLUMNS_PER_TASK, s->a.cols); col++)
-        nd_copy_matrix(nd_column_range(s->a, col, col + 1),
-                       nd_column_range(s->vectors, s->order[col] - 1, s->order[col]));
+        nd_tile_convert(nd_column_range(s->a, col, col + 1),
+                        nd_column_range(s->vectors, s->order[col] - 1, s->order[col]));
     return ND_OK;
 }
 
 static nd_status find_vectors(state *s, int threads) {
     int64_t n = s->a.rows;
     ND_TRY(nd_divide_and_conquer(s->t, s->vectors, s->order, s->spare, threads));
-    nd_reflectors h = {nd_submatrix(s->a, 1, 0, n - 1, n - 1), s->tau, s->factors};
+    nd_reflectors h = {nd_subtile(s->a, 1, 0, n - 1, n - 1), s->tau, s->factors};
     ND_TRY(nd_apply_reflectors(h, nd_row_range(s->vectors, 1, n), threads));
     return nd_run_tasks(nd_ceil_div(n, COLUMNS_PER_TASK), threads, deliver_vectors, s);
 }
 
 static nd_status find_values_alone(state *s) {
     int64_t info;
-    ND_TRY(ND_FORTRAN(ND_STERF, ND_BLOCKS(s->t.diagonal), 1, &s->a.rows, s->t.diagonal.data, s->t.subdiagonal.data,
-                      &info));
+    ND_TRY(
+        ND_LAPACK(ND_STERF, ND_BLOCKS(s->t.diagonal), 1, &s->a.rows, s->t.diagonal.data, s->t.subdiagonal.data, &info));
     for (int64_t i = 0; i < s->a.rows; i++) s->order[i] = i + 1;
     return nd_require_convergence(info);
 }
@@ -75,9 +75,9 @@ static nd_status find_values_alone(state *s) {
 nd_status nd_symmetric_eigen(const nd_problem *p, double largest) {
     state s = lay_out(&(nd_arena){p->workspace}, p);
     s.unit = largest > 0 ? ldexp(1, ilogb(largest)) : 1;
-    ND_TRY(nd_run_tasks(nd_ceil_div(s.a.cols, COLUMNS_PER_TASK), p->threads, normalize_strip, &s));
-    ND_TRY(nd_tridiagonalize(s.a, s.t, s.tau, p->threads));
-    ND_TRY(s.vectors.cols > 0 ? find_vectors(&s, p->threads) : find_values_alone(&s));
+    ND_TRY(nd_run_tasks(nd_ceil_div(s.a.cols, COLUMNS_PER_TASK), p->means.threads, normalize_strip, &s));
+    ND_TRY(nd_tridiagonalize(s.a, s.t, s.tau, p->means.threads));
+    ND_TRY(s.vectors.cols > 0 ? find_vectors(&s, p->means.threads) : find_values_alone(&s));
     for (int64_t i = 0; i < s.a.rows; i++)
         nd_set_real(p->operands[1], i, 0, s.unit * nd_real_at(s.t.diagonal, s.order[i] - 1, 0));
     return ND_OK;

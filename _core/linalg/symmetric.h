@@ -10,12 +10,12 @@ int64_t nd_symmetric_eigen_bytes(const nd_problem *problem);
 
 /* Both members are columns with as many rows as the matrix; the last element of the second is spare. */
 typedef struct {
-    nd_matrix diagonal, subdiagonal;
+    nd_tile diagonal, subdiagonal;
 } nd_tridiagonal;
 
 /* Reduces the lower triangle of `a`, leaving the reflectors in it and their scales in `tau`, as sytrd does. */
-nd_status nd_tridiagonalize(nd_matrix a, nd_tridiagonal t, nd_matrix tau, int threads);
+nd_status nd_tridiagonalize(nd_tile a, nd_tridiagonal t, nd_tile tau, int threads);
 
 /* Replaces the diagonal by the eigenvalues, and fills `vectors`. Neither is sorted: `order` receives their
  * positions in ascending order, counted from 1. `spare` is as large as `vectors`, and dense. */
-nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_matrix vectors, int64_t *order, nd_matrix spare, int threads);
+nd_status nd_divide_and_conquer(nd_tridiagonal t, nd_tile vectors, int64_t *order, nd_tile spare, int threads);

@@ -2,13 +2,13 @@
  * operands need not be at hand. */
 #pragma once
 
-#include "matrix.h"
+#include "staging.h"
 
-/* b = inverse(a) @ b, on up to `threads` of the pool. */
-nd_status nd_solve_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b, int threads);
+/* b = inverse(a) @ b */
+nd_status nd_solve_triangular(nd_tile a, nd_triangle triangle, nd_tile b, nd_means means);
 
 /* b = a @ b */
-nd_status nd_multiply_triangular(nd_matrix a, nd_triangle triangle, nd_matrix b, int threads);
+nd_status nd_multiply_triangular(nd_tile a, nd_triangle triangle, nd_tile b, nd_means means);
 
 /* The failure to report if there is a zero on the diagonal. */
-nd_status nd_require_regular(nd_matrix a);
+nd_status nd_require_regular(nd_tile a, const nd_means *means);

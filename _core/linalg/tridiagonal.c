@@ -8,7 +8,7 @@
 #include "kernels/kernels.h"
 #include "storage/memory.h"
 #include "runtime/pool.h"
-#include "fortran.h"
+#include "runtime/lapack.h"
 #include "symmetric.h"
 #include "update.h"
 
@@ -18,14 +18,14 @@
 
 /* All but `overlaps` have the rows of the trailing matrix. */
 typedef struct {
-    nd_matrix a, left, right;
-    nd_matrix v, partial_products, overlaps;
+    nd_tile a, left, right;
+    nd_tile v, partial_products, overlaps;
     int64_t tasks;
 } trailing;
 
 static trailing skip(trailing t, int64_t count) {
     int64_t n = t.a.rows;
-    t.a = nd_submatrix(t.a, count, count, n, n);
+    t.a = nd_subtile(t.a, count, count, n, n);
     t.left = nd_row_range(t.left, count, n);
     t.right = nd_row_range(t.right, count, n);
     t.partial_products = nd_row_range(t.partial_products, count, n);
@@ -41,16 +41,16 @@ static int64_t first_column_of(const trailing *t, int64_t task) {
 
 static nd_status multiply_share(void *context, int64_t task) {
     const trailing *t = context;
-    nd_matrix y = nd_column_range(t->partial_products, task, task + 1);
+    nd_tile y = nd_column_range(t->partial_products, task, task + 1);
     int64_t n = t->a.rows, begin = first_column_of(t, task), end = first_column_of(t, task + 1);
     memset(y.data, 0, (size_t)(n * nd_itemsize(y.dtype)));
     if (task == 0 && t->left.cols > 0) {
-        nd_matrix overlaps = nd_row_range(t->overlaps, 0, t->left.cols);
-        ND_TRY(nd_gemm(1, nd_transpose(t->right), t->v, 0, overlaps, 1));
-        ND_TRY(nd_gemm(-1, t->left, overlaps, 1, y, 1));
+        nd_tile overlaps = nd_row_range(t->overlaps, 0, t->left.cols);
+        ND_TRY(nd_set_product(overlaps, nd_transposed(t->right), t->v, ND_ALONE));
+        ND_TRY(nd_add_product(y, -1, t->left, overlaps, ND_ALONE));
     }
     /* Going to and fro starts each pass on what the last one left in the cache. */
-    nd_tile columns = nd_matrix_tile(nd_submatrix(t->a, begin, begin, n, end - begin));
+    nd_tile columns = nd_subtile(t->a, begin, begin, n, end - begin);
     nd_kernels->linalg[y.dtype]->add_symmetric_product(columns, nd_element(t->v, begin, 0), nd_element(y, begin, 0),
                                                        n % 2);
     return ND_OK;
@@ -76,24 +76,23 @@ static nd_status defer_reflector(trailing *t, double tau, int threads) {
 }
 
 static nd_status update_columns(const trailing *t, int64_t first, int64_t count) {
-    return nd_gemm(-1, nd_row_range(t->left, first, t->a.rows),
-                   nd_transpose(nd_row_range(t->right, first, first + count)), 1,
-                   nd_submatrix(t->a, first, first, t->a.rows, count), 1);
+    return nd_add_product(nd_subtile(t->a, first, first, t->a.rows, count), -1, nd_row_range(t->left, first, t->a.rows),
+                          nd_transposed(nd_row_range(t->right, first, first + count)), ND_ALONE);
 }
 
 static nd_status update_strip(void *context, int64_t strip) {
     return update_columns(context, strip * UPDATED_COLUMNS, UPDATED_COLUMNS);
 }
 
-static nd_status reduce(trailing t, nd_tridiagonal out, nd_matrix tau, int threads) {
+static nd_status reduce(trailing t, nd_tridiagonal out, nd_tile tau, int threads) {
     for (int64_t j = 0;; j++) {
         ND_TRY(update_columns(&t, 0, 1));
         nd_set_real(out.diagonal, j, 0, nd_real_at(t.a, 0, 0));
         if (t.a.rows == 1) return ND_OK;
-        t.v = nd_submatrix(t.a, 1, 0, t.a.rows, 1);
+        t.v = nd_subtile(t.a, 1, 0, t.a.rows, 1);
         t = skip(t, 1);
-        ND_TRY(ND_FORTRAN(ND_LARFG, ND_BLOCKS(t.v), 1, &t.v.rows, t.v.data, nd_element(t.v, 1, 0), ND_INTEGER(1),
-                          nd_element(tau, j, 0)));
+        ND_TRY(ND_LAPACK(ND_LARFG, ND_BLOCKS(t.v), 1, &t.v.rows, t.v.data, nd_element(t.v, 1, 0), ND_INTEGER(1),
+                         nd_element(tau, j, 0)));
         nd_set_real(out.subdiagonal, j, 0, nd_real_at(t.v, 0, 0));
         nd_set_real(t.v, 0, 0, 1);
         ND_TRY(defer_reflector(&t, nd_real_at(tau, j, 0), threads));
@@ -104,12 +103,12 @@ static nd_status reduce(trailing t, nd_tridiagonal out, nd_matrix tau, int threa
     }
 }
 
-nd_status nd_tridiagonalize(nd_matrix a, nd_tridiagonal out, nd_matrix tau, int threads) {
+nd_status nd_tridiagonalize(nd_tile a, nd_tridiagonal out, nd_tile tau, int threads) {
     int64_t leading = nd_round_up(a.rows, 32) + 16; /* columns neither share cache lines nor collide in the cache */
-    nd_matrix all = {NULL, a.rows, 4 * PANEL + 1 + threads, leading, a.dtype};
+    int64_t cols = 4 * PANEL + 1 + threads;
     nd_block scratch;
-    ND_TRY(nd_scratch_acquire(&scratch, all.cols * leading * nd_itemsize(a.dtype)));
-    all.data = scratch.data;
+    ND_TRY(nd_scratch_acquire(&scratch, cols * leading * nd_itemsize(a.dtype)));
+    nd_tile all = nd_row_range(nd_dense_matrix(scratch.data, leading, cols, a.dtype), 0, a.rows);
     trailing t = {a, .left = nd_column_range(all, 0, 0), .right = nd_column_range(all, 2 * PANEL, 2 * PANEL),
                   .overlaps = nd_column_range(all, 4 * PANEL, 4 * PANEL + 1),
                   .partial_products = nd_column_range(all, 4 * PANEL + 1, all.cols)};

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <tgmath.h>
 
-#define AT(a, row, col) ((T *)(a).data)[(row) * nd_step_down(a) + (col) * nd_step_across(a)]
+#include "runtime/lapack.h"
+
+#define AT(a, row, col) (*(T *)nd_element(a, row, col))
 #define READ(a, row, col) ((a).conjugated ? CONJUGATE(AT(a, row, col)) : AT(a, row, col))
 
 #define T float
@@ -38,9 +40,9 @@
 const nd_unblocked_loops *const nd_unblocked[ND_DTYPE_COUNT] = {
     [ND_F32] = &loops_f32, [ND_F64] = &loops_f64, [ND_C64] = &loops_c64, [ND_C128] = &loops_c128};
 
-void nd_clear_above_diagonal(nd_matrix a) {
+void nd_clear_above_diagonal(nd_tile a) {
     size_t item = (size_t)nd_itemsize(a.dtype);
-    if (a.row_major) {
+    if (nd_is_row_major(a)) {
         for (int64_t row = 0; row < nd_min(a.rows, a.cols - 1); row++)
             memset(nd_element(a, row, row + 1), 0, (size_t)(a.cols - row - 1) * item);
     } else {

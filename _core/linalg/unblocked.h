@@ -7,24 +7,24 @@
 
 typedef struct {
     /* The lower factor in place. Returns the order of the first leading minor that is not positive, or 0. */
-    int64_t (*cholesky)(nd_matrix a);
+    int64_t (*cholesky)(nd_tile a);
     /* As LAPACK's getrf, for a column-major matrix: pivots count from 1. */
-    void (*lu)(nd_matrix a, int64_t *pivots);
+    void (*lu)(nd_tile a, int64_t *pivots);
     /* Exchanges row i with row pivots[i] - 1, for each of `rows` in turn. */
-    void (*exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range rows);
+    void (*exchange_rows)(nd_tile b, const int64_t *pivots, nd_range rows);
     /* b = inverse(a) @ b */
-    void (*substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b);
+    void (*substitute)(nd_tile a, nd_triangle triangle, nd_tile b);
     /* The position of the first zero in a single row, or -1. */
-    int64_t (*find_zero)(nd_matrix row);
+    int64_t (*find_zero)(nd_tile row);
     /* If a column-major matrix has rows so large, or so small beside others, that elimination could overflow or
      * underflow, scales each by a power of two. Returns the exponent that its determinant then lacks. `scratch` has
      * eight bytes for each row. */
-    int64_t (*balance_rows)(nd_matrix a, void *scratch);
+    int64_t (*balance_rows)(nd_tile a, void *scratch);
     /* The determinant times 2**exponent; or, given a place for the logarithm of its magnitude, its sign. */
-    void (*determinant)(nd_matrix lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm);
+    void (*determinant)(nd_tile lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm);
     /* The largest magnitude of a component in a column-major matrix, or in its lower triangle; NaN if there
      * is one. */
-    double (*largest)(nd_matrix a, bool lower);
+    double (*largest)(nd_tile a, bool lower);
     /* Writes the complex eigenvalues and, unless NULL, the dense vectors that a real geev has packed. */
     void (*unpack_eigenpairs)(int64_t n, const void *parts, const void *packed, void *values, void *vectors);
 } nd_unblocked_loops;
@@ -32,6 +32,6 @@ typedef struct {
 /* Indexed by dtype, for the two real and the two complex ones. */
 extern const nd_unblocked_loops *const nd_unblocked[ND_DTYPE_COUNT];
 
-void nd_clear_above_diagonal(nd_matrix a);
+void nd_clear_above_diagonal(nd_tile a);
 
-static inline double nd_largest(nd_matrix a) { return nd_unblocked[a.dtype]->largest(a, false); }
+static inline double nd_largest(nd_tile a) { return nd_unblocked[a.dtype]->largest(a, false); }

@@ -10,7 +10,7 @@
 #define ROUGH_SIZE(x) fabs(x)
 #endif
 
-static int64_t NAME(cholesky)(nd_matrix a) {
+static int64_t NAME(cholesky)(nd_tile a) {
     for (int64_t j = 0; j < a.rows; j++) {
         R pivot = creal(AT(a, j, j));
         if (!(pivot > 0)) return j + 1;
@@ -23,7 +23,7 @@ static int64_t NAME(cholesky)(nd_matrix a) {
     return 0;
 }
 
-static inline void NAME(exchange)(nd_matrix a, int64_t one, int64_t other) {
+static inline void NAME(exchange)(nd_tile a, int64_t one, int64_t other) {
     for (int64_t col = 0; one != other && col < a.cols; col++) {
         T held = AT(a, one, col);
         AT(a, one, col) = AT(a, other, col);
@@ -31,9 +31,9 @@ static inline void NAME(exchange)(nd_matrix a, int64_t one, int64_t other) {
     }
 }
 
-static void NAME(lu)(nd_matrix a, int64_t *pivots) {
+static void NAME(lu)(nd_tile a, int64_t *pivots) {
     for (int64_t j = 0; j < a.cols; j++) {
-        T *restrict column = (T *)a.data + j * a.leading;
+        T *restrict column = &AT(a, 0, j);
         int64_t best = j;
         for (int64_t i = j + 1; i < a.rows; i++)
             if (ROUGH_SIZE(column[i]) > ROUGH_SIZE(column[best]) || column[i] != column[i]) best = i;
@@ -43,19 +43,19 @@ static void NAME(lu)(nd_matrix a, int64_t *pivots) {
         NAME(exchange)(a, j, best);
         for (int64_t i = j + 1; i < a.rows; i++) column[i] /= pivot;
         for (int64_t k = j + 1; k < a.cols; k++) {
-            T *later = (T *)a.data + k * a.leading, factor = later[j];
+            T *later = &AT(a, 0, k), factor = later[j];
             for (int64_t i = j + 1; i < a.rows; i++) later[i] -= column[i] * factor;
         }
     }
 }
 
-static void NAME(exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range rows) {
-    if (b.row_major) {
+static void NAME(exchange_rows)(nd_tile b, const int64_t *pivots, nd_range rows) {
+    if (nd_is_row_major(b)) {
         for (int64_t row = rows.begin; row < rows.end; row++) NAME(exchange)(b, row, pivots[row] - 1);
         return;
     }
     for (int64_t col = 0; col < b.cols; col++) {
-        T *column = (T *)b.data + col * b.leading, *next = col + 1 < b.cols ? column + b.leading : column;
+        T *column = &AT(b, 0, col), *next = col + 1 < b.cols ? &AT(b, 0, col + 1) : column;
         for (int64_t row = rows.begin; row < rows.end; row++) {
             int64_t other = pivots[row] - 1;
             __builtin_prefetch(next + other, 1); /* the hardware cannot foresee these */
@@ -66,7 +66,7 @@ static void NAME(exchange_rows)(nd_matrix b, const int64_t *pivots, nd_range row
     }
 }
 
-static void NAME(substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b) {
+static void NAME(substitute)(nd_tile a, nd_triangle triangle, nd_tile b) {
     for (int64_t step = 0; step < a.rows; step++) {
         int64_t i = triangle == ND_UPPER ? a.rows - 1 - step : step, first = triangle == ND_UPPER ? i + 1 : 0;
         for (int64_t col = 0; col < b.cols; col++) {
@@ -77,20 +77,20 @@ static void NAME(substitute)(nd_matrix a, nd_triangle triangle, nd_matrix b) {
     }
 }
 
-static int64_t NAME(find_zero)(nd_matrix row) {
+static int64_t NAME(find_zero)(nd_tile row) {
     for (int64_t i = 0; i < row.cols; i++)
         if (AT(row, 0, i) == 0) return i;
     return -1;
 }
 
 /* Rows are moved up to near the top of the range, so that their own small elements are not lost. */
-static int64_t NAME(balance_rows)(nd_matrix a, void *scratch) {
+static int64_t NAME(balance_rows)(nd_tile a, void *scratch) {
     const int64_t parts = 1 + IS_COMPLEX;
     const int top = sizeof(R) == 4 ? FLT_MAX_EXP : DBL_MAX_EXP, target = top - 24; /* room for pivots to grow */
     const R far = sizeof(R) == 4 ? 0x1p80 : 0x1p900;
     R *restrict sizes = memset(scratch, 0, (size_t)a.rows * sizeof(R));
     for (int64_t col = 0; col < a.cols; col++) {
-        const R *column = (const R *)a.data + col * a.leading * parts;
+        const R *column = (const R *)nd_element(a, 0, col);
         for (int64_t i = 0; i < a.rows * parts; i++)
             sizes[i / parts] = fabs(column[i]) > sizes[i / parts] ? fabs(column[i]) : sizes[i / parts];
     }
@@ -120,7 +120,7 @@ static inline WIDE NAME(move_exponent)(WIDE x, int64_t *exponent) {
     return x;
 }
 
-static void NAME(determinant)(nd_matrix lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm) {
+static void NAME(determinant)(nd_tile lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm) {
     WIDE product = exponent % 256 ? ldexp(1.0, (int)(exponent % 256)) : 1;
     exponent -= exponent % 256;
     for (int64_t i = 0; i < lu.rows; i++) {
@@ -139,7 +139,7 @@ static void NAME(determinant)(nd_matrix lu, const int64_t *pivots, int64_t expon
 }
 
 /* Magnitudes order as their bits do, with NaN on top, and a maximum of integers vectorises. */
-static double NAME(largest)(nd_matrix a, bool lower) {
+static double NAME(largest)(nd_tile a, bool lower) {
     const int64_t parts = 1 + IS_COMPLEX;
     union {
         R value;

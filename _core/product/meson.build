@@ -1,1 +1,1 @@
-sources += files('mirror.c', 'planner.c', 'product.c')
+sources += files('broad.c', 'mirror.c', 'narrow.c', 'openblas.c', 'plan.c', 'planner.c', 'product.c')

@@ -10,15 +10,18 @@
 
 #include "os/cpu.h"
 
-enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED = 112, LOWER = 122 }; /* CBLAS's constants */
+/* CBLAS's constants. Conjugation alone is OpenBLAS's extension. */
+enum { ROW_MAJOR = 101, AS_IS = 111, TRANSPOSED, ADJOINT, CONJUGATED, UPPER = 121, LOWER };
 
 /* CBLAS takes real scalars by value and complex ones by address. */
 #define GEMM(Scalar)                                                                                                   \
     void (*)(int, int, int, int64_t, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, Scalar,   \
              void *, int64_t)
 #define SYRK(Scalar) void (*)(int, int, int, int64_t, int64_t, Scalar, const void *, int64_t, Scalar, void *, int64_t)
+#define GEMV(Scalar)                                                                                                   \
+    void (*)(int, int, int64_t, int64_t, Scalar, const void *, int64_t, const void *, int64_t, Scalar, void *, int64_t)
 
-static void *library, *gemm[ND_DTYPE_COUNT], *syrk[ND_DTYPE_COUNT];
+static void *library, *gemm[ND_DTYPE_COUNT], *gemv[ND_DTYPE_COUNT], *syrk[ND_DTYPE_COUNT], *herk[ND_DTYPE_COUNT];
 static const char *(*describe)(void);
 static pthread_rwlock_t lock;
 static sem_t buffers;
@@ -107,6 +110,12 @@ static void *load_with_our_settings(const char *path) {
     return handle;
 }
 
+static void *routine(nd_dtype dtype, const char *stem) {
+    char name[16];
+    snprintf(name, sizeof name, "cblas_%c%s", "sdcz"[dtype - ND_F32], stem);
+    return nd_blas_symbol(name);
+}
+
 nd_status nd_blas_open(const char *path) {
     if (!(library = load_with_our_settings(path)))
         return nd_fail(ND_VALUE_ERROR, "cannot load nd64's OpenBLAS: %s", dlerror());
@@ -114,11 +123,11 @@ nd_status nd_blas_open(const char *path) {
     const char *setting = describe ? strstr(describe(), "MAX_THREADS=") : NULL;
     bool complete = setting && sscanf(setting, "MAX_THREADS=%d", &most_threads) == 1;
     for (nd_dtype dtype = ND_F32; dtype <= ND_C128; dtype++) {
-        char gemm_name[] = "cblas_?gemm", syrk_name[] = "cblas_?syrk";
-        gemm_name[6] = syrk_name[6] = "sdcz"[dtype - ND_F32];
-        gemm[dtype] = nd_blas_symbol(gemm_name);
-        syrk[dtype] = nd_blas_symbol(syrk_name);
-        complete = complete && gemm[dtype] && syrk[dtype];
+        gemm[dtype] = routine(dtype, "gemm");
+        gemv[dtype] = routine(dtype, "gemv");
+        syrk[dtype] = routine(dtype, "syrk");
+        herk[dtype] = routine(dtype, nd_is_complex(dtype) ? "herk" : "syrk");
+        complete = complete && gemm[dtype] && gemv[dtype] && syrk[dtype] && herk[dtype];
     }
     if (!complete) return nd_fail(ND_VALUE_ERROR, "%s is not the ILP64 OpenBLAS that nd64 was built with", path);
     create_locks();
@@ -149,28 +158,66 @@ typedef struct {
 
 static operand describe_operand(nd_tile tile) {
     int64_t leading = leading_dimension(tile);
-    return leading ? (operand){AS_IS, leading} : (operand){TRANSPOSED, leading_dimension(nd_transposed(tile))};
+    if (leading) return (operand){tile.conjugated ? CONJUGATED : AS_IS, leading};
+    return (operand){tile.conjugated ? ADJOINT : TRANSPOSED, leading_dimension(nd_transposed(tile))};
+}
+
+/* Calls CALL(Scalar, alpha, beta) with the scalars of the product `p` as CBLAS takes them for `dtype`. */
+#define WITH_SCALARS(CALL, dtype)                                                                                      \
+    switch (dtype) {                                                                                                   \
+    case ND_F32: CALL(float, (float)p->alpha[0], p->accumulate); break;                                                \
+    case ND_F64: CALL(double, p->alpha[0], p->accumulate); break;                                                      \
+    case ND_C64:                                                                                                       \
+        CALL(const void *, ((float[]){(float)p->alpha[0], (float)p->alpha[1]}), ((float[]){p->accumulate, 0}));        \
+        break;                                                                                                         \
+    default: CALL(const void *, p->alpha, ((double[]){p->accumulate, 0})); break;                                      \
+    }
+
+static void call_gemm(const nd_block_product *p) {
+    operand a = describe_operand(p->a), b = describe_operand(p->b);
+#define CALL_GEMM(Scalar, alpha, beta)                                                                                 \
+    ((GEMM(Scalar))gemm[p->c.dtype])(ROW_MAJOR, a.form, b.form, p->c.rows, p->c.cols, p->a.cols, alpha, p->a.data,     \
+                                     a.leading, p->b.data, b.leading, beta, p->c.data, leading_dimension(p->c))
+    WITH_SCALARS(CALL_GEMM, p->c.dtype)
+}
+
+/* The column y = a @ x. gemm would pack all of `a` for a single use. */
+static void call_gemv(const nd_block_product *p, nd_tile y, nd_tile a, nd_tile x) {
+    operand matrix = describe_operand(a);
+    nd_tile stored = leading_dimension(a) ? a : nd_transposed(a);
+#define CALL_GEMV(Scalar, alpha, beta)                                                                                 \
+    ((GEMV(Scalar))gemv[y.dtype])(ROW_MAJOR, matrix.form, stored.rows, stored.cols, alpha, a.data, matrix.leading,     \
+                                  x.data, leading_dimension(x), beta, y.data, leading_dimension(y))
+    WITH_SCALARS(CALL_GEMV, y.dtype)
+}
+
+static void call_syrk(const nd_block_product *p) {
+    operand a = describe_operand(p->a);
+    bool hermitian = p->a.conjugated || p->b.conjugated;
+    void *function = (hermitian ? herk : syrk)[p->c.dtype];
+#define CALL_SYRK(Scalar, alpha, beta)                                                                                 \
+    ((SYRK(Scalar))function)(ROW_MAJOR, p->part == ND_LOWER_PART ? LOWER : UPPER, a.form, p->c.rows, p->a.cols, alpha, \
+                             p->a.data, a.leading, beta, p->c.data, leading_dimension(p->c))
+    WITH_SCALARS(CALL_SYRK, hermitian ? nd_component_dtype(p->c.dtype) : p->c.dtype)
+}
+
+/* herk has two of the four ways to lay out and conjugate its operand. */
+static bool suits_syrk(const nd_block_product *p) {
+    bool has_form =
+        (!p->a.conjugated && !p->b.conjugated) || describe_operand(p->a).form == (p->a.conjugated ? ADJOINT : AS_IS);
+    return p->part != ND_WHOLE && has_form;
 }
 
 nd_status nd_blas_product(const nd_block_product *p) {
-    operand a = describe_operand(p->a), b = describe_operand(p->b);
-    int64_t m = p->c.rows, n = p->c.cols, k = p->a.cols, ldc = leading_dimension(p->c);
-    nd_dtype dtype = p->c.dtype;
-    double alpha[] = {p->alpha[0], p->alpha[1]}, beta[] = {p->accumulate, 0};
-    float single_alpha[] = {(float)alpha[0], (float)alpha[1]}, single_beta[] = {p->accumulate, 0};
-
-#define CALL(Scalar, alpha, beta)                                                                                      \
-    (p->lower ? ((SYRK(Scalar))syrk[dtype])(ROW_MAJOR, LOWER, a.form, n, k, alpha, p->a.data, a.leading, beta,         \
-                                            p->c.data, ldc)                                                            \
-              : ((GEMM(Scalar))gemm[dtype])(ROW_MAJOR, a.form, b.form, m, n, k, alpha, p->a.data, a.leading,           \
-                                            p->b.data, b.leading, beta, p->c.data, ldc))
     ND_TRY(nd_blas_enter((nd_tile[]){p->a, p->b, p->c}, 3, 1));
-    switch (dtype) {
-    case ND_F32: CALL(float, *single_alpha, *single_beta); break;
-    case ND_F64: CALL(double, *alpha, *beta); break;
-    case ND_C64: CALL(const void *, single_alpha, single_beta); break;
-    default: CALL(const void *, alpha, beta); break;
-    }
+    if (p->c.cols == 1 && !p->b.conjugated)
+        call_gemv(p, p->c, p->a, p->b);
+    else if (p->c.rows == 1 && !p->a.conjugated)
+        call_gemv(p, nd_transposed(p->c), nd_transposed(p->b), nd_transposed(p->a));
+    else if (suits_syrk(p))
+        call_syrk(p);
+    else
+        call_gemm(p);
     nd_blas_leave(1);
     return ND_OK;
 }

@@ -33,5 +33,5 @@ void nd_blas_leave(int threads);
 bool nd_blas_accepts(nd_tile tile);
 
 /* As an nd_product_fn, for float and complex tiles that BLAS accepts, on the calling thread. It takes one set of
- * operands and no conjugation. With `lower`, b must be the transpose of a. */
+ * operands. If only a part is wanted, b is the transpose of a, or its adjoint with a real alpha. */
 nd_status nd_blas_product(const nd_block_product *product);

@@ -1,1 +1,1 @@
-sources += files('blas.c', 'pool.c', 'split.c')
+sources += files('blas.c', 'blas_threads.c', 'lapack.c', 'pool.c', 'split.c')

@@ -31,9 +31,9 @@ static void dot_product(const nd_block_product *p) {
     for (int64_t item = 0; item < p->count; item++) {
         for (int64_t i = 0; i < p->c.rows; i++) {
             Z *row = (Z *)(p->c.data + item * p->c_step + i * p->c.row_stride);
-            for (int64_t j = 0; j < (p->lower ? i + 1 : p->c.cols); j++) {
+            for (int64_t j = 0; j < (p->part == ND_LOWER_PART ? i + 1 : p->c.cols); j++) {
                 Z z = dot(p->a.data + item * p->a_step + i * p->a.row_stride,
-                          p->b.data + item * p->b_step + j * p->b.col_stride, p->a.cols, p->conjugate_a);
+                          p->b.data + item * p->b_step + j * p->b.col_stride, p->a.cols, p->a.conjugated);
                 if (scaled) z = (Z){alpha.re * z.re - alpha.im * z.im, alpha.re * z.im + alpha.im * z.re};
                 row[j] = p->accumulate ? (Z){row[j].re + z.re, row[j].im + z.im} : z;
             }

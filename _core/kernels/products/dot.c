@@ -64,7 +64,7 @@ INLINE void dot_block(const nd_block_product *p, Operands at, int64_t i, int64_t
 }
 
 INLINE void dot_band(const nd_block_product *p, Operands at, int64_t i, int rows) {
-    int64_t j = 0, n = p->lower ? nd_min(p->c.cols, i + rows) : p->c.cols;
+    int64_t j = 0, n = p->part == ND_LOWER_PART ? nd_min(p->c.cols, i + rows) : p->c.cols;
     for (; j + MOST_DOT_COLS <= n; j += MOST_DOT_COLS) dot_block(p, at, i, j, rows, MOST_DOT_COLS);
     for (; j + 2 <= n; j += 2) dot_block(p, at, i, j, rows, 2);
     if (j < n) dot_block(p, at, i, j, rows, 1);

@@ -51,7 +51,7 @@ INLINE void row_block(const nd_block_product *product, Operands at, int64_t item
 }
 
 INLINE void row_band(const nd_block_product *p, Operands at, int64_t items, lookahead *next, int64_t i, int rows) {
-    int64_t j = 0, n = p->lower ? nd_min(p->c.cols, nd_round_up(i + rows, LANES)) : p->c.cols;
+    int64_t j = 0, n = p->part == ND_LOWER_PART ? nd_min(p->c.cols, nd_round_up(i + rows, LANES)) : p->c.cols;
     for (int r = 0; next->a_is_wide && r < rows; r++)
         nd_prefetch(at.a, (i + rows + r) * p->a.row_stride, p->a.cols * (int64_t)sizeof(T));
     /* With few rows, it takes more vectors to hide the latency of an addition. */
@@ -67,7 +67,7 @@ INLINE void row_band(const nd_block_product *p, Operands at, int64_t items, look
 static void row_product(const nd_block_product *p) {
     int64_t m = p->c.rows, group = p->count == 1 ? 1 : nd_max(1, GROUP_ELEMENTS / ((m + p->c.cols) * p->a.cols));
     int64_t blocks = nd_ceil_div(m, MOST_ROWS) * nd_ceil_div(p->c.cols, 2 * LANES);
-    lookahead first = plan_lookahead(p, (p->lower ? blocks * 3 / 4 + 1 : blocks) * p->a.cols);
+    lookahead first = plan_lookahead(p, (p->part == ND_LOWER_PART ? blocks * 3 / 4 + 1 : blocks) * p->a.cols);
     for (int64_t item = 0; item < p->count; item += group) {
         Operands at = operands_at(p, item);
         lookahead next = first;

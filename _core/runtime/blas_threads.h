@@ -4,8 +4,8 @@
 #include "base/status.h"
 
 /* Call it once, after nd_blas_open. */
-nd_status nd_workers_init(void);
+nd_status nd_blas_threads_init(void);
 
 /* The routines called between these run on up to `threads`. The caller has the library to itself. */
-void nd_workers_engage(int threads);
-void nd_workers_dismiss(void);
+void nd_blas_threads_engage(int threads);
+void nd_blas_threads_dismiss(void);

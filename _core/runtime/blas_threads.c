@@ -1,12 +1,12 @@
 /* OpenBLAS starts workers as its thread count is raised. It does not notice if the system refuses one, and then
  * waits for it for ever, so the count is raised only as far as threads have just been seen to start. */
-#include "workers.h"
+#include "blas_threads.h"
 
 #include <float.h>
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "runtime/blas.h"
+#include "blas.h"
 #include "os/process.h"
 
 #define MOST_WORKERS 255
@@ -18,7 +18,7 @@ static bool engaged;
 
 static void forget_workers(void) { running = 0; }
 
-nd_status nd_workers_init(void) {
+nd_status nd_blas_threads_init(void) {
     set_threads = (void (*)(int))nd_blas_symbol("openblas_set_num_threads");
     if (!set_threads) return nd_fail(ND_VALUE_ERROR, "nd64's OpenBLAS has no openblas_set_num_threads");
     pthread_atfork(NULL, forget_workers, forget_workers);
@@ -65,7 +65,7 @@ static bool in_default_float_mode(void) {
 }
 
 /* A worker keeps for good the floating-point mode in which it was started, so they serve only the default one. */
-void nd_workers_engage(int threads) {
+void nd_blas_threads_engage(int threads) {
     if (!in_default_float_mode()) return;
     int wanted = (int)nd_min(nd_min(threads, nd_blas_most_threads()) - 1, MOST_WORKERS);
     int needed = (int)nd_max(wanted, remembered), available = running;
@@ -76,7 +76,7 @@ void nd_workers_engage(int threads) {
     engaged = true;
 }
 
-void nd_workers_dismiss(void) {
+void nd_blas_threads_dismiss(void) {
     if (engaged) set_threads(1);
     engaged = false;
 }

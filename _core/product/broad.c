@@ -1,0 +1,61 @@
+#include "broad.h"
+
+#include <math.h>
+
+enum {
+    STAGED_SIDE_OF_FLOAT32 = 1024, /* a tile that needs a buffer, which is then 4 MiB or so */
+    STAGED_SIDE_OF_WIDER = 768,
+    MIRRORED_SIDE = 256, /* if there is little arithmetic, a tile is mirrored while it is in the L2 cache */
+    SIDE_UNIT = 16,      /* of the kernels' register blocks */
+    SLICE_UNIT = 8,
+    SMALLEST_TASK = 400000,      /* multiplications: 10 microseconds, of which handing it over takes one */
+    UNEVEN_TASKS_PER_THREAD = 8, /* with so many, one more hardly shows */
+    DEEP_ASPECT = 8,             /* a summed axis so many times the result's side is shared out in chunks, */
+    WANTED_CHUNKS = 64,          /* so many of them, */
+    SHORTEST_CHUNK = 512,        /* if none is shorter than this. Adding one to its total costs as much as 30 terms */
+};
+
+static int64_t even_pieces(int64_t length, int64_t pieces, int64_t unit) {
+    return nd_round_up(nd_ceil_div(length, pieces), unit);
+}
+
+void nd_cut_depth(nd_product_plan *plan, int64_t slice, int64_t slices) {
+    int64_t k = plan->a.cols, chunks = nd_ceil_div(k, slice * slices), items = nd_plan_size(&plan->batch);
+    int64_t shortest = nd_max(SHORTEST_CHUNK, DEEP_ASPECT * nd_max(plan->out.rows, plan->out.cols));
+    if (!plan->alone && k >= 2 * shortest && chunks < WANTED_CHUNKS / items) {
+        int64_t even = 2;
+        while (even < chunks || (even < WANTED_CHUNKS / items && k / even >= 2 * shortest)) even *= 2;
+        chunks = even;
+    }
+    int64_t chunk = even_pieces(k, chunks, SLICE_UNIT);
+    plan->slice = even_pieces(chunk, nd_ceil_div(chunk, slice), SLICE_UNIT);
+    nd_set_chunk(plan, chunk);
+}
+
+static int64_t largest_side(const nd_product_plan *plan) {
+    int64_t side = plan->in_place && plan->a.cols <= plan->chunk ? ND_LARGEST_TILE_SIDE
+                   : nd_itemsize(plan->dtype) == 4               ? STAGED_SIDE_OF_FLOAT32
+                                                                 : STAGED_SIDE_OF_WIDER;
+    bool mirrored_in_memory = plan->mirrored && !plan->streams[ND_PRODUCT_OUT]->storage;
+    return mirrored_in_memory ? nd_clamp(2 * plan->a.cols, MIRRORED_SIDE, side) : side;
+}
+
+static bool balances(int64_t tasks, int64_t threads) {
+    return tasks % threads == 0 || tasks >= UNEVEN_TASKS_PER_THREAD * threads;
+}
+
+void nd_cut_result(nd_product_plan *plan, int64_t threads, int64_t smallest_side) {
+    int64_t m = plan->out.rows, n = plan->out.cols, items = nd_plan_size(&plan->batch), copies = items * plan->slots;
+    double work = (double)m * (double)n * (double)plan->a.cols;
+    threads = (int64_t)fmax(1, fmin(work * (double)items / SMALLEST_TASK, (double)threads));
+    int64_t down = nd_ceil_div(m, largest_side(plan)), across = nd_ceil_div(n, largest_side(plan));
+    if (plan->part == ND_WHOLE) {
+        while (!balances(down * across * copies, threads) && nd_max(m / (down + 1), n / (across + 1)) >= smallest_side)
+            ++*(m / down >= n / across ? &down : &across);
+    } else if (down > 1 || !balances(copies, threads)) { /* tiles on the diagonal count half */
+        while (threads > 1 && !balances(down * down * copies, 2 * threads) && m / (down + 1) >= smallest_side)
+            across = ++down;
+    }
+    nd_set_tiles(plan, even_pieces(m, down, SIDE_UNIT), even_pieces(n, across, SIDE_UNIT));
+    plan->items_per_task = (int64_t)(SMALLEST_TASK / work);
+}
