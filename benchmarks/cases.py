@@ -1,34 +1,14 @@
-"""What is measured. A case's `call` gets a library's module and its view of each input."""
+"""What is measured."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import product_cases
+from case import Call, Case, normal
+from product_cases import gram_case
 
 import nd64 as nd
-
-Call = Callable[..., Any]
-
-
-@dataclass
-class Case:
-    group: str
-    name: str
-    inputs: Callable[[], list[Any]]
-    call: Call
-    spellings: dict[str, Call] = field(default_factory=dict)  # where a library has its own, or a better one
-    flops: float = 0  # in float32 operations, which are half the price of float64 ones
-    memory_bound: bool = False
-    reference: Call | None = None  # by default, NumPy on the inputs in float64
-    tolerance: float = 1e-5
-
-
-def normal(*shape: int, dtype: str = "float32") -> Any:
-    """Allocated by NumPy, so that no library has the advantage of its own memory."""
-    x = np.empty(shape, dtype)
-    nd.random.default_rng(sum(shape)).standard_normal(dtype=dtype, out=x)
-    return x
 
 
 def main_cases(n: int) -> Iterator[Case]:
@@ -120,52 +100,7 @@ def size_cases(largest: int) -> Iterator[Case]:
             yield Case("sizes", f"{name} {n}", lambda n=n: [normal(n), normal(1, n)[0]], call)
 
 
-def gram_case(group: str, shape: tuple[int, int], transpose: bool, dtype: str = "float32") -> Case:
-    side, depth = shape[::-1] if transpose else shape
-    return Case(
-        group,
-        f"Gram of {shape}" + (", float64" if dtype == "float64" else ""),
-        lambda: [normal(*shape, dtype=dtype)],
-        (lambda xp, a: a.T @ a) if transpose else (lambda xp, a: a @ a.T),
-        {"nd64": lambda xp, a: xp.linalg.syrk(a, transpose)},
-        flops=side * (side + 1) * depth * (1 + (dtype == "float64")),
-        memory_bound=group != "square",
-    )
-
-
-def narrow_cases(n: int) -> Iterator[Case]:
-    for few in (1, 2, 3, 8, 16, 24, 64):
-        yield gram_case("narrow", (n // few, few), True)
-        yield gram_case("narrow", (few, n // few), False)
-    for side in (3, 4, 8, 16, 32):
-        shape = (n // 8 // side**2, side, side)
-        yield Case(
-            "narrow",
-            f"batch {shape}",
-            lambda s=shape: [normal(*s), normal(1, *s)[0]],
-            lambda xp, a, b: a @ b,
-            memory_bound=True,
-        )
-
-
-def skinny_cases(n: int) -> Iterator[Case]:
-    side = int(n**0.5) - 3
-    pairs = [((side, side), (side, few)) for few in (1, 4, 16, 32)] + [
-        ((few, side), (side, side)) for few in (1, 4, 16, 32)
-    ]
-    pairs += [((n // few, few), (few, few)) for few in (3, 16, 64)] + [((side, 8), (8, side))]
-    for left, right in pairs:
-        yield Case(
-            "skinny",
-            f"{left} @ {right}",
-            lambda a=left, b=right: [normal(*a), normal(1, *b)[0]],
-            lambda xp, a, b: a @ b,
-            flops=2 * left[0] * left[1] * right[1],
-            memory_bound=True,
-        )
-
-
-def square_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
+def factorization_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
     for n, dtype in ((n, dtype) for n in sizes for dtype in ("float32", "float64") if n < 3000 or dtype == "float32"):
 
         def inputs(n: int = n, dtype: str = dtype) -> list[Any]:
@@ -173,11 +108,11 @@ def square_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
             return [np.array(nd.linalg.syrk(a, alpha=1 / n) + nd.eye(n, dtype=dtype)), a]
 
         cube, suffix = (n**3 * (1 + (dtype == "float64")), f" {n}" + (", float64" if dtype == "float64" else ""))
-        yield Case("square", "gemm" + suffix, inputs, lambda xp, a, b: a @ b, flops=2 * cube)
-        yield gram_case("square", (n, n), False, dtype)
-        yield Case("square", "cholesky" + suffix, inputs, lambda xp, a, b: xp.linalg.cholesky(a), flops=cube / 3)
         yield Case(
-            "square",
+            "factorizations", "cholesky" + suffix, inputs, lambda xp, a, b: xp.linalg.cholesky(a), flops=cube / 3
+        )
+        yield Case(
+            "factorizations",
             "solve" + suffix,
             inputs,
             lambda xp, a, b: xp.linalg.solve(a, b[:, :8]),
@@ -185,7 +120,7 @@ def square_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
             tolerance=1e-4,
         )
         yield Case(
-            "square",
+            "factorizations",
             "eigh" + suffix,
             inputs,
             lambda xp, a, b: xp.linalg.eigh(a)[0],
@@ -227,8 +162,8 @@ def huge_cases() -> Iterator[Case]:
 
 def all_cases(quick: bool) -> Iterator[Case]:
     n = 2**23 if quick else 2**26
-    for cases in (main_cases(n), layout_cases(n), size_cases(n), narrow_cases(n), skinny_cases(n)):
+    for cases in (main_cases(n), layout_cases(n), size_cases(n), product_cases.all_cases(n)):
         yield from cases
-    yield from square_cases((700,) if quick else (1500, 3072, 4096))
+    yield from factorization_cases((700,) if quick else (1500, 3072, 4096))
     if not quick:
         yield from huge_cases()

@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="smaller inputs and one round")
     parser.add_argument("--filter", default="", help="a regular expression for 'group/name'")
     parser.add_argument("--threads", type=int, default=nd.config().threads, help="for every library")
-    parser.add_argument("--rounds", type=int, help="how often the libraries take turns (default: 3)")
+    parser.add_argument("--rounds", type=int, help="how often the libraries take turns (default: 5)")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="the outputs' path, less the suffix")
     parser.add_argument("--compare", nargs=2, type=Path, metavar="JSON", help="compare two earlier runs instead")
     options = parser.parse_args()
@@ -58,7 +58,7 @@ def main() -> None:
     print(heading, report.HEADER, sep="\n")
     results = []
     for case in cases:
-        results.append(timing.run(case, libraries, machine, options.rounds or (1 if options.quick else 3)))
+        results.append(timing.run(case, libraries, machine, options.rounds or (1 if options.quick else 5)))
         print(report.row(results[-1]), flush=True)
     print("", *report.summary(results), sep="\n")
 

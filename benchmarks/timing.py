@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from statistics import median
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from cases import Case
+from case import Case
 from limits import Limits
 
 import nd64 as nd
@@ -27,7 +28,7 @@ def _error(result: Any, reference: Any) -> float:
     if result.shape != reference.shape:
         raise AssertionError(f"shape {result.shape} should be {reference.shape}")
     places = np.arange(0, result.size, result.size // 2**20 | 1)
-    result, reference = (x.flat[places].astype(float) for x in (result, reference))
+    result, reference = (x.flat[places].astype(complex) for x in (result, reference))
     return float(abs(result - reference).max() / abs(reference).max())
 
 
@@ -38,15 +39,15 @@ def _seconds(call: Callable[[], Any], repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def _best_of_burst(call: Callable[[], Any]) -> float:
-    best = _seconds(call)
-    if best > 0.3:
-        return best
+def _median_of_burst(call: Callable[[], Any]) -> float:
+    first = _seconds(call)
+    if first > 0.3:
+        return first
     started, repeats = time.perf_counter(), max(1, int(1e-3 / _seconds(call)))
-    while True:
-        best = min(best, _seconds(call, repeats))
-        if time.perf_counter() - started > BURST_SECONDS:
-            return best
+    times = [_seconds(call, repeats)]
+    while time.perf_counter() - started < BURST_SECONDS:
+        times.append(_seconds(call, repeats))
+    return median(times)
 
 
 def _least_seconds(case: Case, inputs: list[Any], written: int, limits: Limits) -> float:
@@ -55,28 +56,43 @@ def _least_seconds(case: Case, inputs: list[Any], written: int, limits: Limits) 
     return max(moving * case.memory_bound, case.flops / limits.flops)
 
 
-def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) -> dict[str, Any]:
-    inputs = case.inputs()
+def _reference(case: Case, inputs: list[Any]) -> Any:
     if case.reference:
-        reference = case.reference(np, *inputs)
-    else:
-        reference = case.call(np, *(x.astype(float) if x.dtype.kind == "f" else x for x in inputs))
+        return case.reference(np, *inputs)
+    wide = (
+        x.astype(complex if x.dtype.kind == "c" else float) if case.against_float32 or x.dtype.kind in "fc" else x
+        for x in inputs
+    )
+    return case.call(np, *wide)
+
+
+def _calls(case: Case, libraries: list[ModuleType], inputs: list[Any]) -> dict[str, Callable[[], Any]]:
     calls = {
         library.__name__: partial(
             case.spellings.get(library.__name__, case.call), library, *(_view(library, x) for x in inputs)
         )
-        for library in libraries
+        for library in ([nd] if case.against_float32 else libraries)
     }
+    if case.against_float32:
+        calls["float32"] = partial(case.call, nd, *(nd.asarray(x.astype("float32")) for x in inputs))
+    return calls
+
+
+def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) -> dict[str, Any]:
+    inputs = case.inputs()
+    reference, calls = _reference(case, inputs), _calls(case, libraries, inputs)
     errors = {name: _error(call(), reference) for name, call in calls.items()}
     if not errors["nd64"] <= case.tolerance:
         raise AssertionError(f"{case.name}: nd64 is wrong by {errors['nd64']:.1e}")
     del reference
 
-    seconds = dict.fromkeys(calls, np.inf)
+    # Two CPUs may share a core at one moment and not at the next, so the best turn would only show who was lucky.
+    turns: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
             time.sleep(SETTLE_SECONDS)
-            seconds[name] = min(seconds[name], _best_of_burst(call))
+            turns[name].append(_median_of_burst(call))
+    seconds = {name: median(times) for name, times in turns.items()}
     written = nd.asarray(calls["nd64"]()).nbytes
     time.sleep(SETTLE_SECONDS)
     _core.drop_cache()
