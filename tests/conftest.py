@@ -19,6 +19,14 @@ def restored_settings():
         yield
 
 
+@pytest.fixture(params=["auto", "openblas"])
+def either_engine(request):
+    """Runs a test with our own product engines and with OpenBLAS alone. Child processes inherit the choice."""
+    with pytest.MonkeyPatch.context() as patch, nd.config(engine=request.param):
+        patch.setenv("ND64_ENGINE", request.param)
+        yield request.param
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(64)
@@ -28,12 +36,28 @@ def rng():
 THREAD_COUNTS = (3,) if "ND64_TEST_INSTRUMENTED" in os.environ else (1, 3)
 
 
-@pytest.fixture(params=list(itertools.product(_core.supported_isas(), THREAD_COUNTS)), ids=lambda p: f"{p[0]}-{p[1]}")
-def every_machine(request):
-    """Runs a test on each kernel table that this CPU has, with one thread and with several."""
-    isa, threads = request.param
+MACHINES = list(itertools.product(_core.supported_isas(), THREAD_COUNTS))
+
+
+def on_machine(isa, threads, engine=None):
     usual = _core.isa()
     _core.set_isa(isa)
-    with nd.config(threads=threads):
+    with nd.config(threads=threads, engine=engine):
         yield
     _core.set_isa(usual)
+
+
+def joined(parts):
+    return "-".join(map(str, parts))
+
+
+@pytest.fixture(params=MACHINES, ids=joined)
+def every_machine(request):
+    """Runs a test on each kernel table that this CPU has, with one thread and with several."""
+    yield from on_machine(*request.param)
+
+
+@pytest.fixture(params=[*MACHINES, (_core.isa(), 3, "openblas")], ids=joined)
+def every_product_engine(request):
+    """The same, and with OpenBLAS alone, which has no use for the tables."""
+    yield from on_machine(*request.param)

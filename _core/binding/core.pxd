@@ -191,6 +191,14 @@ cdef extern from "product/product.h" nogil:
         bool conjugate_a
     nd_status nd_multiply(const nd_product *)
 
+cdef extern from "product/planner.h" nogil:
+    ctypedef struct nd_product_cut:
+        const char *engine
+        int64_t rows, cols, tile_rows, tile_cols, chunks, slots, items_per_task
+        bool triangular
+    nd_product_cut nd_describe_cut(const nd_product *)
+    void nd_prefer_blas(bool)
+
 cdef extern from "select/gather.h" nogil:
     enum: ND_MAX_INDICES
     ctypedef struct nd_index:

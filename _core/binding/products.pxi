@@ -37,6 +37,13 @@ def resolve_product(str operation, a, b, given=None):
     return shape_and_dtype(operation, result)
 
 
+def requested_dtype(str operation, natural, requested):
+    """The dtype that a product was asked for, which is of the same kind as its `natural` one, or of a higher."""
+    if not is_same_kind_cast(code_of(natural), code_of(requested)):
+        raise UnsupportedTypeError(f"{operation}: cannot give a product of {natural} as {dtype(requested)}")
+    return dtype(requested)
+
+
 def multiply_matrices(
     str operation, Array out not None, Array a not None, Array b not None, dtype, alpha=1.0, bint accumulate=False,
     bint conjugate_a=False,
@@ -52,6 +59,12 @@ def multiply_matrices(
     with nogil:
         status = nd_multiply(&product)
     check(status, operation)
+
+
+def describe_product(Array out not None, Array a not None, Array b not None):
+    """The engine and the cut that `multiply_matrices` would choose. No element is touched."""
+    cdef nd_product product = nd_product(&out.view, &a.view, &b.view, out.view.dtype, [1, 0], False, False)
+    return nd_describe_cut(&product)
 
 
 cdef struct Matrix:
@@ -74,7 +87,7 @@ cdef const nd_array *as_matrix(Matrix *matrix, Array x, bint has_rows, bint has_
 def multiply_alike(Array a not None, Array b not None):
     """The commonest `a @ b` without Python's overhead: matrices or vectors of one float dtype. Else None."""
     cdef nd_dtype dtype = a.view.dtype
-    if not (1 <= a.view.ndim <= 2 and 1 <= b.view.ndim <= 2 and dtype == b.view.dtype and ND_F32 <= dtype <= ND_C128):
+    if not (1 <= a.view.ndim <= 2 and 1 <= b.view.ndim <= 2 and dtype == b.view.dtype and dtype >= ND_F32):
         return None
     cdef bint has_rows = a.view.ndim == 2, has_cols = b.view.ndim == 2
     cdef Array result = allocate("matmul", product_result("matmul", a, b, dtype, a, b))

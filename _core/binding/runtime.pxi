@@ -119,6 +119,10 @@ def isa():
     return nd_kernels.name.decode()
 
 
+def prefer_blas(bint everywhere):
+    nd_prefer_blas(everywhere)
+
+
 def blas_symbol_name(str name):
     """The name that a BLAS function really has in our copy of the library."""
     return f"{ND_BLAS_PREFIX.decode()}{name}{ND_BLAS_SUFFIX.decode()}"

@@ -6,6 +6,7 @@
 #include "base/ops.h"
 #include "base/status.h"
 #include "geometry/tile.h"
+#include "products/products.h"
 
 /* An elementwise loop over aligned, contiguous data. `out` may be exactly one of the inputs. */
 typedef void nd_map_fn(void *out, const void *const *in, int64_t n, const void *context);
@@ -70,20 +71,6 @@ static inline void nd_forget_hazards(const nd_reducer *reducer) {
     if (nd_met_hazard(reducer)) feclearexcept(reducer->hazards); /* clearing is much dearer than asking */
 }
 
-/* c = alpha * a @ b, added to c if `accumulate`, for `count` sets of operands. Rows of c are plain. */
-typedef struct {
-    nd_tile a, b, c;
-    double alpha[2];
-    bool accumulate;
-    nd_part part;
-    int64_t count, a_step, b_step, c_step;
-} nd_block_product;
-
-/* The vectors that a Gram kernel adds in a row before it sets them aside. It is a term of the error bound. */
-#define ND_GRAM_RUN 128
-
-typedef void nd_product_fn(const nd_block_product *product);
-
 /* The largest triangle that `substitute` takes, and the most rows that `refit_weights` does. Each keeps that many on
  * the stack, within the L1 cache. */
 #define ND_LEAF_ORDER 32
@@ -120,6 +107,12 @@ typedef struct {
 
     /* For one product in which a is the transpose of a dense b whose rows fit in a vector. */
     nd_product_fn *gram_product[ND_DTYPE_COUNT];
+
+    /* By the dtype of the result, and then of the matrix, which may be narrower. */
+    const nd_matrix_vector_kernels *matrix_vector[ND_DTYPE_COUNT][ND_DTYPE_COUNT];
+
+    /* For floats, and as uint32 for pairs of int16. Only where they are ahead of OpenBLAS. */
+    const nd_packed_kernels *packed[ND_DTYPE_COUNT];
 
     const nd_linalg_kernels *linalg[ND_DTYPE_COUNT]; /* for float32 and float64 */
 

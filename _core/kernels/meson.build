@@ -21,47 +21,53 @@ complexes = ['c64', 'c128']
 floats = reals + complexes
 doubles = ['f64', 'c128']
 
-# A source makes a translation unit for each of its dtypes, and for each nd_reduction that it is given as KIND.
-families = {
-  'elementwise/boolean.c': {'dtypes': ['b8']},
-  'elementwise/wrapping.c': {'dtypes': unsigned},
-  'elementwise/integer.c': {'dtypes': integers},
-  'elementwise/real.c': {'dtypes': reals},
-  'elementwise/decimals.c': {'dtypes': reals},
-  'elementwise/complex.c': {'dtypes': complexes},
-  'maths/real.c': {'dtypes': reals},
-  'maths/complex.c': {'dtypes': complexes},
-  'casts/standard.c': {'dtypes': ['b8'] + integers + floats},
-  'casts/small_float.c': {},
-  'reductions/integer_sum.c': {'dtypes': ['b8'] + integers},
-  'reductions/integer_prod.c': {'dtypes': ['i64', 'u64']},
-  'reductions/sum.c': {'dtypes': floats, 'kinds': ['SUM', 'NANSUM']},
-  'reductions/variance.c': {'dtypes': floats, 'kinds': ['VARIANCE', 'NANVARIANCE']},
-  'reductions/squares.c': {'dtypes': floats},
-  'reductions/prod.c': {'dtypes': floats},
-  'reductions/rescaled_sum.c': {'dtypes': doubles, 'kinds': ['SUM', 'NANSUM']},
-  'reductions/rescaled_variance.c': {'dtypes': doubles, 'kinds': ['VARIANCE', 'NANVARIANCE']},
-  'reductions/rescaled_prod.c': {'dtypes': doubles},
-  'extremes/value.c': {'dtypes': ['b8'] + integers + floats, 'kinds': ['MIN', 'MAX']},
-  'extremes/number.c': {'dtypes': floats, 'kinds': ['NANMIN', 'NANMAX']},
-  'extremes/position.c': {'dtypes': ['b8'] + integers + reals, 'kinds': ['ARGMIN', 'ARGMAX']},
-  'extremes/complex_position.c': {'dtypes': complexes, 'kinds': ['ARGMIN', 'ARGMAX']},
-  'products/row.c': {'dtypes': ['u32', 'u64'] + reals},
-  'products/dot.c': {'dtypes': ['u32', 'u64'] + reals},
-  'products/gram.c': {'dtypes': reals},
-  'products/complex_dot.c': {'dtypes': complexes},
-  'moves/items.c': {'dtypes': unsigned + ['c128']},
-  'moves/bytes.c': {},
-  'sorting/keys.c': {'dtypes': ['i32', 'i64', 'u32', 'u64'] + reals},
-  'random/pairs.c': {'dtypes': reals},
-  'linalg/loops.c': {'dtypes': reals},
-}
+# A source makes a translation unit for each of its dtypes, and for each constant that it is given as KIND.
+none = ['']
+families = [
+  ['elementwise/boolean.c', ['b8'], none],
+  ['elementwise/wrapping.c', unsigned, none],
+  ['elementwise/integer.c', integers, none],
+  ['elementwise/real.c', reals, none],
+  ['elementwise/decimals.c', reals, none],
+  ['elementwise/complex.c', complexes, none],
+  ['maths/real.c', reals, none],
+  ['maths/complex.c', complexes, none],
+  ['casts/standard.c', ['b8'] + integers + floats, none],
+  ['casts/small_float.c', none, none],
+  ['reductions/integer_sum.c', ['b8'] + integers, none],
+  ['reductions/integer_prod.c', ['i64', 'u64'], none],
+  ['reductions/sum.c', floats, ['SUM', 'NANSUM']],
+  ['reductions/variance.c', floats, ['VARIANCE', 'NANVARIANCE']],
+  ['reductions/squares.c', floats, none],
+  ['reductions/prod.c', floats, none],
+  ['reductions/rescaled_sum.c', doubles, ['SUM', 'NANSUM']],
+  ['reductions/rescaled_variance.c', doubles, ['VARIANCE', 'NANVARIANCE']],
+  ['reductions/rescaled_prod.c', doubles, none],
+  ['extremes/value.c', ['b8'] + integers + floats, ['MIN', 'MAX']],
+  ['extremes/number.c', floats, ['NANMIN', 'NANMAX']],
+  ['extremes/position.c', ['b8'] + integers + reals, ['ARGMIN', 'ARGMAX']],
+  ['extremes/complex_position.c', complexes, ['ARGMIN', 'ARGMAX']],
+  ['products/row.c', ['u32', 'u64'] + reals, none],
+  ['products/dot.c', ['u32', 'u64'] + reals, none],
+  ['products/packed.c', ['u32'] + floats, none],
+  ['products/matrix_vector.c', ['f32'], ['F32', 'F16', 'BF16']],
+  ['products/matrix_vector.c', ['f64'], ['F64', 'F32']],
+  ['products/matrix_vector.c', ['u32'], ['I8', 'U8']],
+  ['products/gram.c', reals, none],
+  ['products/complex_dot.c', complexes, none],
+  ['moves/items.c', unsigned + ['c128'], none],
+  ['moves/bytes.c', none, none],
+  ['sorting/keys.c', ['i32', 'i64', 'u32', 'u64'] + reals, none],
+  ['random/pairs.c', reals, none],
+  ['linalg/loops.c', reals, none],
+]
 
 units = []
 unit_list = ''
-foreach source, family : families
-  foreach dtype : family.get('dtypes', [''])
-    foreach kind : family.get('kinds', [''])
+foreach family : families
+  source = family[0]
+  foreach dtype : family[1]
+    foreach kind : family[2]
       unit = source.replace('.c', '').underscorify()
       parameters = ''
       if kind != ''

@@ -1,6 +1,7 @@
 #include "cpu.h"
 
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 /* Every CPU with AVX2 and FMA also has F16C, which older compilers cannot ask about. */
@@ -20,3 +21,5 @@ bool nd_cpu_has_sme(void) {
     return false;
 #endif
 }
+
+int64_t nd_cpu_l2_bytes(void) { return nd_max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0); }

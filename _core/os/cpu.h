@@ -1,7 +1,7 @@
 /* What this CPU can do. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/integers.h"
 
 /* One for each instruction set that meson.build makes kernels for. */
 static inline bool nd_cpu_runs_baseline(void) { return true; }
@@ -10,3 +10,6 @@ bool nd_cpu_runs_avx512(void);
 
 /* Whether this is an Arm CPU with the scalable matrix extension. */
 bool nd_cpu_has_sme(void);
+
+/* The bytes in a core's second-level cache, or 0 if that is not known. */
+int64_t nd_cpu_l2_bytes(void);

@@ -9,9 +9,9 @@ enum { ND_MOST_ROUNDINGS = 248, ND_MOST_COMPLEX_ROUNDINGS = 172 };
 
 /* What a task reads its operands with. */
 typedef struct {
-    nd_reader a, b;         /* each has room for a slice */
-    char *scratch;          /* the plan's `engine_bytes` */
-    nd_tile next_a, next_b; /* the slice that will follow, which may be empty */
+    nd_reader a, b; /* each has room for a slice */
+    char *scratch;  /* the plan's `engine_bytes` */
+    nd_tile next_b; /* of the slice that will follow; it may be empty */
 } nd_workspace;
 
 struct nd_engine {
@@ -23,7 +23,8 @@ struct nd_engine {
     nd_status (*multiply)(nd_block_product *slice, nd_workspace *space);
 };
 
-extern const nd_engine nd_gram_engine, nd_dots_engine, nd_rows_engine, nd_blas_engine;
+extern const nd_engine nd_gram_engine, nd_dots_engine, nd_rows_engine, nd_matrix_vector_engine, nd_packed_engine,
+    nd_paired_engine, nd_blas_engine;
 
 typedef nd_tile nd_read_fn(nd_reader *reader, nd_tile tile);
 
@@ -49,4 +50,17 @@ static inline void nd_read_slice(nd_block_product *slice, nd_workspace *space, n
 
 static inline int64_t nd_lanes(const nd_product_plan *plan) {
     return nd_max(1, nd_kernels->vector_bytes / nd_itemsize(plan->dtype));
+}
+
+/* What decides between engines. The larger operand is read as it is stored; the smaller one is cheap to rearrange. */
+typedef struct {
+    int64_t few, many, depth; /* the shorter and the longer side of the result, and the summed axis */
+    bool along_depth;         /* the larger operand is stored along the summed axis */
+} nd_outline;
+
+static inline nd_outline nd_outline_of(const nd_product_plan *plan) {
+    int64_t m = plan->out.rows, n = plan->out.cols;
+    nd_tile large = m >= n ? plan->a : nd_transposed(plan->b);
+    return (nd_outline){nd_min(m, n), nd_max(m, n), plan->a.cols,
+                        nd_stride_rank(large.col_stride) <= nd_stride_rank(large.row_stride)};
 }

@@ -1,1 +1,1 @@
-sources += files('broad.c', 'mirror.c', 'narrow.c', 'openblas.c', 'plan.c', 'planner.c', 'product.c')
+sources += files('broad.c', 'matrix_vector.c', 'mirror.c', 'narrow.c', 'openblas.c', 'packed.c', 'packed_engines.c', 'plan.c', 'planner.c', 'product.c')

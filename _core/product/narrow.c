@@ -4,13 +4,12 @@
 
 /* Terms of the error bound. */
 enum {
-    KERNEL_RUN = 128, /* the terms that one lane of a kernel adds in a row */
     ACROSS_LANES = 8, /* the additions that then join a vector's lanes */
-    GRAM_RUNS = 32,   /* the runs that a Gram kernel sets aside and adds */
+    RUNS = 32,        /* the runs that a kernel may set aside and add */
 };
 
-/* Which engine is the fastest, by the benchmarks' "narrow" and "skinny" groups. "Few" and "many" are the shorter
- * and the longer side of the result, and the depth is the summed axis. */
+/* Which engine is the fastest, by the benchmarks' "narrow" and "models" groups. Where there is a packed engine, it
+ * has been asked first. */
 enum {
     SMALL_SIDE = 64,            /* with so few on both sides, or */
     NARROW_SIDE = 32,           /* on one, or */
@@ -39,21 +38,8 @@ enum {
     ENOUGH_TILES = 64, /* with fewer, the summed axis is cut for the threads' sake */
 };
 
-/* The larger operand is read as it is stored; the smaller one is cheap to rearrange. */
-typedef struct {
-    int64_t few, many, depth;
-    bool along_depth; /* the larger operand is stored along the summed axis */
-} outline;
-
-static outline outline_of(const nd_product_plan *plan) {
-    int64_t m = plan->out.rows, n = plan->out.cols;
-    nd_tile large = m >= n ? plan->a : nd_transposed(plan->b);
-    return (outline){nd_min(m, n), nd_max(m, n), plan->a.cols,
-                     nd_stride_rank(large.col_stride) <= nd_stride_rank(large.row_stride)};
-}
-
 static bool is_narrow(const nd_product_plan *plan) {
-    outline x = outline_of(plan);
+    nd_outline x = nd_outline_of(plan);
     /* Long rows compete for the same sets of the cache, so without packing they can be passed over only once. */
     bool competing = !x.along_depth && x.many * nd_itemsize(plan->dtype) >= CACHE_WAY_BYTES;
     return x.many <= SMALL_SIDE || x.few <= (competing ? NARROW_SIDE_UNPACKED : NARROW_SIDE) || x.depth <= SHALLOW ||
@@ -91,7 +77,7 @@ static bool fits_one_call(const nd_product_plan *plan, nd_tile a, nd_tile b) {
 }
 
 static bool gram_takes(const nd_product_plan *plan) {
-    outline x = outline_of(plan);
+    nd_outline x = nd_outline_of(plan);
     return nd_kernels->gram_product[plan->dtype] && (x.many == 1 || !x.along_depth) && x.many <= nd_lanes(plan) &&
            x.depth >= VERY_DEEP && nd_is_gram(plan);
 }
@@ -99,9 +85,9 @@ static bool gram_takes(const nd_product_plan *plan) {
 static void gram_cut(nd_product_plan *plan) {
     if (nd_is_column_major(plan->out)) nd_transpose_product(plan);
     plan->part = ND_WHOLE;
-    plan->slice = ND_GRAM_RUN * GRAM_RUNS * (nd_lanes(plan) / plan->out.cols);
+    plan->slice = ND_KERNEL_RUN * RUNS * (nd_lanes(plan) / plan->out.cols);
     nd_set_tiles(plan, plan->out.rows, plan->out.cols);
-    cut_tasks(plan, ND_GRAM_RUN + GRAM_RUNS + ACROSS_LANES);
+    cut_tasks(plan, ND_KERNEL_RUN + RUNS + ACROSS_LANES);
 }
 
 static nd_status gram_multiply(nd_block_product *slice, nd_workspace *space) {
@@ -113,7 +99,7 @@ static nd_status gram_multiply(nd_block_product *slice, nd_workspace *space) {
 const nd_engine nd_gram_engine = {"gram", gram_takes, gram_cut, gram_multiply};
 
 static bool dots_takes(const nd_product_plan *plan) {
-    outline x = outline_of(plan);
+    nd_outline x = nd_outline_of(plan);
     int64_t lanes = nd_lanes(plan);
     if (nd_is_complex(plan->dtype)) {
         bool with_vector = x.few <= VECTOR_SIDE && x.depth >= TINY_SIDE && (x.along_depth || x.many <= TINY_SIDE);
@@ -128,15 +114,15 @@ static bool dots_takes(const nd_product_plan *plan) {
 static void dots_cut(nd_product_plan *plan) {
     if (nd_is_column_major(plan->out) && !plan->a.conjugated) nd_transpose_product(plan);
     consider_symmetry(plan);
-    outline x = outline_of(plan);
-    plan->slice = KERNEL_RUN * nd_lanes(plan);
+    nd_outline x = nd_outline_of(plan);
+    plan->slice = ND_KERNEL_RUN * nd_lanes(plan);
     /* Against a vector there is nothing to reuse, and fewer rows at a time are read in longer runs. */
     bool with_vector = x.few <= VECTOR_SIDE;
     int64_t rows = NARROW_TASK_ELEMENTS / (with_vector ? x.depth : nd_min(x.depth, plan->slice));
     int64_t side =
         nd_clamp(rows / DOT_ROWS_UNIT * DOT_ROWS_UNIT, with_vector ? DOT_ROWS_UNIT : USUAL_COLS, LARGEST_DOTS_SIDE);
     nd_set_tiles(plan, side, side);
-    cut_tasks(plan, KERNEL_RUN + ACROSS_LANES);
+    cut_tasks(plan, ND_KERNEL_RUN + ACROSS_LANES);
     plan->in_one_call = fits_one_call(plan, plan->a, nd_transposed(plan->b));
 }
 
@@ -151,7 +137,7 @@ const nd_engine nd_dots_engine = {"dots", dots_takes, dots_cut, dots_multiply};
 static bool rows_takes(const nd_product_plan *plan) { return nd_kernels->row_product[plan->dtype] && is_narrow(plan); }
 
 static bool rows_prefers_transpose(const nd_product_plan *plan) {
-    outline x = outline_of(plan);
+    nd_outline x = nd_outline_of(plan);
     if (x.many <= SMALL_SIDE || x.few > NARROW_SIDE) return nd_is_column_major(plan->out);
     return (plan->out.rows > plan->out.cols) == (!x.along_depth || 4 * x.few <= nd_lanes(plan));
 }
@@ -162,7 +148,7 @@ static void rows_cut(nd_product_plan *plan) {
     int64_t m = plan->out.rows, n = plan->out.cols, k = plan->a.cols;
     bool flat = m <= NARROW_SIDE && n > USUAL_COLS; /* the rows of b are long, so take few at a time */
     bool long_rows = m <= NARROW_SIDE_UNPACKED && n * nd_itemsize(plan->dtype) >= LONG_ROW_BYTES;
-    plan->slice = long_rows ? LONG_ROW_SLICE : flat ? FLAT_SLICE : KERNEL_RUN;
+    plan->slice = long_rows ? LONG_ROW_SLICE : flat ? FLAT_SLICE : ND_KERNEL_RUN;
     int64_t cols = nd_min(n, long_rows ? LONG_ROW_COLS : flat || k <= SHALLOW ? FLAT_COLS : USUAL_COLS);
     int64_t rows = NARROW_TASK_ELEMENTS / (cols + nd_min(k, VERY_DEEP)) / ROW_ROWS_UNIT * ROW_ROWS_UNIT;
     nd_set_tiles(plan, nd_max(SMALL_SIDE, rows), cols);

@@ -14,6 +14,13 @@ enum {
 
 static bool takes(const nd_product_plan *plan) { return nd_is_inexact(plan->dtype); }
 
+static int64_t smallest_side(const nd_product_plan *plan) {
+    nd_outline x = nd_outline_of(plan);
+    if (x.few == 1) return SMALL_SIDE; /* nothing is packed */
+    bool has_other_tasks = nd_plan_size(&plan->batch) * plan->slots >= ASSUMED_THREADS / 8;
+    return has_other_tasks ? SMALLEST_SIDE : nd_clamp(x.many / 2, SMALL_SIDE, SMALLEST_SIDE);
+}
+
 static void cut(nd_product_plan *plan) {
     if (nd_is_column_major(plan->out)) nd_transpose_product(plan);
     nd_use_symmetry(plan);
@@ -23,10 +30,8 @@ static void cut(nd_product_plan *plan) {
         nd_cut_depth(plan, COMPLEX_SLICE, ND_MOST_COMPLEX_ROUNDINGS - COMPLEX_SLICE);
     else
         nd_cut_depth(plan, SLICE, ND_MOST_ROUNDINGS - SLICE);
-    bool few_others = nd_plan_size(&plan->batch) * plan->slots < ASSUMED_THREADS / 8;
-    int64_t half = nd_max(plan->out.rows, plan->out.cols) / 2;
-    nd_cut_result(plan, plan->alone ? 1 : ASSUMED_THREADS,
-                  few_others ? nd_clamp(half, SMALL_SIDE, SMALLEST_SIDE) : SMALLEST_SIDE);
+    nd_cut_result(plan, plan->alone ? 1 : ASSUMED_THREADS, smallest_side(plan));
+    plan->engine_bytes = 2 * nd_round_up(nd_max(plan->tile_rows, plan->tile_cols) * nd_itemsize(plan->dtype), 64);
 }
 
 static nd_tile read_for_blas(nd_reader *reader, nd_tile tile) {
@@ -35,9 +40,23 @@ static nd_tile read_for_blas(nd_reader *reader, nd_tile tile) {
     return flipped ? nd_transposed(read) : read;
 }
 
+/* gemv may add each term to c itself, which would make one chain of all the slices. */
+static nd_status add_to_vector(nd_block_product slice, char *scratch) {
+    nd_tile c = slice.c, held = nd_dense_tile(scratch, c.rows, c.cols, c.dtype);
+    int64_t n = c.rows * c.cols;
+    slice.c = nd_dense_tile(scratch + nd_round_up(n * nd_itemsize(c.dtype), 64), c.rows, c.cols, c.dtype);
+    slice.accumulate = false;
+    ND_TRY(nd_blas_product(&slice));
+    nd_tile_convert(held, c);
+    nd_kernels->map[ND_OP_add][c.dtype](held.data, (const void *[]){held.data, slice.c.data}, n, NULL);
+    nd_tile_convert(c, held);
+    return ND_OK;
+}
+
 static nd_status multiply(nd_block_product *slice, nd_workspace *space) {
     nd_read_slice(slice, space, read_for_blas, read_for_blas);
-    return nd_blas_product(slice);
+    bool is_vector = slice->c.rows == 1 || slice->c.cols == 1;
+    return is_vector && slice->accumulate ? add_to_vector(*slice, space->scratch) : nd_blas_product(slice);
 }
 
 const nd_engine nd_blas_engine = {"openblas", takes, cut, multiply};

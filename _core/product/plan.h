@@ -14,7 +14,7 @@ typedef struct {
     nd_tile out, a, b; /* the first of the batch */
     const nd_stream *streams[3];
     nd_plan batch;
-    nd_dtype dtype, operand_dtype; /* what the kernel computes in, and what it reads */
+    nd_dtype dtype; /* what the kernel computes in */
     double alpha[2];
     bool accumulate;
     nd_part part;  /* what is computed */
@@ -24,8 +24,9 @@ typedef struct {
 
     /* The decisions. A task is one tile of a run of matrices, or, if there are several chunks, one chunk of a tile. */
     const nd_engine *engine;
-    bool in_place;    /* the kernel can write to the result where it lies */
-    bool in_one_call; /* the kernel takes a whole run of matrices at once */
+    nd_dtype a_dtype, b_dtype; /* what the kernel reads */
+    bool in_place;             /* the kernel can write to the result where it lies */
+    bool in_one_call;          /* the kernel takes a whole run of matrices at once */
     int64_t tile_rows, tile_cols, tiles_down, tiles_across;
     int64_t tiles;          /* of one matrix */
     int64_t slice, chunk;   /* along the summed axis */

@@ -88,7 +88,8 @@ static void simplify(nd_tile *matrix, nd_dtype working) {
 }
 
 static const nd_engine *choose_engine(const nd_product_plan *plan) {
-    static const nd_engine *const ours[] = {&nd_gram_engine, &nd_dots_engine, &nd_rows_engine};
+    static const nd_engine *const ours[] = {&nd_gram_engine,   &nd_matrix_vector_engine, &nd_packed_engine,
+                                            &nd_paired_engine, &nd_dots_engine,          &nd_rows_engine};
     if (prefers_blas && nd_blas_engine.takes(plan)) return &nd_blas_engine;
     for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
         if (ours[i]->takes(plan)) return ours[i];
@@ -99,10 +100,20 @@ void nd_plan_product(nd_product_plan *plan) {
     simplify(&plan->out, plan->dtype);
     simplify(&plan->a, plan->dtype);
     simplify(&plan->b, plan->dtype);
-    plan->operand_dtype = plan->dtype;
+    plan->a_dtype = plan->b_dtype = plan->dtype;
     plan->mirrored = plan->in_one_call = false;
     plan->engine_bytes = 0;
     plan->engine = choose_engine(plan);
     plan->engine->cut(plan);
     plan->items_per_task = nd_clamp(plan->items_per_task, 1, plan->batch.shape[0]);
+}
+
+nd_product_cut nd_describe_cut(const nd_product *product) {
+    static const nd_stream plain;
+    nd_product_plan plan;
+    nd_state_product(&plan, product, (const nd_stream *[]){&plain, &plain, &plain});
+    nd_plan_product(&plan);
+    return (nd_product_cut){plan.engine->name, plan.out.rows,       plan.out.cols,
+                            plan.tile_rows,    plan.tile_cols,      nd_ceil_div(plan.a.cols, plan.chunk),
+                            plan.slots,        plan.items_per_task, plan.part != ND_WHOLE};
 }

@@ -12,5 +12,14 @@ void nd_state_tiles(nd_product_plan *plan, const nd_block_product *product, cons
 /* Makes the decisions. The product is not empty, and neither is its summed axis. */
 void nd_plan_product(nd_product_plan *plan);
 
+/* How a product in memory would be shared out, for the tests. `rows` and `cols` are those of the result as restated. */
+typedef struct {
+    const char *engine;
+    int64_t rows, cols, tile_rows, tile_cols, chunks, slots, items_per_task;
+    bool triangular;
+} nd_product_cut;
+
+nd_product_cut nd_describe_cut(const nd_product *product);
+
 /* Has OpenBLAS do every product of floats, or only those that it does best. */
 void nd_prefer_blas(bool everywhere);

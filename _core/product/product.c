@@ -41,7 +41,7 @@ static void deliver(const nd_product_plan *plan, const piece *piece, nd_tile val
     nd_stream stream = *plan->streams[ND_PRODUCT_OUT];
     if (plan->mirrored && piece->on_diagonal) nd_mirror_lower(values);
     if (values.data != piece->out.data) nd_store(&stream, piece->out, values);
-    if (plan->mirrored && !piece->on_diagonal) nd_store(&stream, piece->opposite, nd_transposed(values));
+    if (plan->mirrored && !piece->on_diagonal) nd_store_transposed(&stream, piece->opposite, values);
 }
 
 typedef struct {
@@ -51,13 +51,14 @@ typedef struct {
 } task_memory;
 
 static nd_status acquire_memory(task_memory *memory, const nd_product_plan *plan, bool needs_partial) {
-    int64_t line = nd_min(plan->slice, plan->a.cols + 1) * nd_itemsize(plan->operand_dtype);
-    int64_t a_bytes = nd_round_up(plan->tile_rows * line, 64), b_bytes = nd_round_up(plan->tile_cols * line, 64);
+    int64_t depth = nd_min(plan->slice, plan->a.cols + 1); /* an engine may pad it to be even */
+    int64_t a_bytes = nd_round_up(plan->tile_rows * depth * nd_itemsize(plan->a_dtype), 64);
+    int64_t b_bytes = nd_round_up(plan->tile_cols * depth * nd_itemsize(plan->b_dtype), 64);
     int64_t partial_bytes = needs_partial * plan->tile_rows * plan->tile_cols * nd_itemsize(plan->dtype);
     ND_TRY(nd_scratch_acquire(&memory->block, plan->engine_bytes + a_bytes + b_bytes + partial_bytes));
     char *buffers = memory->block.data + plan->engine_bytes;
-    memory->workspace.a = nd_reader_open(plan->streams[ND_PRODUCT_A], plan->operand_dtype, buffers);
-    memory->workspace.b = nd_reader_open(plan->streams[ND_PRODUCT_B], plan->operand_dtype, buffers + a_bytes);
+    memory->workspace.a = nd_reader_open(plan->streams[ND_PRODUCT_A], plan->a_dtype, buffers);
+    memory->workspace.b = nd_reader_open(plan->streams[ND_PRODUCT_B], plan->b_dtype, buffers + a_bytes);
     memory->workspace.scratch = memory->block.data;
     memory->partial = buffers + a_bytes + b_bytes;
     return ND_OK;
@@ -82,7 +83,6 @@ static nd_status multiply_chunk(const nd_product_plan *plan, nd_workspace *space
         int64_t next = nd_min(k + plan->slice, a.cols);
         whole.a = nd_columns(a, k, plan->slice);
         whole.b = nd_subtile(b, k, 0, plan->slice, b.cols);
-        space->next_a = nd_columns(a, next, plan->slice);
         space->next_b = nd_subtile(b, next, 0, plan->slice, b.cols);
         ND_TRY(plan->engine->multiply(&whole, space));
         whole.accumulate = true;

@@ -31,6 +31,7 @@ def spread(x, stride):
 @native_only
 @pytest.mark.parametrize("stride", ROW_STRIDES)
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.usefixtures("either_engine")
 def test_products(dtype, stride, rng):
     a, b, c = (rng.integers(-9, 9, (2, 70, 70)).astype(dtype) for _ in range(3))
     far_a, far_b, far_c = (spread(x, stride) for x in (a, b, c))
@@ -46,6 +47,7 @@ def test_products(dtype, stride, rng):
 @native_only
 @pytest.mark.parametrize("stride", ROW_STRIDES)
 @pytest.mark.parametrize(("dtype", "shape"), [*((dtype, (2, 20, 20)) for dtype in FLOATS), ("float32", (600, 600))])
+@pytest.mark.usefixtures("either_engine")
 def test_triangles(dtype, shape, stride, rng):
     a = definite(rng, shape, dtype)
     far = spread(a, stride)
@@ -62,6 +64,7 @@ def test_triangles(dtype, shape, stride, rng):
 
 @native_only
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.usefixtures("either_engine")
 def test_matrices_that_are_overwritten(dtype, rng):
     """The public functions work in place only on dense matrices, so these stand in for ones of 2**31 elements."""
     n, stride = 600, 2**28

@@ -11,6 +11,7 @@ from nd64.linalg import gemm, syrk
 SIZES = [
     (1, 1, 1), (3, 0, 2), (0, 3, 2), (3, 3, 3), (1, 1000, 1), (1, 300_001, 1), (2, 40_003, 3), (7, 9001, 7),
     (17, 9001, 17), (41, 2001, 63), (1, 301, 3001), (3001, 301, 1), (5, 301, 1001), (1001, 301, 19), (3001, 3, 3),
+    (9, 301, 1003), (1003, 77, 9), (9, 13, 10), (9, 40_001, 1), (1, 70, 9001), (150, 7, 131), (11, 9001, 1),
     (301, 5, 2101), (67, 251, 71), (131, 251, 197), (67, 9001, 71),
 ]  # fmt: skip
 
@@ -27,7 +28,7 @@ def assert_product(actual, a, b, dtype):
     assert_same(actual, expected.astype(dtype), eps=128, scale=abs(a) @ abs(b))
 
 
-@pytest.mark.usefixtures("every_machine")
+@pytest.mark.usefixtures("every_product_engine")
 @pytest.mark.parametrize(("m", "k", "n"), SIZES)
 def test_matmul(m, k, n, rng):
     within_reach(m * k * n)
@@ -41,7 +42,7 @@ def test_matmul(m, k, n, rng):
         assert_product(nd.matmul(a, b, out=out), a, b, dtype)
 
 
-@pytest.mark.usefixtures("every_machine")
+@pytest.mark.usefixtures("every_product_engine")
 @pytest.mark.parametrize(
     ("n", "k"),
     [
@@ -68,7 +69,7 @@ def test_syrk_is_right_and_exactly_symmetric(n, k, rng):
         assert_product(syrk(a.T, transpose=True, alpha=-2), -2 * a, a.T, dtype)
 
 
-@pytest.mark.usefixtures("every_machine")
+@pytest.mark.usefixtures("every_product_engine")
 @pytest.mark.parametrize(
     ("left", "right"),
     [
@@ -87,6 +88,7 @@ def test_batches_and_vectors(left, right, rng):
 
 @pytest.mark.parametrize(("m", "k", "n"), [(3, 4, 5), (70, 300, 80), (3, 50_000, 2), (70, 9000, 70), (3, 0, 2)])
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.usefixtures("either_engine")
 def test_gemm(m, k, n, dtype, rng):
     within_reach(m * k * n)
     a, b, c = sample(rng, (k, m), dtype), sample(rng, (n, k), dtype), sample(rng, (m, n), dtype)
@@ -97,17 +99,21 @@ def test_gemm(m, k, n, dtype, rng):
     assert_product(gemm(a.T, b.T, np.full(n, np.nan, dtype), beta=0), a.T, b.T, dtype)
 
 
-@pytest.mark.usefixtures("every_machine")
-@pytest.mark.parametrize("dtype", REALS)
-@pytest.mark.parametrize(("rows", "k", "order"), [(1, 3_000_000, "C"), (16, 60_000, "F"), (70, 20_000, "C")])
+@pytest.mark.usefixtures("every_product_engine")
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(
+    ("rows", "k", "order"), [(1, 3_000_000, "C"), (16, 60_000, "F"), (70, 20_000, "C"), (130, 8320, "F")]
+)
 def test_the_error_bound_holds_in_the_worst_case(rows, k, order, dtype):
     """After a 1, every term of nearly half an eps is lost by whatever adds it there."""
     within_reach(rows * rows * k / 20)
-    eps = np.finfo(dtype).eps
-    for terms in (np.r_[1, np.full(k - 1, 0.499 * eps)].astype(dtype), np.full(k, 0.1, dtype)):
-        exact = np.longdouble(terms[0]) + np.longdouble(terms[1]) * (k - 1)
-        product = nd.matmul(np.array(np.broadcast_to(terms, (rows, k)), order=order), np.ones((k, rows), dtype))
-        assert np.max(abs(np.asarray(product) - exact)) <= 128 * eps * exact
+    eps, unit = np.finfo(dtype).eps, 1 + 1j if np.dtype(dtype).kind == "c" else 1
+    for terms in (np.r_[1, np.full(k - 1, 0.499 * eps)].astype(eps.dtype), np.full(k, 0.1, eps.dtype)):
+        exact = (np.longdouble(terms[0]) + np.longdouble(terms[1]) * (k - 1)) * unit
+        a = np.array(np.broadcast_to((terms * unit).astype(dtype), (rows, k)), order=order)
+        for cols in {1, min(rows, 70)}:
+            product = nd.matmul(a, np.ones((k, cols), dtype))
+            assert np.max(abs(np.asarray(product) - exact)) <= 128 * eps * abs(exact)
 
 
 def test_mixed_dtypes(rng):
@@ -125,6 +131,7 @@ def test_out_may_be_an_operand(rng):
 
 
 @pytest.mark.parametrize("dtype", ["int32", "float32", "complex128"])
+@pytest.mark.usefixtures("either_engine")
 def test_vecdot_tensordot_and_dot(dtype, rng):
     for layout in LAYOUTS:
         a, b = sample(rng, (3, 4, 50), dtype, layout), sample(rng, (4, 50, 2), dtype, layout)

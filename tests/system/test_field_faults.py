@@ -28,6 +28,7 @@ def test_counts_past_the_precision_of_float32():
 
 @native_only
 @pytest.mark.parametrize("real", [False, pytest.param(True, marks=large)])
+@pytest.mark.usefixtures("either_engine")
 def test_the_gram_matrix_of_two_billion_ones(real):
     a = ones((1, 2**31), nd.float32, real)
     assert [product.item() for product in (syrk(a), gemm(a, a, transpose_b=True), a @ a.T)] == [2**31] * 3
@@ -35,6 +36,7 @@ def test_the_gram_matrix_of_two_billion_ones(real):
 
 
 @pytest.mark.parametrize("size", [2**23, pytest.param(2**31 + 5, marks=large)])
+@pytest.mark.usefixtures("either_engine")
 def test_random_data_meets_the_error_bound(size):
     a = nd.random.default_rng(0).standard_normal((1, size), nd.float32)
     parts = (np.asarray(a)[0, start : start + 2**22].astype(np.float64) for start in range(0, size, 2**22))
@@ -43,6 +45,7 @@ def test_random_data_meets_the_error_bound(size):
 
 
 @large
+@pytest.mark.usefixtures("either_engine")
 def test_a_result_of_more_than_two_billion_elements():
     n = 46400
     a = nd.random.default_rng(0).integers(-9, 9, (n, 40)).astype(nd.float32)
@@ -53,6 +56,7 @@ def test_a_result_of_more_than_two_billion_elements():
 
 @native_only
 @pytest.mark.parametrize("shape", [pytest.param((30_000, 1024), marks=large), (3000, 512)])
+@pytest.mark.usefixtures("either_engine")
 def test_sizes_at_which_threaded_syrk_crashes(shape):
     gram = syrk(nd.ones(shape))
     assert float(gram.min()) == float(gram.max()) == shape[1]

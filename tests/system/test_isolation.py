@@ -40,6 +40,7 @@ def decoy(tmp_path_factory):
     return folder / "decoy.so"
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_a_decoy_in_the_global_namespace_gets_none_of_our_calls(decoy):
     """NumPy calls its own BLAS while it is imported, so that must be over before the decoy takes the names."""
     source = f"import ctypes, numpy; ctypes.CDLL({str(decoy)!r}, ctypes.RTLD_GLOBAL)\n"
@@ -48,6 +49,7 @@ def test_a_decoy_in_the_global_namespace_gets_none_of_our_calls(decoy):
     assert control.returncode == -6
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_a_preloaded_decoy_gets_none_of_our_calls(decoy):
     """Binding NumPy to its own libraries first lets it be imported at all."""
     source = "import os, sys; usual = sys.getdlopenflags(); sys.setdlopenflags(usual | os.RTLD_DEEPBIND)\n"
@@ -55,6 +57,7 @@ def test_a_preloaded_decoy_gets_none_of_our_calls(decoy):
     run_python(OUR_WORK, before=source, env={"LD_PRELOAD": str(decoy)})
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_nothing_else_binds_to_our_copy_and_it_binds_to_no_other(tmp_path):
     work = OUR_WORK + "    np.linalg.svd(np.ones((99, 99)) @ np.ones((99, 99)))\n"
     run_python(work, env={"LD_BIND_NOW": "1", "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": str(tmp_path / "log")})
@@ -65,6 +68,7 @@ def test_nothing_else_binds_to_our_copy_and_it_binds_to_no_other(tmp_path):
     assert not [provider for provider in providers if "blas" in provider or "lapack" in provider]
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_real_mkl_loaded_first():
     try:
         runtime = next(path.locate() for path in importlib.metadata.files("mkl") if "libmkl_rt" in path.name)

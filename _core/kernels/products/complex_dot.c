@@ -5,13 +5,6 @@ typedef struct {
     T re, im;
 } Z;
 
-INLINE V swap_components(V v) {
-    V swapped = v;
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++) swapped[lane] = v[lane ^ 1];
-    return swapped;
-}
-
 INLINE Z dot(const char *a, const char *b, int64_t n, bool conjugate_a) {
     V straight = {0}, crossed = {0}; /* (re * re, im * im) and (re * im, im * re) */
     for (int64_t left = 2 * n; left > 0; left -= LANES, a += VECTOR_BYTES, b += VECTOR_BYTES) {

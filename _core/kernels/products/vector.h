@@ -62,6 +62,14 @@ INLINE void store_part(char *to, V v, int64_t n) {
 #endif
 }
 
+/* Exchanges the real and imaginary parts of complex numbers. */
+INLINE V swap_components(V v) {
+    V swapped = v;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++) swapped[lane] = v[lane ^ 1];
+    return swapped;
+}
+
 /* Folds a vector in halves down to 16 bytes. Even lanes stay apart from odd ones. */
 typedef T short_vector __attribute__((vector_size(16)));
 INLINE short_vector fold_to_16_bytes(V v) {

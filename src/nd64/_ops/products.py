@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from nd64 import _core
 from nd64._base.dtypes import float32, float64, is_inexact
 from nd64._ops import resolution
-from nd64._ops.elementwise import multiply
+from nd64._ops.conversion import astype
+from nd64._ops.elementwise import add, multiply
 from nd64._ops.file_order import walkable
 from nd64._ops.views import along, broadcast_to, is_same_view, matrix_transpose, moveaxis, reshape
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
-    from nd64._base.typing import ArrayLike, DType, Out
+    from nd64._base.typing import ArrayLike, DType, DTypeLike, Out
 
 _LARGEST_REARRANGED_BYTES = 32 << 20  # bounds the copies that `tensordot` makes
 
@@ -48,19 +49,27 @@ def _multiply(
     _core.multiply_matrices(operation, out, left, right, dtype, alpha, accumulate, conjugate_a)
 
 
-def matmul(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right."""
+def _working_dtype(operation: str, dtype: DType, *operands: NDArray) -> DType:
+    """A float result that is narrower than its operands is rounded once, at the end."""
+    return _core.result_dtype(operation, dtype, *(x.dtype for x in operands)) if is_inexact(dtype) else dtype
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
+    """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right.
+
+    `dtype` is that of the result. If it is wider than the operands, so are the sums, and no wide copy is made.
+    """
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
-    if out is None and (product := _core.multiply_alike(x1, x2)) is not None:
+    if out is None and dtype is None and (product := _core.multiply_alike(x1, x2)) is not None:
         return product
-    shape, dtype = resolution.matmul(x1, x2)
-    result = _result_for("matmul", out, shape, dtype, x1, x2)
+    shape, resolved = resolution.matmul(x1, x2, dtype)
+    result = _result_for("matmul", out, shape, resolved, x1, x2)
     a, b, target = x1, x2, result.array
     if x2.ndim == 1:
         b, target = x2[:, None], target[..., None]
     if x1.ndim == 1:
         a, target = x1[None], target[..., None, :]
-    _multiply("matmul", target, a, b, dtype)
+    _multiply("matmul", target, a, b, resolved if dtype is None else _working_dtype("matmul", resolved, a, b))
     return result.done()
 
 
@@ -76,15 +85,39 @@ def scaling_dtype(operation: str, dtype: DType, *scales: complex) -> DType:
     return _core.result_dtype(operation, dtype, float32 if fit_single else float64)
 
 
+def _scale_integers(
+    operation: str, total: NDArray, a: NDArray, b: NDArray, c: NDArray | None, alpha: int, beta: int
+) -> None:
+    addend = None if c is None else multiply(astype(c, total.dtype), beta)  # first, since `total` may be c
+    _multiply(operation, total, a, b, total.dtype)
+    if alpha != 1:
+        multiply(total, alpha, out=total)
+    if addend is not None:
+        add(total, addend, out=total)
+
+
 def _scaled_product(
-    operation: str, a: NDArray, b: NDArray, c: NDArray | None, alpha: complex, beta: complex, out: Out
+    operation: str,
+    a: NDArray,
+    b: NDArray,
+    c: NDArray | None,
+    alpha: complex,
+    beta: complex,
+    requested: DTypeLike | None,
+    out: Out,
 ) -> NDArray:
     alpha, beta = (_core.item(_core.asarray(scale)) for scale in (alpha, beta))
-    shape, dtype = resolution.scaled_product(operation, a, b, c, alpha, beta)
+    shape, dtype = resolution.scaled_product(operation, a, b, c, alpha, beta, requested)
     if c is not None:
         c = broadcast_to(c, shape)
     result = _result_for(operation, out, shape, dtype, a, b)
-    working, total = scaling_dtype(operation, dtype, alpha, beta), result.array
+    total = result.array
+    if not is_inexact(dtype):
+        _scale_integers(operation, total, a, b, c, int(alpha.real), 0 if c is None else int(beta.real))
+        return result.done()
+    working = scaling_dtype(operation, dtype, alpha, beta)
+    if requested is not None:
+        working = _working_dtype(operation, working, a, b, a if c is None else c)
     accumulate = c is not None and beta != 0  # as in BLAS, a beta of zero ignores even NaN in c
     if c is not None and accumulate:
         if total.itemsize < working.itemsize and (beta != 1 or c.dtype != total.dtype):
@@ -107,23 +140,27 @@ def gemm(
     alpha: complex = 1.0,
     beta: complex = 1.0,
     *,
+    dtype: DTypeLike | None = None,
     out: Out = None,
 ) -> NDArray:
     """`alpha * op(a) @ op(b) + beta * c`, where op transposes on request, over stacks that broadcast.
 
-    `out` may be `c`. Integers give float64.
+    `out` may be `c`. Integers give float64, unless another `dtype` is asked for, as in `matmul`.
     """
     a, b = _as_matrices("gemm", a, transpose_a), _as_matrices("gemm", b, transpose_b)
-    return _scaled_product("gemm", a, b, None if c is None else _core.asarray(c), alpha, beta, out)
+    return _scaled_product("gemm", a, b, None if c is None else _core.asarray(c), alpha, beta, dtype, out)
 
 
-def syrk(a: ArrayLike, transpose: bool = False, alpha: complex = 1.0, *, out: Out = None) -> NDArray:
+def syrk(
+    a: ArrayLike, transpose: bool = False, alpha: complex = 1.0, *, dtype: DTypeLike | None = None, out: Out = None
+) -> NDArray:
     """The Gram matrix `alpha * a @ a.T`, or `alpha * a.T @ a` if `transpose`, of each matrix in a stack.
 
-    Both triangles are filled and exactly equal. Complex values are not conjugated. Integers give float64.
+    Both triangles are filled and exactly equal. Complex values are not conjugated. Integers give float64, unless
+    another `dtype` is asked for, as in `matmul`.
     """
     a = _as_matrices("syrk", a, transpose)
-    return _scaled_product("syrk", a, matrix_transpose(a), None, alpha, 0, out)
+    return _scaled_product("syrk", a, matrix_transpose(a), None, alpha, 0, dtype, out)
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:

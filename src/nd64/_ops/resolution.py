@@ -42,8 +42,9 @@ def reduction(
     return _core.resolve_reduction(name, x, axis, keepdims, dtype)
 
 
-def matmul(x1: Shaped, x2: Shaped) -> Resolved:
-    return _core.resolve_product("matmul", x1, x2)
+def matmul(x1: Shaped, x2: Shaped, dtype: DTypeLike | None = None) -> Resolved:
+    shape, natural = _core.resolve_product("matmul", x1, x2)
+    return shape, natural if dtype is None else _core.requested_dtype("matmul", natural, dtype)
 
 
 def require_matrices(operation: str, x: Shaped) -> None:
@@ -51,14 +52,23 @@ def require_matrices(operation: str, x: Shaped) -> None:
         raise ValueError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
 
 
-def scaled_product(operation: str, a: Shaped, b: Shaped, c: Shaped | None, alpha: Scalar, beta: Scalar) -> Resolved:
+def scaled_product(
+    operation: str, a: Shaped, b: Shaped, c: Shaped | None, alpha: Scalar, beta: Scalar, dtype: DTypeLike | None = None
+) -> Resolved:
     """For `alpha * a @ b + beta * c`, as `gemm` and `syrk` have it once they have transposed."""
     require_matrices(operation, a)
     require_matrices(operation, b)
-    shape, dtype = _core.resolve_product(operation, a, b)
+    shape, natural = _core.resolve_product(operation, a, b)
+    scales = (alpha,) if c is None else (alpha, beta)
+    if c is not None:
+        natural = _core.result_dtype(operation, natural, c.dtype)
+    if dtype is None:
+        dtype = inexact_dtype(_core.result_dtype(operation, natural, *scales))
+    else:  # a whole number, such as the default 1.0, suits an integer result
+        suited = (int(scale) if isinstance(scale, float) and scale.is_integer() else scale for scale in scales)
+        dtype = _core.requested_dtype(operation, _core.result_dtype(operation, natural, *suited), dtype)
     if c is None:
-        return shape, inexact_dtype(_core.result_dtype(operation, dtype, alpha))
-    dtype = inexact_dtype(_core.result_dtype(operation, dtype, alpha, c.dtype, beta))
+        return shape, dtype
     shape = (*broadcast_shapes(shape[:-2], c.shape[:-2]), *shape[-2:])
     if any(own not in (1, wanted) for own, wanted in zip(c.shape[::-1], shape[::-1], strict=False)):
         raise ValueError(f"{operation}: cannot broadcast shape {c.shape} to {shape}")

@@ -8,7 +8,7 @@ import operator
 import os
 import re
 import sys
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, cast, get_args
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from nd64._runtime.progress import set_enabled as set_progress_enabled
 _SHARE_OF_MEMORY = 0.8  # the default limit; the rest is for the interpreter and other libraries
 _SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgtp])(i?))?(b?)\s*", re.IGNORECASE)
 
+Engine = Literal["auto", "openblas"]
+
 
 class Settings(NamedTuple):
     """The options of `config`."""
@@ -28,6 +30,7 @@ class Settings(NamedTuple):
     memory_limit: int
     spill_dir: str | Literal[False]
     progress: bool
+    engine: Engine
 
 
 def parse_size(name: str, size: float | str) -> int:
@@ -59,6 +62,13 @@ def _parse_threads(name: str, threads: int | str) -> int:
     return count
 
 
+def _parse_engine(name: str, engine: str) -> Engine:
+    for known in get_args(Engine):
+        if engine == known:
+            return cast(Engine, known)
+    raise ValueError(f"{name} must be 'auto' or 'openblas', not {engine!r}")
+
+
 def _existing_folder(path: str | os.PathLike[str]) -> str:
     if not os.path.isdir(path):
         raise FileNotFoundError(errno.ENOENT, "spill_dir is not a folder", os.fspath(path))
@@ -76,6 +86,7 @@ def _from_environment() -> Settings:
         parse_size("ND64_MEMORY_LIMIT", os.environ.get("ND64_MEMORY_LIMIT") or _SHARE_OF_MEMORY * host.total_memory()),
         spill_dir != "off" and os.path.abspath(spill_dir),
         progress=False,
+        engine=_parse_engine("ND64_ENGINE", os.environ.get("ND64_ENGINE") or "auto"),
     )
 
 
@@ -85,6 +96,7 @@ def _apply(settings: Settings) -> None:
     _core.set_threads(settings.threads)
     _core.set_memory_limit(settings.memory_limit)
     set_progress_enabled(settings.progress)
+    _core.prefer_blas(settings.engine == "openblas")
     _current = settings
 
 
@@ -97,7 +109,7 @@ class Config:
     """The settings that a call of `config` left in force. As a context manager, it restores the earlier ones."""
 
     def __init__(self, settings: Settings, earlier: Settings) -> None:
-        self.threads, self.memory_limit, self.spill_dir, self.progress = self._settings = settings
+        self.threads, self.memory_limit, self.spill_dir, self.progress, self.engine = self._settings = settings
         self._earlier = earlier
 
     def __enter__(self) -> Self:
@@ -116,6 +128,7 @@ def config(
     memory_limit: int | str | None = None,
     spill_dir: str | os.PathLike[str] | Literal[False] | None = None,
     progress: bool | None = None,
+    engine: Engine | None = None,
 ) -> Config:
     """Set options for the whole process: for good, or until the end of a `with` block. None leaves one as it is.
 
@@ -123,6 +136,7 @@ def config(
     memory_limit: bytes, or text such as "512MiB". Arrays past it are kept in unlinked files.
     spill_dir: the folder for those files. False turns spilling off, so that such an array raises MemoryError.
     progress: show a bar for work that lasts more than two seconds.
+    engine: "openblas" sends every matrix product of floats to OpenBLAS. "auto" picks the fastest engine for each.
 
     The result has the values now in force as attributes.
     """
@@ -133,6 +147,7 @@ def config(
             earlier.memory_limit if memory_limit is None else parse_size("memory_limit", memory_limit),
             earlier.spill_dir if spill_dir is None else spill_dir is not False and _existing_folder(spill_dir),
             earlier.progress if progress is None else bool(progress),
+            earlier.engine if engine is None else _parse_engine("engine", engine),
         )
     )
     return Config(_current, earlier)
@@ -145,6 +160,7 @@ def show_config() -> None:
         "host": f"{os.uname().machine}, {sys.byteorder}-endian, NumPy {np.__version__}",
         "ISA": f"{_core.isa()} (available: {', '.join(_core.supported_isas())})",
         "threads": _core.threads(),
+        "engine": _current.engine,
         "BLAS": " ".join(_core.blas_description().split()),
         "BLAS symbol": f"{_core.blas_symbol_name('cblas_ssyrk')}, in a private copy",
         "memory limit": format_size(_current.memory_limit),
