@@ -105,8 +105,8 @@ typedef struct {
     nd_product_fn *row_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of b; `a` has any strides */
     nd_product_fn *dot_product[ND_DTYPE_COUNT]; /* vectors run along plain rows of a and columns of b */
 
-    /* For one product in which a is the transpose of a dense b whose rows fit in a vector. */
-    nd_product_fn *gram_product[ND_DTYPE_COUNT];
+    /* For one product in which a is the transpose of a dense b whose rows take one vector, or two. */
+    nd_product_fn *gram_product[2][ND_DTYPE_COUNT];
 
     /* By the dtype of the result, and then of the matrix, which may be narrower. */
     const nd_matrix_vector_kernels *matrix_vector[ND_DTYPE_COUNT][ND_DTYPE_COUNT];

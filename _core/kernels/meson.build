@@ -54,6 +54,7 @@ families = [
   ['products/matrix_vector.c', ['f64'], ['F64', 'F32']],
   ['products/matrix_vector.c', ['u32'], ['I8', 'U8']],
   ['products/gram.c', reals, none],
+  ['products/wide_gram.c', reals, none],
   ['products/complex_dot.c', complexes, none],
   ['moves/items.c', unsigned + ['c128'], none],
   ['moves/bytes.c', none, none],

@@ -24,7 +24,7 @@
 #define INSTALLER(unit) JOIN(nd_install_##unit, ND_ISA)
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16") /* no loop that we unroll is longer */
+#define UNROLLED _Pragma("GCC unroll 17") /* no loop that we unroll is longer */
 /* GCC unrolls a short loop before it tries to vectorise it, and then often fails to. This reverses the order. */
 #define VECTORISED_FIRST _Pragma("GCC unroll 4")
 

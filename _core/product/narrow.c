@@ -5,7 +5,7 @@
 /* Terms of the error bound. */
 enum {
     ACROSS_LANES = 8, /* the additions that then join a vector's lanes */
-    RUNS = 32,        /* the runs that a kernel may set aside and add */
+    RUNS = 64,        /* the runs that a kernel may set aside and add */
 };
 
 /* Which engine is the fastest, by the benchmarks' "narrow" and "models" groups. Where there is a packed engine, it
@@ -78,21 +78,22 @@ static bool fits_one_call(const nd_product_plan *plan, nd_tile a, nd_tile b) {
 
 static bool gram_takes(const nd_product_plan *plan) {
     nd_outline x = nd_outline_of(plan);
-    return nd_kernels->gram_product[plan->dtype] && (x.many == 1 || !x.along_depth) && x.many <= nd_lanes(plan) &&
-           x.depth >= VERY_DEEP && nd_is_gram(plan);
+    return nd_kernels->gram_product[0][plan->dtype] && (x.many == 1 || !x.along_depth) &&
+           x.many <= 2 * nd_lanes(plan) && x.depth >= VERY_DEEP && nd_is_gram(plan);
 }
 
 static void gram_cut(nd_product_plan *plan) {
     if (nd_is_column_major(plan->out)) nd_transpose_product(plan);
     plan->part = ND_WHOLE;
-    plan->slice = ND_KERNEL_RUN * RUNS * (nd_lanes(plan) / plan->out.cols);
+    plan->slice = ND_KERNEL_RUN * RUNS * nd_max(nd_lanes(plan) / plan->out.cols, 1);
     nd_set_tiles(plan, plan->out.rows, plan->out.cols);
     cut_tasks(plan, ND_KERNEL_RUN + RUNS + ACROSS_LANES);
 }
 
 static nd_status gram_multiply(nd_block_product *slice, nd_workspace *space) {
     slice->b = nd_read(&space->b, slice->b, true);
-    nd_kernels->gram_product[slice->c.dtype](slice);
+    bool is_wide = slice->b.cols * nd_itemsize(slice->b.dtype) > nd_kernels->vector_bytes;
+    nd_kernels->gram_product[is_wide][slice->c.dtype](slice);
     return ND_OK;
 }
 

@@ -4,24 +4,13 @@
  * diagonal of the result, wrapped around, and by symmetry the first n / 2 + 1 of those are all there is. The product of
  * any two rotations that differ by d does as well, so a few rotations serve for all, as the marks of a sparse ruler do.
  */
-#include "vector.h"
+#include "gram.h"
 
 #define MOST_DIAGONALS (LANES / 2 + 1)
-typedef __typeof__((V){0} < (V){0}) Order;
 
 enum { MARKS = 5 };
 static const int marks[MARKS] = {0, 1, 3, 7, 8};
 static const int marks_apart[][2] = {{0, 0}, {0, 1}, {1, 2}, {0, 2}, {2, 3}, {2, 4}, {1, 3}, {0, 3}, {0, 4}}; /* by d */
-
-INLINE V permute(V v, Order order) {
-#if defined(__clang__)
-    V permuted;
-    for (int lane = 0; lane < LANES; lane++) permuted[lane] = v[order[lane]];
-    return permuted;
-#else
-    return __builtin_shuffle(v, order);
-#endif
-}
 
 INLINE void add_diagonals(V *sums, V rows, const Order *rotations, int diagonals) {
     V rotated[MARKS] = {rows};
@@ -67,14 +56,12 @@ static void gram_product(const nd_block_product *p) {
 
     for (int d = 0; d < diagonals; d++) {
         for (int first = 0; first < (2 * d == n ? d : n); first++) {
-            int64_t i = rotations[marks_apart[d][0]][first], j = rotations[marks_apart[d][1]][first];
-            T sum = 0, *entry = (T *)nd_element(p->c, i, j), *mirrored = (T *)nd_element(p->c, j, i);
+            T sum = 0;
             for (int lane = first; lane < used; lane += n) sum += totals[d][lane];
-            sum *= (T)p->alpha[0];
-            *entry = p->accumulate ? *entry + sum : sum;
-            if (d > 0) *mirrored = p->accumulate ? *mirrored + sum : sum;
+            put_symmetric(p, (int64_t)rotations[marks_apart[d][0]][first], (int64_t)rotations[marks_apart[d][1]][first],
+                          sum);
         }
     }
 }
 
-void install(nd_kernel_table *table) { table->gram_product[DTYPE] = gram_product; }
+void install(nd_kernel_table *table) { table->gram_product[0][DTYPE] = gram_product; }
