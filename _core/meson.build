@@ -2,6 +2,7 @@ cc = meson.get_compiler('c')
 
 # Never fast-math: these flags only free the compiler from errno and traps, so that loops vectorise.
 core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off']
+core_args += ['-pipe']
 core_args += ['-iquote', meson.current_source_dir()]  # not -I, since some of our headers share a name with the system's
 core_args += cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers')
 
@@ -21,6 +22,20 @@ endif
 
 library_settings = {'gnu_symbol_visibility': 'hidden', 'implicit_include_directories': false}
 
+version_arg = '-DND_VERSION="@0@"'.format(meson.project_version())
+numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
+
+# The last layer is by far the longest unit, so it is declared first and is under way while the rest compile.
+binding = static_library(
+  'binding',
+  files('binding/_core.pyx', 'binding/numpy_adapter.c'),
+  c_args: core_args + [version_arg, '-isystem', numpy_include],
+  cython_args: ['--module-name', 'nd64._core'],
+  dependencies: py.dependency(),
+  override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
+  kwargs: library_settings,
+)
+
 # The layers, each of which uses only those before it. tools/check_layers.py reads them from here.
 sources = []
 subdir('base')
@@ -39,15 +54,9 @@ subdir('linalg')
 
 core = static_library('core', sources, c_args: core_args, kwargs: library_settings)
 
-version_arg = '-DND_VERSION="@0@"'.format(meson.project_version())
-numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
-
 py.extension_module(
   '_core',
-  files('binding/_core.pyx', 'binding/numpy_adapter.c'),
-  c_args: core_args + [version_arg, '-isystem', numpy_include],
-  cython_args: ['--module-name', 'nd64._core'],
-  implicit_include_directories: false,
+  link_whole: binding,
   link_with: [core] + kernel_libraries,
   dependencies: [dependency('threads'), dependency('dl'), cc.find_library('m')],
   install: true,
