@@ -2,7 +2,9 @@
 
 #include "kernels/kernels.h"
 
-#define STEP 1024 /* elements converted at a time, so that every stage stays in the L1 cache */
+#define STEP 1024            /* elements converted at a time, so that every stage stays in the L1 cache */
+#define SHORTEST_CAST_ROW 32 /* shorter rows are gathered first, to give the cast one long loop */
+#define BLOCK_ROWS 32        /* of a block that is gathered, which makes it square */
 
 static void cast(void *to, nd_dtype to_dtype, const void *from, nd_dtype from_dtype, int64_t n) {
     nd_map_fn *direct = nd_kernels->cast[to_dtype][from_dtype];
@@ -37,11 +39,11 @@ void nd_tile_convert(nd_tile to, nd_tile from) {
         copy(to, from);
     } else if (nd_is_dense(to) && nd_is_dense(from)) {
         cast(to.data, to.dtype, from.data, from.dtype, to.rows * to.cols);
-    } else if (to.cols >= 32 && nd_has_plain_rows(to) && nd_has_plain_rows(from)) {
+    } else if (to.cols >= SHORTEST_CAST_ROW && nd_has_plain_rows(to) && nd_has_plain_rows(from)) {
         for (int64_t row = 0; row < to.rows; row++)
             cast(to.data + row * to.row_stride, to.dtype, from.data + row * from.row_stride, from.dtype, to.cols);
     } else {
-        int64_t cols = nd_min(to.cols, STEP / nd_min(to.rows, 32)), rows = STEP / cols;
+        int64_t cols = nd_min(to.cols, STEP / nd_min(to.rows, BLOCK_ROWS)), rows = STEP / cols;
         for (int64_t row = 0; row < to.rows; row += rows)
             for (int64_t col = 0; col < to.cols; col += cols)
                 convert_through_buffers(nd_subtile(to, row, col, rows, cols), nd_subtile(from, row, col, rows, cols));

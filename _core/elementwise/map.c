@@ -7,11 +7,13 @@
 
 #define OPERANDS (1 + ND_MAX_INPUTS) /* the output comes first */
 #define BUFFER_BYTES (32 * ND_KIB)
-#define STAGED_TILE_BYTES (8 * ND_KIB) /* so that the buffers of all the operands stay in the L1 cache */
-#define STRIP_BYTES 1024
-#define SHORT_ROW_BYTES 256 /* shorter rows are packed, to give the kernel one long loop */
-#define UNCACHED_BYTES (2 * ND_MIB)
-#define SMALLEST_TASK_BYTES (128 * ND_KIB)
+#define STAGED_TILE_BYTES (8 * ND_KIB)     /* so that the buffers of all the operands stay in the L1 cache */
+#define STRIP_BYTES 1024                   /* of a row that comes from memory, between prefetches */
+#define SHORT_ROW_BYTES 256                /* shorter rows are packed, to give the kernel one long loop */
+#define UNCACHED_BYTES (2 * ND_MIB)        /* from this size, operands are taken to come from memory */
+#define SMALLEST_TASK_BYTES (128 * ND_KIB) /* a few microseconds, which repay handing it over */
+#define SMALLEST_TILE 64                   /* elements, below which a longer axis is taken for the rows */
+#define CROSSING_ROWS 64 /* of a tile that is transposed, so that it reads whole cache lines of any dtype */
 #define LARGEST_TASK_BYTES (2 * ND_MIB)
 #define WRITE_THROUGH_BYTES (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
 
@@ -169,12 +171,12 @@ static void choose_tile(map_job *job, int64_t item) {
     const nd_plan *plan = &job->grid;
     int crossing = crossing_axis(plan);
     job->row_axis = crossing ? crossing : 1;
-    if (plan->shape[0] * plan->shape[job->row_axis] < 64) job->row_axis = nd_plan_longest_axis(plan, 1);
+    if (plan->shape[0] * plan->shape[job->row_axis] < SMALLEST_TILE) job->row_axis = nd_plan_longest_axis(plan, 1);
     job->cols = plan->shape[0];
     job->rows = plan->shape[job->row_axis];
     bool small = !crossing && !job->keep_holes && needs_staging(job);
     int64_t area = (small ? STAGED_TILE_BYTES : BUFFER_BYTES) >> __builtin_ctzll(item);
-    job->tile_cols = nd_min(job->cols, crossing ? area / nd_min(job->rows, 64) : area);
+    job->tile_cols = nd_min(job->cols, crossing ? area / nd_min(job->rows, CROSSING_ROWS) : area);
     job->tile_rows = job->rows == 1 ? 1 : nd_min(job->rows, area / job->tile_cols);
     job->dense = job->tile_cols * item < SHORT_ROW_BYTES;
     job->strip = (job->from_memory ? STRIP_BYTES : STAGED_TILE_BYTES) >> __builtin_ctzll(item);

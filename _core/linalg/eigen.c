@@ -3,7 +3,7 @@
 #include "symmetric.h"
 #include "unblocked.h"
 
-#define SMALLEST_ON_POOL 128
+#define SMALLEST_ON_POOL 128 /* a smaller matrix is left to LAPACK, on one thread */
 
 static bool wants_vectors(const nd_problem *p) { return p->operands[2].rows > 0; }
 

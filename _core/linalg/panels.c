@@ -11,7 +11,10 @@
 #include "update.h"
 
 #define MOST_PANELS_PER_TASK 4
-#define YIELDS_BEFORE_SLEEP 200
+#define YIELDS_BEFORE_SLEEP 200 /* a wait is mostly short, but a panel can take milliseconds */
+#define WANTED_PANELS 16        /* for the threads to share */
+#define NARROWEST_PANEL 64      /* a shallower product is bound by reading and writing its result */
+#define WIDEST_PANEL 256        /* a wider one only lengthens the part that one thread does */
 
 typedef struct {
     int64_t source, first, last; /* applies panel `source` to the panels from `first` up to `last` */
@@ -23,7 +26,9 @@ typedef struct {
     _Atomic int64_t *stages; /* for each panel, how many have been applied to it; one more once it is factored */
 } schedule;
 
-int64_t nd_panel_width(int64_t order) { return nd_clamp(order / 16 / 32 * 32, 64, 256); }
+int64_t nd_panel_width(int64_t order) {
+    return nd_clamp(order / WANTED_PANELS / ND_LEAF_ORDER * ND_LEAF_ORDER, NARROWEST_PANEL, WIDEST_PANEL);
+}
 
 static nd_range columns_of(const nd_panel_method *m, int64_t first, int64_t last) {
     return (nd_range){first * m->width, nd_min(last * m->width, m->a.cols)};

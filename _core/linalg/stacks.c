@@ -4,6 +4,8 @@
 #include "methods.h"
 
 #define TASK_WORK 2e5                 /* multiplications */
+#define CALL_WORK 200                 /* as many as starting on a matrix takes */
+#define DRIVER_COST 16                /* an iterative driver takes so many times the cube of the order */
 #define SMALLEST_SHARED_WORK 4e6      /* below this, a matrix stays on one thread */
 #define SMALL_WORKSPACE (16 * ND_MIB) /* granted even at the memory limit, as other scratch is */
 
@@ -137,7 +139,7 @@ static nd_status run_batch(void *context, int64_t only_task) {
     bool shared = at_once < nd_min(threads, b->count) ||
                   (work >= SMALLEST_SHARED_WORK && b->count < (driver ? nd_max(2, threads / 2) : 4 * threads));
     b->first.means.threads = shared ? threads : 1;
-    b->per_task = (int64_t)fmax(1, TASK_WORK / (work + 200) / (driver ? 16 : 1));
+    b->per_task = (int64_t)fmax(1, TASK_WORK / (work + CALL_WORK) / (driver ? DRIVER_COST : 1));
     int64_t tasks = nd_ceil_div(b->count, b->per_task);
     return nd_parallel_waves(tasks, shared ? 1 : tasks, run_task, b);
 }

@@ -12,8 +12,8 @@
 #include "symmetric.h"
 #include "update.h"
 
-#define PANEL 32
-#define UPDATED_COLUMNS 128
+#define PANEL 32            /* reflectors that are gathered into one update, as in LAPACK */
+#define UPDATED_COLUMNS 128 /* for one task */
 #define ROWS_PER_THREAD 160 /* with fewer, handing out the work costs more than it saves */
 
 /* All but `overlaps` have the rows of the trailing matrix. */

@@ -26,6 +26,7 @@ enum {
 /* Tiles and tasks. */
 enum {
     NARROW_TASK_ELEMENTS = 128 * 1024,
+    PRODUCTS_PER_READ = 32, /* multiplications that take as long as reading one element */
     LONG_ROW_BYTES = 8 * 1024,
     LONG_ROW_SLICE = 8, /* rows of b that are read side by side */
     LONG_ROW_COLS = 8192,
@@ -61,7 +62,8 @@ static void cut_tasks(nd_product_plan *plan, int64_t additions) {
     if (plan->tiles * nd_plan_size(&plan->batch) < ENOUGH_TILES && !plan->alone)
         slices = nd_clamp(nd_ceil_div(nd_max(2 * NARROW_TASK_ELEMENTS / edge, DEEP), plan->slice), 1, slices);
     nd_set_chunk(plan, slices * plan->slice);
-    plan->items_per_task = NARROW_TASK_ELEMENTS / (area + (edge + area / 32) * nd_min(plan->a.cols, plan->chunk));
+    plan->items_per_task =
+        NARROW_TASK_ELEMENTS / (area + (edge + area / PRODUCTS_PER_READ) * nd_min(plan->a.cols, plan->chunk));
     plan->in_place = nd_result_is_plain(plan);
 }
 

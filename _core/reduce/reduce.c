@@ -6,8 +6,8 @@
 #include "runtime/split.h"
 #include "sweep.h"
 
-#define CELL_BUDGET (16 * ND_MIB)
-#define TASKS_PER_WAVE 256
+#define CELL_BUDGET (16 * ND_MIB) /* for the partial results that exist at once */
+#define TASKS_PER_WAVE 256        /* enough for a large machine, since it cannot depend on the threads */
 
 typedef struct {
     nd_sweep sweep;

@@ -13,9 +13,9 @@
 #include "reduce.h"
 #include "sweep.h"
 
-#define SHORT_ROWS 64
-#define MOST_CHAINED_UNITS 32
-#define CARRY_BUDGET (16 * ND_MIB)
+#define SHORT_ROWS 64              /* shorter ones are transposed, and scanned side by side */
+#define MOST_CHAINED_UNITS 32      /* with so few, threads also share the scanned axis, and pass carries along */
+#define CARRY_BUDGET (16 * ND_MIB) /* for the carries that exist at once */
 #define RESULT_BYTES (16 * ND_KIB)
 
 typedef struct {

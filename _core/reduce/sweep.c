@@ -2,24 +2,42 @@
 
 #include <string.h>
 
-#define TASK_ELEMENTS (256 * 1024)
-#define SMALLEST_TASK_ELEMENTS (32 * 1024)
-#define STRETCH_UNIT 64   /* elements; stretches of a multiple of it leave the kernel no remainder */
-#define RUN_ELEMENTS 4096 /* how much adjacent memory a task should read before it moves to another row */
+/* Tasks, in elements, tuned on the benchmarks' "sizes" group. They decide the order of a sum, so none may depend on
+ * the threads or the CPU. */
+enum {
+    TASK_ELEMENTS = 256 * 1024,
+    SMALLEST_TASK_ELEMENTS = 32 * 1024, /* a few microseconds, which repay handing it over */
+    FEWEST_TASKS = 16,                  /* for an array between those sizes */
+    FEWEST_CHUNK_ROWS = 32,             /* that repay starting and merging their accumulators */
+    RUN_ELEMENTS = 4096,                /* how much adjacent memory a task should read before it moves to another row */
+    STRETCH_UNIT = 64,                  /* stretches of a multiple of it leave the kernel no remainder */
+};
+
+/* Tiles, tuned on the "layouts" group. */
+enum {
+    VECTOR_COLS = 16,        /* the float32 in the widest vector */
+    SMALLEST_TILE = 128,     /* elements, below which a longer kept axis is taken for the columns */
+    SHORTEST_DEPTH = 8,      /* below which a longer reduced axis is taken for the rows */
+    WIDEST_ROW_BYTES = 4096, /* its accumulators stay in the L1 cache */
+    WANTED_COLS = 64,        /* a few columns are laid side by side up to so many, */
+    WANTED_ROW_BYTES = 256,  /* or to a kernel's strip */
+    ROWS_UNIT = 4,           /* that a kernel folds at once */
+};
 
 static int64_t task_elements(const nd_sweep *sweep) {
     int64_t elements = sweep->rows * nd_plan_size(&sweep->kept);
     if (elements <= 2 * SMALLEST_TASK_ELEMENTS) return TASK_ELEMENTS;
-    return nd_clamp(elements / 16, SMALLEST_TASK_ELEMENTS, TASK_ELEMENTS);
+    return nd_clamp(elements / FEWEST_TASKS, SMALLEST_TASK_ELEMENTS, TASK_ELEMENTS);
 }
 
 static void choose_columns(nd_sweep *sweep, int64_t shortest, int64_t most_at_once) {
     nd_plan *kept = &sweep->kept;
     const nd_plan *reduced = &sweep->reduced;
     int64_t item = nd_itemsize(sweep->dtype), depth = reduced->shape[0];
-    if (kept->shape[0] < 16 && kept->shape[0] * depth < 128) nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
+    if (kept->shape[0] < VECTOR_COLS && kept->shape[0] * depth < SMALLEST_TILE)
+        nd_plan_move_axis(kept, nd_plan_longest_axis(kept, 0), 0);
 
-    int64_t widest = nd_min(ND_MAX_ACCUMULATORS, 4 * ND_KIB / item),
+    int64_t widest = nd_min(ND_MAX_ACCUMULATORS, WIDEST_ROW_BYTES / item),
             rank = nd_stride_rank(reduced->strides[0][ND_SWEEP_X]);
     bool lies_along = rank < nd_stride_rank(kept->strides[0][ND_SWEEP_X]) || (rank == INT64_MAX && kept->shape[0] == 1);
     sweep->along = lies_along && depth >= shortest;
@@ -28,15 +46,15 @@ static void choose_columns(nd_sweep *sweep, int64_t shortest, int64_t most_at_on
     else if (sweep->along)
         widest = nd_min(most_at_once, nd_round_up(nd_ceil_div(task_elements(sweep), depth), ND_STREAMS));
     else if (lies_along)
-        widest = nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / 16 * 16, 16, widest);
+        widest = nd_clamp(ND_SWEEP_TILE_BYTES / 2 / (depth * item) / VECTOR_COLS * VECTOR_COLS, VECTOR_COLS, widest);
     sweep->cols = nd_min(kept->shape[0], widest);
     sweep->units = nd_ceil_div(kept->shape[0], sweep->cols) * (nd_plan_size(kept) / kept->shape[0]);
 
-    int64_t wanted = nd_max(64, 256 / item);
+    int64_t wanted = nd_max(WANTED_COLS, WANTED_ROW_BYTES / item);
     sweep->copies = 1;
     if (sweep->cols < wanted / 2 && !sweep->along && !sweep->reducer->ordered)
-        while (sweep->copies * sweep->cols < wanted && 8 * sweep->copies <= depth) sweep->copies *= 2;
-    if (sweep->copies * sweep->cols * item > 4 * ND_KIB) sweep->copies /= 2;
+        while (sweep->copies * sweep->cols < wanted && 2 * ROWS_UNIT * sweep->copies <= depth) sweep->copies *= 2;
+    if (sweep->copies * sweep->cols * item > WIDEST_ROW_BYTES) sweep->copies /= 2;
 }
 
 static void choose_tasks(nd_sweep *sweep) {
@@ -47,8 +65,9 @@ static void choose_tasks(nd_sweep *sweep) {
             adjacent_rows *= sweep->reduced.shape[axis];
     int64_t across = nd_clamp(RUN_ELEMENTS / sweep->cols / adjacent_rows, 1, sweep->units);
 
-    int64_t whole = !sweep->along ? 4 * sweep->copies : sweep->cols > 1 ? depth : ND_STREAMS * STRETCH_UNIT;
-    sweep->rows_per_chunk = nd_min(sweep->rows, nd_round_up(nd_max(task / (sweep->cols * across), 32), whole));
+    int64_t whole = !sweep->along ? ROWS_UNIT * sweep->copies : sweep->cols > 1 ? depth : ND_STREAMS * STRETCH_UNIT;
+    sweep->rows_per_chunk =
+        nd_min(sweep->rows, nd_round_up(nd_max(task / (sweep->cols * across), FEWEST_CHUNK_ROWS), whole));
     sweep->chunks = nd_ceil_div(sweep->rows, sweep->rows_per_chunk);
     sweep->units_per_group = nd_clamp(task / (sweep->cols * sweep->rows_per_chunk), 1, sweep->units);
     sweep->groups = nd_ceil_div(sweep->units, sweep->units_per_group);
@@ -61,7 +80,7 @@ void nd_sweep_plan(nd_sweep *sweep, int64_t shortest, int64_t most_at_once) {
         nd_plan_merge(plans[i]);
         nd_plan_pad(plans[i], 1);
     }
-    if (sweep->reduced.shape[0] < 8 && !sweep->reducer->ordered)
+    if (sweep->reduced.shape[0] < SHORTEST_DEPTH && !sweep->reducer->ordered)
         nd_plan_move_axis(&sweep->reduced, nd_plan_longest_axis(&sweep->reduced, 0), 0);
     sweep->rows = nd_plan_size(&sweep->reduced);
     choose_columns(sweep, shortest, most_at_once);
@@ -140,7 +159,7 @@ static void fold_along(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile colum
 }
 
 static void fold_down(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position, int64_t step) {
-    int64_t most = (ND_SWEEP_TILE_BYTES / (sweep->cols * nd_itemsize(sweep->dtype))) & -(4 * sweep->copies);
+    int64_t most = (ND_SWEEP_TILE_BYTES / (sweep->cols * nd_itemsize(sweep->dtype))) & -(ROWS_UNIT * sweep->copies);
     for (int64_t row = 0; row < columns.rows; row += most) {
         nd_tile tile = nd_read(&sweeper->reader, nd_subtile(columns, row, 0, most, columns.cols), sweep->copies > 1);
         if (sweep->copies > 1)

@@ -6,9 +6,11 @@
 
 #define BLOCK 512 /* offsets worked out at a time */
 #define TASK_BYTES (256 * ND_KIB)
-#define CALL_BYTES (16 * ND_KIB) /* copying so much takes as long as a system call */
-#define SHORTEST_HOLE (4 * ND_KIB)
-#define LONGEST_BATCHED_ROW 128 /* bytes; a longer one is worth a system call of its own */
+#define CALL_BYTES (16 * ND_KIB)   /* copying so much takes as long as a system call */
+#define SHORTEST_HOLE (4 * ND_KIB) /* a page */
+#define FEWEST_ROWS 16             /* at a time, below which a longer axis is taken */
+#define ITEM_COST 16               /* finding an item takes as long as copying so many bytes */
+#define LONGEST_BATCHED_ROW 128    /* bytes; a longer one is worth a system call of its own */
 
 enum { LISTED, ORIGIN, FIRST_INDEX }; /* the listed side is the one that is not indexed */
 
@@ -206,7 +208,7 @@ static void plan_steps(gather_job *job) {
                    (plan->shape[0] == 1 || plan->strides[0][ORIGIN] == item);
     job->piece = nd_min(plan->shape[0], TASK_BYTES / item);
     job->pieces = nd_ceil_div(plan->shape[0], job->piece);
-    int64_t row_cost = nd_max(job->piece * item, !at_hand && row_bytes > LONGEST_BATCHED_ROW ? CALL_BYTES : 16);
+    int64_t row_cost = nd_max(job->piece * item, !at_hand && row_bytes > LONGEST_BATCHED_ROW ? CALL_BYTES : ITEM_COST);
     job->block = nd_clamp(TASK_BYTES / row_cost, 1, nd_min(BLOCK, plan->shape[1]));
     job->blocks = nd_ceil_div(plan->shape[1], job->block);
     job->steps = nd_plan_size(plan) / (plan->shape[0] * plan->shape[1]) * job->blocks * job->pieces;
@@ -234,7 +236,7 @@ static nd_status plan_job(gather_job *job, const nd_selection *selection, const 
         nd_plan_move_axis(plan, plan->ndim - 1, 0);
     }
     nd_plan_pad(plan, 2);
-    if (action == GATHER && plan->shape[1] < 16) nd_plan_move_axis(plan, nd_plan_longest_axis(plan, 1), 1);
+    if (action == GATHER && plan->shape[1] < FEWEST_ROWS) nd_plan_move_axis(plan, nd_plan_longest_axis(plan, 1), 1);
     plan_steps(job);
     return ND_OK;
 }

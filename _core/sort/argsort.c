@@ -11,7 +11,8 @@
 #include "top_k.h"
 
 #define MOST_PARTS 256
-#define STEP 65536
+#define STEP 65536 /* words that are announced at once, and the fewest for a task */
+#define NEARBY 16  /* words that are looked through before searching */
 
 typedef struct {
     nd_line *line;
@@ -65,7 +66,7 @@ static nd_status order_range(nd_line *line, nd_words words, int position_bits, b
 static int64_t run_end(const range *range, int64_t at, int64_t limit) {
     const uint64_t *words = (const uint64_t *)range->words.data;
     uint64_t last = words[at] | position_mask(range);
-    for (int64_t end = at + 1; end < at + 16; end++)
+    for (int64_t end = at + 1; end < at + NEARBY; end++)
         if (end == limit || words[end] > last) return end;
     return last == UINT64_MAX ? limit : at + nd_first_at_least(nd_word_range(range->words, at, limit - at), last + 1);
 }
@@ -114,7 +115,7 @@ static nd_status order_range(nd_line *line, nd_words words, int position_bits, b
     range.parts = nd_clamp(words.n / STEP, 1, MOST_PARTS);
     range.part_starts[0] = 0;
     for (int64_t part = 1; part < range.parts; part++) {
-        enter_words(words, words.n / range.parts * part, 16);
+        enter_words(words, words.n / range.parts * part, NEARBY);
         range.part_starts[part] = run_end(&range, words.n / range.parts * part, words.n);
     }
     range.part_starts[range.parts] = words.n;

@@ -8,7 +8,8 @@
 
 #define BLOCK 1024
 #define CHUNK (256 * BLOCK)
-#define CELL_BUDGET (16 * ND_MIB)
+#define CELL_BUDGET (16 * ND_MIB) /* for the copies of the totals that tasks count into */
+#define MOST_SLOTS 64             /* such copies */
 
 typedef struct {
     const nd_array *totals;
@@ -170,7 +171,7 @@ nd_status nd_tally(const nd_array *totals, const nd_array *x, const nd_array *ed
         return nd_parallel_waves(nd_ceil_div(job.size, job.batch_size), 1, tally_one_batch, &job);
     }
     int64_t chunks = nd_ceil_div(job.size, CHUNK);
-    job.slots = nd_clamp(CELL_BUDGET / job.cell_bytes, 1, nd_min(chunks, 64));
+    job.slots = nd_clamp(CELL_BUDGET / job.cell_bytes, 1, nd_min(chunks, MOST_SLOTS));
 
     nd_block spare;
     ND_TRY(nd_scratch_acquire(&spare, (job.slots - 1) * cell_pitch(&job)));

@@ -9,11 +9,13 @@
 #include "storage/lifetime.h"
 
 #define LONGEST_RUN_BYTES (16 * ND_MIB) /* bounds both resident memory and the wait for Ctrl-C */
-#define SHORTEST_DEAL (128 * 1024)
-#define DIGIT_BITS 13
+#define SHORTEST_DEAL (128 * 1024)      /* words; fewer are sorted in one piece */
+#define DIGIT_BITS 13                   /* that are counted to lay out the buckets */
 #define DIGITS (1 << DIGIT_BITS)
 #define MOST_CHUNKS 64
-#define MOST_BUCKETS 256
+#define MOST_BUCKETS 256    /* each is a stream of writes */
+#define BUCKETS_ON_DISK 12  /* that are aimed for */
+#define CHUNKS_PER_THREAD 4 /* to even out the threads */
 
 static nd_run_sorter *sorters[2];
 
@@ -54,7 +56,8 @@ static nd_status visit_chunk(void *context, int64_t chunk) {
 static void start_pass(pass *pass, nd_words out, const nd_word_source *source) {
     pass->source = source;
     pass->out = out;
-    pass->chunk = nd_max(16 * ND_WORD_BLOCK, nd_ceil_div(out.n, nd_min(MOST_CHUNKS, 4 * nd_pool_threads())));
+    pass->chunk =
+        nd_max(16 * ND_WORD_BLOCK, nd_ceil_div(out.n, nd_min(MOST_CHUNKS, CHUNKS_PER_THREAD * nd_pool_threads())));
     pass->chunks = nd_ceil_div(out.n, pass->chunk);
 }
 
@@ -181,7 +184,7 @@ static nd_status deal_and_sort(pass *pass) {
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     /* Two neighbouring buckets always exceed the target, so there are fewer than MOST_BUCKETS. On disk each
      * bucket of each thread holds a huge page, so there are fewer still. */
-    lay_out_buckets(pass, nd_ceil_div(pass->out.n, pass->out.stream->storage ? 12 : MOST_BUCKETS / 2 - 1));
+    lay_out_buckets(pass, nd_ceil_div(pass->out.n, pass->out.stream->storage ? BUCKETS_ON_DISK : MOST_BUCKETS / 2 - 1));
     pass->visit = deal_block;
     ND_TRY(nd_parallel(pass->chunks, visit_chunk, pass));
     ND_TRY(nd_parallel(pass->buckets, sort_short_bucket, pass));
