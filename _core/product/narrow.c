@@ -126,7 +126,7 @@ static void dots_cut(nd_product_plan *plan) {
         nd_clamp(rows / DOT_ROWS_UNIT * DOT_ROWS_UNIT, with_vector ? DOT_ROWS_UNIT : USUAL_COLS, LARGEST_DOTS_SIDE);
     nd_set_tiles(plan, side, side);
     cut_tasks(plan, ND_KERNEL_RUN + ACROSS_LANES);
-    plan->in_one_call = fits_one_call(plan, plan->a, nd_transposed(plan->b));
+    if (fits_one_call(plan, plan->a, nd_transposed(plan->b))) plan->batch_kernel = nd_kernels->dot_product[plan->dtype];
 }
 
 static nd_status dots_multiply(nd_block_product *slice, nd_workspace *space) {
@@ -156,7 +156,8 @@ static void rows_cut(nd_product_plan *plan) {
     int64_t rows = NARROW_TASK_ELEMENTS / (cols + nd_min(k, VERY_DEEP)) / ROW_ROWS_UNIT * ROW_ROWS_UNIT;
     nd_set_tiles(plan, nd_max(SMALL_SIDE, rows), cols);
     cut_tasks(plan, plan->slice);
-    plan->in_one_call = fits_one_call(plan, nd_is_column_major(plan->a) ? nd_transposed(plan->a) : plan->a, plan->b);
+    if (fits_one_call(plan, nd_is_column_major(plan->a) ? nd_transposed(plan->a) : plan->a, plan->b))
+        plan->batch_kernel = nd_kernels->row_product[plan->dtype];
 }
 
 static nd_status rows_multiply(nd_block_product *slice, nd_workspace *space) {

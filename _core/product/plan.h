@@ -24,9 +24,9 @@ typedef struct {
 
     /* The decisions. A task is one tile of a run of matrices, or, if there are several chunks, one chunk of a tile. */
     const nd_engine *engine;
-    nd_dtype a_dtype, b_dtype; /* what the kernel reads */
-    bool in_place;             /* the kernel can write to the result where it lies */
-    bool in_one_call;          /* the kernel takes a whole run of matrices at once */
+    nd_dtype a_dtype, b_dtype;   /* what the kernel reads */
+    bool in_place;               /* the kernel can write to the result where it lies */
+    nd_product_fn *batch_kernel; /* set if it can take a whole run of matrices where they lie */
     int64_t tile_rows, tile_cols, tiles_down, tiles_across;
     int64_t tiles;          /* of one matrix */
     int64_t slice, chunk;   /* along the summed axis */

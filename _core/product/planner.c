@@ -101,7 +101,8 @@ void nd_plan_product(nd_product_plan *plan) {
     simplify(&plan->a, plan->dtype);
     simplify(&plan->b, plan->dtype);
     plan->a_dtype = plan->b_dtype = plan->dtype;
-    plan->mirrored = plan->in_one_call = false;
+    plan->mirrored = false;
+    plan->batch_kernel = NULL;
     plan->engine_bytes = 0;
     plan->engine = choose_engine(plan);
     plan->engine->cut(plan);

@@ -111,7 +111,8 @@ static nd_status multiply_in_one_call(const nd_product_plan *plan, piece first, 
     block.a_step = steps[ND_PRODUCT_A];
     block.b_step = steps[ND_PRODUCT_B];
     block.c_step = steps[ND_PRODUCT_OUT];
-    return plan->engine->multiply(&block, &(nd_workspace){.a.dtype = plan->dtype, .b.dtype = plan->dtype});
+    plan->batch_kernel(&block);
+    return ND_OK;
 }
 
 static int64_t runs_per_line(const nd_product_plan *plan) {
@@ -124,7 +125,7 @@ static nd_status multiply_run(void *context, int64_t index) {
     int64_t tile = index % plan->tiles, run = index / plan->tiles, line = plan->batch.shape[0];
     int64_t along = run % runs_per_line(plan) * plan->items_per_task, first = run / runs_per_line(plan) * line + along;
     int64_t count = nd_min(plan->items_per_task, line - along);
-    if (plan->in_one_call) return multiply_in_one_call(plan, piece_of(plan, first, tile), count);
+    if (plan->batch_kernel) return multiply_in_one_call(plan, piece_of(plan, first, tile), count);
 
     task_memory memory;
     ND_TRY(acquire_memory(&memory, plan, !plan->in_place));

@@ -5,6 +5,7 @@ import pytest
 from support import DTYPES, FLOATS, LAYOUTS, REALS, assert_same, sample, within_reach
 
 import nd64 as nd
+from nd64 import _core
 from nd64.linalg import gemm, syrk
 
 # (m, k, n): every kernel, with remainders, several tiles, several slices and several chunks.
@@ -117,6 +118,17 @@ def test_the_error_bound_holds_in_the_worst_case(rows, k, order, dtype):
         for cols in {1, min(rows, 70)}:
             product = nd.matmul(a, np.ones((k, cols), dtype))
             assert np.max(abs(np.asarray(product) - exact)) <= 128 * eps * abs(exact)
+
+
+@pytest.mark.parametrize(("k", "n"), [(3, 5), (12, 20), (40, 40), (300, 70), (300, 1)])
+@pytest.mark.parametrize("layout", ["c", "fortran"])
+def test_a_last_tile_of_one_row(k, n, layout, rng):
+    """Such a tile no longer shows in which order its matrix is stored."""
+    a, b = sample(rng, (40_000, k), "float32", layout), sample(rng, (k, n), "float32")
+    within_reach(a.size * n)
+    cut = _core.describe_product(nd.empty((len(a), n), dtype=nd.float32), nd.asarray(a), nd.asarray(b))
+    for rows in (cut["tile_rows"] + 1, cut["tile_cols"] + 1):
+        assert_product(nd.matmul(a[:rows], b), a[:rows], b, "float32")
 
 
 def test_mixed_dtypes(rng):
