@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan.h"
-#include "product.h"
+#include "problem.h"
 
 /* Each states the problem, of arrays or of tiles. The streams are those of the result, a and b. */
 void nd_state_product(nd_product_plan *plan, const nd_product *product, const nd_stream *const streams[3]);
