@@ -100,6 +100,8 @@ generated = ['-iquote', meson.current_build_dir()]
 kernel_args = cc.get_supported_arguments('-Wno-type-limits', '-Wno-tautological-compare')
 # Clang takes INDEPENDENT for an order to vectorise, and complains of each loop that it cannot.
 kernel_args += cc.get_supported_arguments('-Wno-pass-failed')
+# Conditions are joined by & and | on purpose, so that loops have no branches.
+kernel_args += cc.get_supported_arguments('-Wno-bitwise-conditional-parentheses')
 # Left to itself, GCC clears a few vectors of accumulators with a slow string instruction.
 kernel_args += cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 
