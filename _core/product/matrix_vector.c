@@ -1,20 +1,27 @@
 /* The engine for a matrix and a vector, either way round. It restates the product as a matrix times a column. */
 #include "engine.h"
 
+/* Terms of the error bound. */
+enum {
+    RUNS = 32,                                 /* that the kernel by rows sets aside and adds */
+    ROW_ADDITIONS = ND_KERNEL_RUN + RUNS + 16, /* in a slice, with the joining of lanes */
+    COLUMN_SLICE = 64,
+    COLUMN_ADDITIONS = 24, /* beyond the one for every ND_COLUMNS_TOGETHER: among those, and for a last odd few */
+};
+
+/* Tuned on the benchmarks' "models" group. */
 enum {
     SHORTEST_LINE = 256, /* bytes of a row or column as stored. Shorter ones are better taken in blocks */
     FEWEST_LINES = 8,
     TASK_BYTES = 1 << 20, /* 50 microseconds of reading */
+    ENOUGH_TASKS = 128,   /* with fewer, the summed axis is cut for the threads' sake */
+    TASKS_PER_THREAD = 8, /* with so many, one more hardly shows */
+    ROWS_UNIT = 4,        /* what the kernel takes at a time */
     LONGEST_PIECE = 8192, /* of a column, so that the result stays in the L1 cache */
     SHORTEST_PIECE = 512,
-    TASKS_PER_THREAD = 8, /* with so many, one more hardly shows */
-    COLUMN_SLICE = 64,
-    SHORTEST_CHUNK = 384, /* adding one to its total costs as much as reading 8 columns */
-    /* The additions that a term meets in a slice. Along rows that is a run, the runs, and the joining of lanes. */
-    RUNS = 32,
-    ROW_ADDITIONS = ND_KERNEL_RUN + RUNS + 16,
-    COLUMN_ADDITIONS = 8 + COLUMN_SLICE / 8 + 8,
-    ENOUGH_TASKS = 128,
+    PIECE_UNIT = 64,      /* whole cache lines, in any dtype */
+    SHORTEST_CHUNK = 384, /* adding one to its total costs as much as reading a dozen columns */
+    FEWEST_CHUNKS = 4,    /* which come before that */
 };
 
 static const nd_matrix_vector_kernels *kernels_for(nd_dtype dtype, nd_tile matrix) {
@@ -29,35 +36,43 @@ static bool takes(const nd_product_plan *plan) {
            matrix.cols * nd_itemsize(matrix.dtype) >= SHORTEST_LINE;
 }
 
-static void cut_columns(nd_product_plan *plan, int64_t pieces) {
-    nd_set_tiles(plan, nd_round_up(nd_ceil_div(plan->a.rows, pieces), 64), 1);
+static int64_t task_elements(const nd_product_plan *plan) { return TASK_BYTES / nd_itemsize(plan->a.dtype); }
+
+/* Given the tiles and the slice, of which the error bound allows so many. */
+static void cut_depth(nd_product_plan *plan, int64_t slices) {
+    int64_t k = plan->a.cols, tiles = plan->tiles * nd_plan_size(&plan->batch);
+    int64_t worthwhile = nd_max(task_elements(plan) / plan->tile_rows, nd_min(SHORTEST_CHUNK, k / FEWEST_CHUNKS));
+    int64_t wanted = nd_max(worthwhile, nd_ceil_div(k, nd_ceil_div(ENOUGH_TASKS, tiles)));
+    if (!plan->alone) slices = nd_min(slices, nd_ceil_div(wanted, plan->slice));
+    nd_set_chunk(plan, slices * plan->slice);
+}
+
+static void cut_by_rows(nd_product_plan *plan) {
+    plan->slice = ND_KERNEL_RUN * RUNS * nd_lanes(plan);
+    nd_set_tiles(plan, nd_round_up(nd_ceil_div(task_elements(plan), nd_min(plan->a.cols, plan->slice)), ROWS_UNIT), 1);
+    cut_depth(plan, ND_MOST_ROUNDINGS - ROW_ADDITIONS);
+}
+
+static void set_pieces(nd_product_plan *plan, int64_t pieces) {
+    nd_set_tiles(plan, nd_round_up(nd_ceil_div(plan->a.rows, pieces), PIECE_UNIT), 1);
+}
+
+static void cut_by_columns(nd_product_plan *plan) {
+    plan->slice = COLUMN_SLICE;
+    set_pieces(plan, nd_ceil_div(plan->a.rows, LONGEST_PIECE));
+    cut_depth(plan, (ND_MOST_ROUNDINGS - COLUMN_ADDITIONS) / (COLUMN_SLICE / ND_COLUMNS_TOGETHER));
+    if (plan->alone || plan->a.cols < 2 * task_elements(plan) / plan->a.rows) return;
+    /* Where columns are cut does not change the bits, so that may depend on the threads. */
+    int64_t wanted = nd_ceil_div(TASKS_PER_THREAD * plan->threads, plan->slots * nd_plan_size(&plan->batch));
+    set_pieces(plan, nd_clamp(wanted, plan->tiles, plan->a.rows / SHORTEST_PIECE));
 }
 
 static void cut(nd_product_plan *plan) {
     if (plan->out.cols > 1) nd_transpose_product(plan);
     plan->a_dtype = plan->a.dtype;
     plan->in_place = nd_result_is_plain(plan) && nd_is_dense(plan->out);
-    int64_t m = plan->a.rows, k = plan->a.cols, task = TASK_BYTES / nd_itemsize(plan->a.dtype), slices;
-    if (nd_is_column_major(plan->a)) {
-        plan->slice = COLUMN_SLICE;
-        slices = (ND_MOST_ROUNDINGS - COLUMN_ADDITIONS) / (COLUMN_SLICE / 8);
-        cut_columns(plan, nd_ceil_div(m, LONGEST_PIECE));
-    } else {
-        plan->slice = ND_KERNEL_RUN * RUNS * nd_lanes(plan);
-        slices = ND_MOST_ROUNDINGS - ROW_ADDITIONS;
-        nd_set_tiles(plan, nd_round_up(nd_ceil_div(task, nd_min(k, plan->slice)), 4), 1);
-    }
-    int64_t tiles = plan->tiles * nd_plan_size(&plan->batch),
-            worthwhile = nd_ceil_div(nd_max(task / plan->tile_rows, nd_min(SHORTEST_CHUNK, k / 4)), plan->slice);
-    int64_t shared = nd_ceil_div(k, plan->slice * nd_ceil_div(ENOUGH_TASKS, tiles));
-    if (!plan->alone) slices = nd_min(slices, nd_max(worthwhile, shared));
-    nd_set_chunk(plan, slices * plan->slice);
-    /* Where columns are cut does not change the bits, so that may depend on the threads. */
-    int64_t pieces = nd_min(nd_ceil_div(TASKS_PER_THREAD * plan->threads, plan->slots * nd_plan_size(&plan->batch)),
-                            m / SHORTEST_PIECE);
-    if (nd_is_column_major(plan->a) && !plan->alone && m * k >= 2 * task && pieces > plan->tiles)
-        cut_columns(plan, pieces);
-    plan->items_per_task = task / (plan->tile_rows * k);
+    (nd_is_column_major(plan->a) ? cut_by_columns : cut_by_rows)(plan);
+    plan->items_per_task = task_elements(plan) / plan->tile_rows / plan->a.cols;
 }
 
 static nd_status multiply(nd_block_product *slice, nd_workspace *space) {

@@ -13,10 +13,9 @@ enum {
 enum {
     FEWEST = 8, /* on the shorter side */
     FEWEST_COMPLEX = 4,
-    SMALL_SIDE =
-        64, /* a matrix that is no larger, and no deeper than a narrow kernel's run, is done in one call of that */
-    DOTS_SIDE = 16, /* up to here, dot products of two operands that lie along the summed axis are quicker */
-    SHALLOW = 16,   /* with so few terms the result must be WIDE both ways, and have the FEWEST_TERMS */
+    SMALL_SIDE = 64, /* stacks of such matrices, if shallow, take one call of a narrow kernel */
+    DOTS_SIDE = 16,  /* up to here, dot products of two operands that lie along the summed axis are quicker */
+    SHALLOW = 16,    /* with so few terms the result must be WIDE both ways, and have the FEWEST_TERMS */
     WIDE = 32,
     FEWEST_TERMS = 4,
     THIN_ASPECT = 4,       /* an operand so many times larger than the other, and than the result, is never packed */

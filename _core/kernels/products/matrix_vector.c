@@ -18,8 +18,7 @@ enum {
                                  : 1,
     LINE = 64 / STORED_BYTES, /* the elements in a cache line */
     ROWS_TOGETHER = 4,
-    COLUMNS_TOGETHER = 8,
-    AHEAD = 512, /* bytes along each of those */
+    AHEAD = 512, /* bytes along each row or column */
 };
 
 INLINE V widen(const char *from) {
@@ -87,7 +86,7 @@ INLINE void add_columns(const nd_block_product *p, int64_t first, int count, boo
     const int64_t stride = p->a.col_stride, rows = p->a.rows, gap = count * stride - rows * STORED_BYTES;
     const T alpha = (T)p->alpha[0];
     char *y = p->c.data;
-    V factors[COLUMNS_TOGETHER];
+    V factors[ND_COLUMNS_TOGETHER];
     UNROLLED
     for (int c = 0; c < count; c++) factors[c] = splat(((const T *)p->b.data)[first + c]);
     int64_t i = 0;
@@ -125,8 +124,8 @@ static void by_rows(const nd_block_product *p) {
 
 static void by_columns(const nd_block_product *p) {
     int64_t col = 0;
-    for (; col + COLUMNS_TOGETHER <= p->a.cols; col += COLUMNS_TOGETHER)
-        add_columns(p, col, COLUMNS_TOGETHER, p->accumulate || col > 0);
+    for (; col + ND_COLUMNS_TOGETHER <= p->a.cols; col += ND_COLUMNS_TOGETHER)
+        add_columns(p, col, ND_COLUMNS_TOGETHER, p->accumulate || col > 0);
     for (; col < p->a.cols; col++) add_columns(p, col, 1, p->accumulate || col > 0);
 }
 

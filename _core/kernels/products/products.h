@@ -18,10 +18,12 @@ typedef struct {
 
 typedef void nd_product_fn(const nd_block_product *product);
 
+#define ND_COLUMNS_TOGETHER 8
+
 /* For one product of a matrix, which has plain rows or plain columns, and a dense column. So is c. */
 typedef struct {
     nd_product_fn *by_rows;
-    nd_product_fn *by_columns; /* it adds eight columns to each other, and then to c */
+    nd_product_fn *by_columns; /* it adds ND_COLUMNS_TOGETHER to each other, and then to c */
 } nd_matrix_vector_kernels;
 
 /* Memory that will be needed soon. A kernel asks for `pace` lines of it at every turn of ND_TURN_TERMS, so that it
