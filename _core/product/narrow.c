@@ -29,7 +29,7 @@ enum {
     PRODUCTS_PER_READ = 32, /* multiplications that take as long as reading one element */
     LONG_ROW_BYTES = 8 * 1024,
     LONG_ROW_SLICE = 8, /* rows of b that are read side by side */
-    LONG_ROW_COLS = 8192,
+    LONG_ROW_COLS = 4096,
     FLAT_SLICE = 32,
     FLAT_COLS = 2048,
     USUAL_COLS = 256,

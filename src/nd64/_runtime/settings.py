@@ -30,7 +30,7 @@ class Settings(NamedTuple):
     memory_limit: int
     spill_dir: str | Literal[False]
     progress: bool
-    engine: Engine
+    engine: Engine = "auto"  # released pickles lack it
 
 
 def parse_size(name: str, size: float | str) -> int:
