@@ -98,7 +98,7 @@ generated = ['-iquote', meson.current_build_dir()]
 
 # A source serves signed, unsigned and float types alike, so some comparisons are constant in some of them.
 kernel_args = cc.get_supported_arguments('-Wno-type-limits', '-Wno-tautological-compare')
-# Clang takes INDEPENDENT for an order to vectorise, and complains of each loop that it cannot.
+# Clang complains of each loop that it was asked to unroll and could not.
 kernel_args += cc.get_supported_arguments('-Wno-pass-failed')
 # Conditions are joined by & and | on purpose, so that loops have no branches.
 kernel_args += cc.get_supported_arguments('-Wno-bitwise-conditional-parentheses')

@@ -28,9 +28,10 @@
 /* GCC unrolls a short loop before it tries to vectorise it, and then often fails to. This reverses the order. */
 #define VECTORISED_FIRST _Pragma("GCC unroll 4")
 
-/* No iteration of the next loop reads what another writes. Unlike `restrict`, this allows working in place. */
+/* No iteration of the next loop reads what another writes. Unlike `restrict`, this allows working in place.
+ * Clang's assume_safety would cover the loop's own local arrays too, and then gives wrong results, so it checks. */
 #if defined(__clang__)
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define INDEPENDENT
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
