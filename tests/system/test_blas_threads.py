@@ -8,7 +8,8 @@ from support import native_only, run_python
 pytestmark = native_only
 
 SETUP = """
-    import os, resource
+    import os, resource, warnings
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python says so at any fork
     a = nd.asarray(np.random.default_rng(0).standard_normal((600, 600)))
     def check_qr():
         q, r = nd.linalg.qr(a)

@@ -85,7 +85,8 @@ def test_threads_with_small_stacks(kib):
         return [result.tobytes() for result in results]
 
     expected = work()
-    threading.stack_size(int(sys.argv[1]) << 10)
+    least = 52 if sys.version_info >= (3, 14) else 32  # that Python allows
+    threading.stack_size(max(int(sys.argv[1]), least) << 10)
     with ThreadPoolExecutor(1) as thread:
         assert thread.submit(work).result() == expected
     """
