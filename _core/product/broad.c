@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    STAGED_SIDE_OF_FLOAT32 = 1024, /* a tile that needs a buffer, which is then 4 MiB or so */
+    STAGED_SIDE_OF_FLOAT32 = 1024, /* a tile that is buffered or mirrored, which is then 4 MiB or so */
     STAGED_SIDE_OF_WIDER = 768,
     MIRRORED_SIDE = 256, /* if there is little arithmetic, a tile is mirrored while it is in the L2 cache */
     SIDE_UNIT = 16,      /* of the kernels' register blocks */
@@ -35,9 +35,10 @@ void nd_cut_depth(nd_product_plan *plan, int64_t slice, int64_t slices) {
 }
 
 static int64_t largest_side(const nd_product_plan *plan) {
-    int64_t side = plan->in_place && plan->a.cols <= plan->chunk ? ND_LARGEST_TILE_SIDE
-                   : nd_itemsize(plan->dtype) == 4               ? STAGED_SIDE_OF_FLOAT32
-                                                                 : STAGED_SIDE_OF_WIDER;
+    bool revisited = !plan->in_place || plan->a.cols > plan->chunk || plan->mirrored;
+    int64_t side = !revisited                      ? ND_LARGEST_TILE_SIDE
+                   : nd_itemsize(plan->dtype) == 4 ? STAGED_SIDE_OF_FLOAT32
+                                                   : STAGED_SIDE_OF_WIDER;
     bool mirrored_in_memory = plan->mirrored && !plan->streams[ND_PRODUCT_OUT]->storage;
     return mirrored_in_memory ? nd_clamp(2 * plan->a.cols, MIRRORED_SIDE, side) : side;
 }

@@ -4,6 +4,8 @@
 
 #define BLOCK_SHARE_OF_L2 2 /* the rest is for a, c and what is on its way */
 #define FEW_ROWS 128        /* with so few, the next block arrives early, and blocks are halved to leave it room */
+#define MOST_ROWS_TO_ASK_AHEAD 256 /* with more, packing hardly shows, and an early block crowds out the present one   \
+                                    */
 #define LARGEST_UNPACKED (28 * ND_KIB) /* an operand that stays in the L1 cache gains nothing by packing */
 #define SLOWEST_PACE 4                 /* lines a turn: asking in fewer turns interrupts the arithmetic less */
 
@@ -121,7 +123,8 @@ static void multiply_block(const job *j, int64_t first) {
     nd_upcoming next_rows = rows_apart ? upcoming(nd_subtile(p->a, 0, 0, rows, b.rows), turns) : (nd_upcoming){0};
     nd_tile next_b =
         end < p->b.cols ? nd_columns(p->b, end, l->block_cols) : nd_columns(j->space->next_b, 0, l->block_cols);
-    band.upcoming[1] = upcoming(next_b, nd_ceil_div(bottom - top, rows) * turns);
+    if (p->c.rows <= MOST_ROWS_TO_ASK_AHEAD)
+        band.upcoming[1] = upcoming(next_b, nd_ceil_div(bottom - top, rows) * turns);
 
     for (int64_t row = top; row < bottom; row += rows) {
         int64_t skipped = p->part == ND_UPPER_PART ? strip_of(nd_max(row - first, 0), l->width) : 0;

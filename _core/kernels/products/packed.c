@@ -122,7 +122,7 @@ INLINE void multiply_block(nd_band *band, int64_t first_vector, int vectors) {
         } else if (!c_asked) {
             c_asked = true;
             UNROLLED
-            for (int r = 0; r < ROWS; r++) nd_prefetch(c, r * band->c_stride + 32, vectors * VECTOR_BYTES);
+            for (int r = 0; r < ROWS; r++) nd_prefetch(c, r * band->c_stride + 63, vectors * VECTOR_BYTES);
         }
         if (band->upcoming[0].pace | band->upcoming[1].pace) {
             ask_for(&band->upcoming[0]);
