@@ -64,7 +64,7 @@ static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
     for (int64_t done = 0; done < run.n; done += strip) {
         int64_t n = nd_min(strip, run.n - done);
         for (int i = 0; i < kernel->inputs && job->from_memory; i++)
-            nd_prefetch(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
+            nd_prefetch_to_l2(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
         if (kernel->loop) kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
         if (strip_buffer) nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
         run.out += n * item;

@@ -31,7 +31,7 @@ INLINE void search_strip(nd_accumulators accumulators, nd_tile x, int64_t first,
     for (int64_t j = 0; j < cols; j++) best[j] = WORST, rows[j] = 0;
     for (int row = 0; row < x.rows; row++) {
         const T *values = element_at(x, row, first);
-        nd_prefetch((const char *)values, ahead, STRIP_BYTES);
+        nd_prefetch_to_l2((const char *)values, ahead, STRIP_BYTES);
         for (int64_t j = 0; j < cols; j++) {
             T value = value_of(values[j]), old = best[j], old_row = rows[j], this_row = (T)row;
             bool wins = !HOLDS_AGAINST(old, value) & (old == old);

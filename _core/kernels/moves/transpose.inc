@@ -83,7 +83,7 @@ INLINE void transpose_by(nd_tile to, nd_tile from, int squares) {
     for (int64_t next_col = 0; next_col < to.cols; next_col += width) {
         int64_t col = nd_min(next_col, to.cols - width);
         for (int64_t i = col; i < col + width; i++)
-            nd_prefetch(from.data, i * from.col_stride + ahead, nd_min(to.rows * SIZE, MOST_PREFETCHED));
+            nd_prefetch_to_l2(from.data, i * from.col_stride + ahead, nd_min(to.rows * SIZE, MOST_PREFETCHED));
         for (int64_t next_row = 0; next_row < to.rows; next_row += SIDE) {
             int64_t row = nd_min(next_row, to.rows - SIDE);
             transpose_squares(to.data + row * to.row_stride + col * SIZE, to.row_stride,

@@ -40,10 +40,10 @@ INLINE void dot_block(const nd_block_product *p, Operands at, int64_t i, int64_t
     while (done + chains * VECTOR_BYTES <= bytes) {
         UNROLLED
         for (int r = 0; r < rows; r++)
-            if (new_rows) nd_prefetch(a, r * p->a.row_stride + done + ahead, chains * VECTOR_BYTES);
+            if (new_rows) nd_prefetch_to_l2(a, r * p->a.row_stride + done + ahead, chains * VECTOR_BYTES);
         UNROLLED
         for (int c = 0; c < cols; c++)
-            if (new_cols) nd_prefetch(b, c * p->b.col_stride + done + ahead, chains * VECTOR_BYTES);
+            if (new_cols) nd_prefetch_to_l2(b, c * p->b.col_stride + done + ahead, chains * VECTOR_BYTES);
         UNROLLED
         for (int chain = 0; chain < chains; chain++, done += VECTOR_BYTES)
             dot_step(sums[chain], p, a + done, b + done, rows, cols, LANES);

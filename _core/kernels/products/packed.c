@@ -45,7 +45,7 @@ INLINE const char *advanced(const char *pointer, int64_t bytes) {
 
 INLINE void ask_for(nd_upcoming *next) {
     for (int64_t i = 0; i < next->pace; i++) {
-        __builtin_prefetch((const void *)(next->row + (uintptr_t)next->offset), 0, 2);
+        nd_prefetch_to_l2((const char *)next->row, next->offset, 1);
         if ((next->offset += 64) < next->row_bytes) continue;
         next->row += (uintptr_t)next->row_stride;
         next->offset = 0;

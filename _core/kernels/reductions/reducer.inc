@@ -91,7 +91,7 @@ static inline void fold_strip(nd_accumulators accumulators, nd_tile x, int64_t p
     for (int f = 0; f < FIELDS; f++) memcpy(held[f], accumulators.data + f * accumulators.pitch, sizeof held[f]);
     for (int64_t row = 0; row < x.rows; row += ROWS) {
         UNROLLED
-        for (int r = 0; r < ROWS; r++) nd_prefetch(x.data, (row + r) * x.row_stride + ahead, STRIP_BYTES);
+        for (int r = 0; r < ROWS; r++) nd_prefetch_to_l2(x.data, (row + r) * x.row_stride + ahead, STRIP_BYTES);
         fold_block((nd_accumulators){(char *)held, sizeof *held}, x, row, ROWS, 0, STRIP_COLS, position, step);
     }
     for (int f = 0; f < FIELDS; f++) memcpy(accumulators.data + f * accumulators.pitch, held[f], sizeof held[f]);
@@ -109,7 +109,7 @@ static inline void fold(nd_accumulators accumulators, const nd_tile *tile, int64
             int64_t bytes = nd_min(STRIP_COLS, x.cols - j) * ITEM_BYTES;
             UNROLLED
             for (int r = 0; r < BLOCK_ROWS; r++)
-                nd_prefetch(x.data, (row + r) * x.row_stride + j * ITEM_BYTES + ahead, bytes);
+                nd_prefetch_to_l2(x.data, (row + r) * x.row_stride + j * ITEM_BYTES + ahead, bytes);
             if (j + STRIP_COLS <= x.cols)
                 fold_block(accumulators, x, row, BLOCK_ROWS, j, STRIP_COLS, position, step);
             else

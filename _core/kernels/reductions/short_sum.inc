@@ -18,7 +18,7 @@ static void fold_short_rows(nd_accumulators accumulators, nd_tile x) {
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t row = first; row < x.rows; row += apart) {
             const T *values = element_at(x, row, 0);
-            nd_prefetch((const char *)values, ahead, bytes);
+            nd_prefetch_to_l2((const char *)values, ahead, bytes);
             quad sums = (quad)((quad_mask)QUAD(values + last) & fresh);
             for (int64_t i = 0; i < last; i += 4) sums += QUAD(values + i);
             field total[FIELDS];
