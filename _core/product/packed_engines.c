@@ -9,7 +9,7 @@ enum {
     SMALLEST_SIDE = 48, /* of a tile that is cut for the threads' sake */
 };
 
-/* Where packing pays, by the benchmarks' product groups on AVX2. */
+/* Where packing pays, by the benchmarks' product groups on AVX2 and AVX-512. */
 enum {
     FEWEST = 8, /* on the shorter side */
     FEWEST_COMPLEX = 4,
@@ -18,6 +18,8 @@ enum {
     SHALLOW = 16,    /* with so few terms the result must be WIDE both ways, and have the FEWEST_TERMS */
     WIDE = 32,
     FEWEST_TERMS = 4,
+    LONG_SUM = 1024,
+    GRAM_HALF_VECTORS = 5, /* in a row of the narrowest tall matrix that is packed */
     THIN_ASPECT = 4,       /* an operand so many times larger than the other, and than the result, is never packed */
     UNMIRRORED_DEPTH = 32, /* computing both triangles costs no more than mirroring one */
 };
@@ -31,8 +33,17 @@ static bool repays_packing(const nd_product_plan *plan) {
     return x.depth > SHALLOW || x.few > WIDE;
 }
 
+/* A small result of a long sum uses each packed value too seldom, and a triangle half as often. */
+static bool suits_narrow_kernels(const nd_product_plan *plan) {
+    nd_outline x = nd_outline_of(plan);
+    if (nd_is_complex(plan->dtype) || x.depth < LONG_SUM) return false;
+    if (!nd_is_gram(plan)) return x.many < WIDE;
+    return x.along_depth ? x.many <= SMALL_SIDE : 2 * x.many < GRAM_HALF_VECTORS * nd_lanes(plan);
+}
+
 static bool packed_takes(const nd_product_plan *plan) {
-    return nd_is_inexact(plan->dtype) && nd_kernels->packed[plan->dtype] && plan->alpha[1] == 0 && repays_packing(plan);
+    return nd_is_inexact(plan->dtype) && nd_kernels->packed[plan->dtype] && plan->alpha[1] == 0 &&
+           repays_packing(plan) && !suits_narrow_kernels(plan);
 }
 
 /* Rows of a need no packing, and vectors run along the rows of the result. */
