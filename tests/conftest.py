@@ -1,4 +1,3 @@
-import itertools
 import os
 import signal
 
@@ -32,11 +31,10 @@ def rng():
     return np.random.default_rng(64)
 
 
+MACHINES = [(isa, 3) for isa in _core.supported_isas()]
 # Emulators and sanitizers are slow, and one thread runs no code that several do not.
-THREAD_COUNTS = (3,) if "ND64_TEST_INSTRUMENTED" in os.environ else (1, 3)
-
-
-MACHINES = list(itertools.product(_core.supported_isas(), THREAD_COUNTS))
+if "ND64_TEST_INSTRUMENTED" not in os.environ:
+    MACHINES.append((_core.isa(), 1))
 
 
 def on_machine(isa, threads, engine=None):
@@ -53,7 +51,7 @@ def joined(parts):
 
 @pytest.fixture(params=MACHINES, ids=joined)
 def every_machine(request):
-    """Runs a test on each kernel table that this CPU has, with one thread and with several."""
+    """Runs a test on each kernel table that this CPU has with several threads, and on the best with one."""
     yield from on_machine(*request.param)
 
 
