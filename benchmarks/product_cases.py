@@ -125,7 +125,8 @@ def stored_as(case: Case, dtype: str) -> Case:
         case,
         inputs=lambda: [np.clip(40 * x, -128, 127).astype(dtype) for x in inputs()],
         spellings={"nd64": lambda xp, a, b: xp.matmul(a, b, dtype=xp.int32)},
-        flops=0,
+        flops=0,  # the integer units' limit is not measured, so only a vector's product has a known one
+        memory_bound=case.group.endswith("vector"),
         tolerance=0,
     )
 
