@@ -2,6 +2,7 @@
 
 #include "boxes.h"
 #include "geometry/plan.h"
+#include "os/cpu.h"
 #include "runtime/pool.h"
 #include "access/stream.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     int64_t row_strides[OPERANDS], col_strides[OPERANDS];
     int64_t tiles, tiles_per_task;
     bool dense, from_memory, write_through, keep_holes, on_disk;
+    bool prefetch_to_l1; /* a + b is a seventh faster so on Ice Lake, and slower on Zen */
 } map_job;
 
 typedef struct {
@@ -63,8 +65,12 @@ static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
     int64_t item = nd_itemsize(kernel->out_dtype), strip = job->strip;
     for (int64_t done = 0; done < run.n; done += strip) {
         int64_t n = nd_min(strip, run.n - done);
-        for (int i = 0; i < kernel->inputs && job->from_memory; i++)
-            nd_prefetch_to_l2(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
+        for (int i = 0; i < kernel->inputs && job->from_memory; i++) {
+            if (job->prefetch_to_l1)
+                nd_prefetch(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
+            else
+                nd_prefetch_to_l2(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
+        }
         if (kernel->loop) kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
         if (strip_buffer) nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
         run.out += n * item;
@@ -254,6 +260,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
 
     int64_t item = widest_item(kernel);
     job.from_memory = size >= UNCACHED_BYTES / item;
+    job.prefetch_to_l1 = nd_cpu_is_intel();
     choose_tile(&job, item);
     lay_grid(&job);
     job.tiles_per_task = job.tiles == 1 ? 1 : tiles_per_task(&job, item);

@@ -13,6 +13,14 @@ bool nd_cpu_runs_avx512(void) {
 }
 #endif
 
+bool nd_cpu_is_intel(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
 bool nd_cpu_has_sme(void) {
 #ifdef __aarch64__
     enum { HAS_SME = 1 << 23 }; /* older headers lack HWCAP2_SME */

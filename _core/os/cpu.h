@@ -8,6 +8,8 @@ static inline bool nd_cpu_runs_baseline(void) { return true; }
 bool nd_cpu_runs_avx2(void);
 bool nd_cpu_runs_avx512(void);
 
+bool nd_cpu_is_intel(void);
+
 /* Whether this is an Arm CPU with the scalable matrix extension. */
 bool nd_cpu_has_sme(void);
 
