@@ -20,14 +20,18 @@ $(VENV)/has-builder: pyproject.toml | $(BIN)/python
 	@$(PIP) --no-compile $$($(BIN)/python tools/requirements.py --build) ninja
 	@touch $@
 
+# Installing packs a whole wheel, which is worth its ten seconds only when the package's metadata has changed.
+INSTALL = $(PIP) --no-build-isolation --config-settings=build-dir=$(BUILD) --editable .
+REPLACE_BINARIES = cp --remove-destination $(BUILD)/_core/*.so $(BUILD)/vendor/*.so src/nd64
+
 # An editable install: Python changes take effect at once, and C or Cython changes rebuild what they touch.
 # The demo does not wait for the kernels of other CPUs, which the tests need.
 $(VENV)/has-all-kernels $(VENV)/has-native-kernels: $(VENV)/has-%-kernels: $(NATIVE) $(VENV)/has-builder
-	@echo "Building nd64, which takes a minute or two the first time"
+	@echo "Building nd64, which takes a few minutes the first time"
 	@$(BIN)/meson setup --reconfigure $(BUILD) -Dkernels=$* -Dwerror=$(if $(WERROR),true,false) >$(VENV)/setup.log || \
 		{ cat $(VENV)/setup.log; exit 1; }
 	@$(BIN)/ninja -C $(BUILD)
-	@$(PIP) --no-build-isolation --config-settings=build-dir=$(BUILD) --editable .
+	@$(if $(filter pyproject.toml meson.build,$?),$(INSTALL),$(REPLACE_BINARIES))
 	@touch $@ $(VENV)/has-native-kernels
 
 # The packages of one of pyproject.toml's extras.
