@@ -27,7 +27,7 @@ static inline void nd_prefetch(const char *from, int64_t offset, int64_t bytes) 
 }
 
 /* As far as the L2 cache, which leaves the L1 cache's few request buffers to the loads and stores. That pays where
- * there are several streams: on Zen 4, by a third for a + b and a tenth for a matrix times a vector. */
+ * several streams are read and one is written: on Zen 4 and 5, by a third for a + b. */
 static inline void nd_prefetch_to_l2(const char *from, int64_t offset, int64_t bytes) {
     for (int64_t line = 0; line < bytes; line += 64)
         __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(offset + line)), 0, 2);

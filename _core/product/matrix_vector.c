@@ -38,9 +38,9 @@ static bool takes(const nd_product_plan *plan) {
 
 static int64_t task_elements(const nd_product_plan *plan) { return TASK_BYTES / nd_itemsize(plan->a.dtype); }
 
-/* Given the tiles and the slice, of which the error bound allows so many. */
-static void cut_depth(nd_product_plan *plan, int64_t slices) {
-    int64_t k = plan->a.cols, tiles = plan->tiles * nd_plan_size(&plan->batch);
+/* Given the slice, of which the error bound allows so many, and the tiles that the result can be cut into. */
+static void cut_depth(nd_product_plan *plan, int64_t slices, int64_t most_tiles) {
+    int64_t k = plan->a.cols, tiles = most_tiles * nd_plan_size(&plan->batch);
     int64_t worthwhile = nd_max(task_elements(plan) / plan->tile_rows, nd_min(SHORTEST_CHUNK, k / FEWEST_CHUNKS));
     int64_t wanted = nd_max(worthwhile, nd_ceil_div(k, nd_ceil_div(ENOUGH_TASKS, tiles)));
     if (!plan->alone) slices = nd_min(slices, nd_ceil_div(wanted, plan->slice));
@@ -50,7 +50,7 @@ static void cut_depth(nd_product_plan *plan, int64_t slices) {
 static void cut_by_rows(nd_product_plan *plan) {
     plan->slice = ND_KERNEL_RUN * RUNS * nd_lanes(plan);
     nd_set_tiles(plan, nd_round_up(nd_ceil_div(task_elements(plan), nd_min(plan->a.cols, plan->slice)), ROWS_UNIT), 1);
-    cut_depth(plan, ND_MOST_ROUNDINGS - ROW_ADDITIONS);
+    cut_depth(plan, ND_MOST_ROUNDINGS - ROW_ADDITIONS, plan->tiles);
 }
 
 static void set_pieces(nd_product_plan *plan, int64_t pieces) {
@@ -60,11 +60,12 @@ static void set_pieces(nd_product_plan *plan, int64_t pieces) {
 static void cut_by_columns(nd_product_plan *plan) {
     plan->slice = COLUMN_SLICE;
     set_pieces(plan, nd_ceil_div(plan->a.rows, LONGEST_PIECE));
-    cut_depth(plan, (ND_MOST_ROUNDINGS - COLUMN_ADDITIONS) / (COLUMN_SLICE / ND_COLUMNS_TOGETHER));
+    int64_t most_pieces = nd_max(plan->tiles, plan->a.rows / SHORTEST_PIECE);
+    cut_depth(plan, (ND_MOST_ROUNDINGS - COLUMN_ADDITIONS) / (COLUMN_SLICE / ND_COLUMNS_TOGETHER), most_pieces);
     if (plan->alone || plan->a.cols < 2 * task_elements(plan) / plan->a.rows) return;
     /* Where columns are cut does not change the bits, so that may depend on the threads. */
     int64_t wanted = nd_ceil_div(TASKS_PER_THREAD * plan->threads, plan->slots * nd_plan_size(&plan->batch));
-    set_pieces(plan, nd_clamp(wanted, plan->tiles, plan->a.rows / SHORTEST_PIECE));
+    set_pieces(plan, nd_clamp(wanted, plan->tiles, most_pieces));
 }
 
 static void cut(nd_product_plan *plan) {

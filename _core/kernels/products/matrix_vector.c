@@ -18,7 +18,7 @@ enum {
                                  : 1,
     LINE = 64 / STORED_BYTES, /* the elements in a cache line */
     ROWS_TOGETHER = 4,
-    AHEAD = 512, /* bytes along each row or column */
+    AHEAD = 1024, /* bytes along each row or column. Less, or only to the L2 cache, costs Zen 5 a tenth */
 };
 
 INLINE V widen(const char *from) {
@@ -55,7 +55,7 @@ INLINE void dot_rows(const nd_block_product *p, int64_t first, int64_t apart, in
             int64_t ahead = k * STORED_BYTES + AHEAD + (k + AHEAD / STORED_BYTES < depth ? 0 : gap);
             UNROLLED
             for (int r = 0; r < count; r++) {
-                nd_prefetch_to_l2(a, r * stride + ahead, 1);
+                nd_prefetch(a, r * stride + ahead, 1);
                 UNROLLED
                 for (int v = 0; v < LINE / LANES; v++) {
                     int64_t at = k + v * LANES;
@@ -93,7 +93,7 @@ INLINE void add_columns(const nd_block_product *p, int64_t first, int count, boo
     for (; i + LINE <= rows; i += LINE) {
         int64_t ahead = i * STORED_BYTES + AHEAD + (i + AHEAD / STORED_BYTES < rows ? 0 : gap);
         UNROLLED
-        for (int c = 0; c < count; c++) nd_prefetch_to_l2(a, c * stride + ahead, 1);
+        for (int c = 0; c < count; c++) nd_prefetch(a, c * stride + ahead, 1);
         UNROLLED
         for (int v = 0; v < LINE / LANES; v++) {
             int64_t at = i + v * LANES;
