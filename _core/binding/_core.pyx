@@ -19,6 +19,9 @@ from libc.string cimport memcpy
 
 from core cimport *
 
+cdef extern from "Python.h":
+    int Py_IsInitialized() nogil
+
 import mmap
 import os
 import threading

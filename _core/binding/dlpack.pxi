@@ -35,9 +35,6 @@ cdef enum:
 # DLPack's type code for each of DTYPE_NAMES.
 cdef tuple DL_CODES = (6, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 5, 5, 2, 4, 10, 12, 11, 13, 14)
 
-cdef extern from "Python.h":
-    int Py_IsInitialized() nogil
-
 
 @cython.final
 cdef class DLPackExport:

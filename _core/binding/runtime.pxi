@@ -33,7 +33,7 @@ cdef int hide_progress() except -1:
     return 0
 
 
-cdef nd_status run_python_task(void *context, int64_t index) noexcept with gil:
+cdef nd_status call_python_task(void *context, int64_t index) noexcept with gil:
     task, failures = <tuple>context
     try:
         task(index)
@@ -43,9 +43,18 @@ cdef nd_status run_python_task(void *context, int64_t index) noexcept with gil:
     return ND_OK
 
 
+cdef nd_status run_python_task(void *context, int64_t index) noexcept nogil:
+    # Python stops its daemon threads at exit, but 3.14 lets in a worker that comes later, among freed objects.
+    return call_python_task(context, index) if Py_IsInitialized() else ND_INTERRUPTED
+
+
 def parallel(str operation, task, int64_t count):
     """Calls task(0) to task(count - 1) on the pool, and raises the first failure. Tasks should release the GIL."""
     global python_jobs_on_main_thread
+    if not Py_IsInitialized():  # a finalizer is running at exit, when no other thread may enter Python
+        for index in range(count):
+            task(index)
+        return
     cdef list failures = []
     cdef tuple job = (task, failures)
     cdef void *context = <void *>job

@@ -55,6 +55,19 @@ def test_exit_with_work_running(delay):
     assert run_python(WORK + source).stderr == ""
 
 
+def test_a_finalizer_may_compute_at_exit():
+    source = """
+    class Last:
+        def __del__(self):
+            print(self.draw() == self.expected)
+
+    last = Last()
+    last.draw = lambda default_rng=nd.random.default_rng: float(default_rng(0).random(2**22)[-1])
+    last.expected = last.draw()
+    """
+    assert run_python(source, env={"ND64_NUM_THREADS": "4"}, timeout=120).stdout == "True\n"
+
+
 @native_only
 def test_ctrl_c_ends_work_that_would_take_hours():
     """The child would outlive the timeout by far if any of these ignored the signal."""
