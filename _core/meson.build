@@ -50,6 +50,7 @@ subdir('reduce')
 subdir('select')
 subdir('sort')
 subdir('product')
+subdir('lazy')
 subdir('linalg')
 
 core = static_library('core', sources, c_args: core_args, kwargs: library_settings)

@@ -23,6 +23,7 @@ class Case:
     reference: Call | None = None  # by default, NumPy on the inputs in float64
     tolerance: float = 1e-5
     against_float32: bool = False  # the peer is then nd64 itself, on the inputs in float32
+    rival: tuple[str, Call] | None = None  # a specialised tool, which is then the only peer. It gets the inputs alone
 
 
 def normal(*shape: int, dtype: str = "float32") -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import lazy_cases
 import numpy as np
 import product_cases
 from case import Call, Case, normal
@@ -165,5 +166,6 @@ def all_cases(quick: bool) -> Iterator[Case]:
     for cases in (main_cases(n), layout_cases(n), size_cases(n), product_cases.all_cases(n)):
         yield from cases
     yield from factorization_cases((700,) if quick else (1500, 3072, 4096))
+    yield from lazy_cases.all_cases(quick)
     if not quick:
         yield from huge_cases()

@@ -9,8 +9,8 @@ Result = dict[str, Any]
 
 LIBRARIES = ("nd64", "numpy", "torch")
 HEADER = (
-    "| Case | nd64 | First call | NumPy | PyTorch | Speed-up | Of limit | Errors: nd64, NumPy, PyTorch |\n"
-    "|---|--:|--:|--:|--:|--:|--:|---|"
+    "| Case | nd64 | First call | NumPy | PyTorch | Other | Speed-up | Of limit | Errors, in that order |\n"
+    "|---|--:|--:|--:|--:|--:|--:|--:|---|"
 )
 
 
@@ -30,6 +30,7 @@ def row(result: Result) -> str:
         ours,
         _duration(result["first_call_seconds"]),
         *peers,
+        ", ".join(f"{name} {_duration(t)}" for name, t in result["seconds"].items() if name not in LIBRARIES),
         f"{result['speedup']:.2f}",
         share,
         errors,

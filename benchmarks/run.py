@@ -26,6 +26,10 @@ def libraries_on(threads: int) -> list[ModuleType]:
 
         torch.set_num_threads(threads)
         libraries.append(torch)
+    if importlib.util.find_spec("numexpr"):
+        importlib.import_module("numexpr").set_num_threads(threads)
+    if importlib.util.find_spec("faiss"):
+        importlib.import_module("faiss").omp_set_num_threads(threads)
     nd.config(threads=threads)
     threadpoolctl.threadpool_limits(threads)
     return libraries

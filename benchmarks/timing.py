@@ -71,10 +71,12 @@ def _calls(case: Case, libraries: list[ModuleType], inputs: list[Any]) -> dict[s
         library.__name__: partial(
             case.spellings.get(library.__name__, case.call), library, *(_view(library, x) for x in inputs)
         )
-        for library in ([nd] if case.against_float32 else libraries)
+        for library in ([nd] if case.against_float32 or case.rival else libraries)
     }
     if case.against_float32:
         calls["float32"] = partial(case.call, nd, *(nd.asarray(x.astype("float32")) for x in inputs))
+    if case.rival:
+        calls[case.rival[0]] = partial(case.rival[1], *inputs)
     return calls
 
 

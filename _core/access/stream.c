@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/pool.h"
 #include "storage/residency.h"
 
 #define LARGEST_FOOTPRINT (16 * ND_MIB)
@@ -16,6 +17,7 @@ static int64_t footprint(nd_tile tile) {
 
 bool nd_stream_enter(nd_stream *stream, nd_tile tile) {
     if (!stream->storage) return true;
+    if (nd_is_computed(stream->storage)) return false;
     int64_t bytes = footprint(tile);
     if (bytes > LARGEST_FOOTPRINT) return false;
     nd_residency_announce(stream->storage, nd_tile_span(tile), bytes);
@@ -97,9 +99,15 @@ static bool move_lonely_rows(const nd_stream *stream, nd_tile streamed, nd_tile 
     return true;
 }
 
+static void compute(nd_storage *storage, nd_tile to, nd_tile from) {
+    if (!nd_task_has_failed()) nd_fail_task(storage->computation.load(storage, to, from));
+}
+
 void nd_load(nd_stream *stream, nd_tile to, nd_tile from) {
     static const double zero[2];
-    if (nd_stream_is_hole(stream, from))
+    if (nd_is_computed(stream->storage))
+        compute(stream->storage, to, from);
+    else if (nd_stream_is_hole(stream, from))
         nd_tile_convert(to, (nd_tile){(char *)zero, to.rows, to.cols, 0, 0, from.dtype});
     else if (nd_stream_enter(stream, from))
         nd_tile_convert(to, from);
@@ -112,6 +120,13 @@ void nd_store(nd_stream *stream, nd_tile to, nd_tile from) {
         nd_tile_convert(to, from);
     else if (!move_lonely_rows(stream, to, from, true))
         in_halves(nd_store, stream, to, from, to);
+}
+
+nd_status nd_load_dense(nd_stream *stream, nd_tile *tile, nd_dtype dtype, nd_block *scratch) {
+    ND_TRY(nd_scratch_acquire(scratch, tile->rows * tile->cols * nd_itemsize(dtype)));
+    nd_tile from = *tile;
+    nd_load(stream, *tile = nd_dense_tile(scratch->data, from.rows, from.cols, dtype), from);
+    return nd_task_has_failed() ? nd_poll() : ND_OK;
 }
 
 /* A system call needs no reservation, since it can report a full disk. */

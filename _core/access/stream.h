@@ -1,5 +1,5 @@
 /* Reading and writing tiles. An array's bytes are reached only through a stream, which is how every operation comes
- * to check its files, reserve its disk, skip holes and release the pages behind it.
+ * to check its files, reserve its disk, skip holes, release the pages behind it and read computed arrays.
  *
  * An operation opens a stream for each operand, and each of its tasks works with a copy. */
 #pragma once
@@ -52,7 +52,7 @@ void nd_stream_expect_pass(const nd_stream *stream);
 nd_status nd_stream_reserve(const nd_stream *stream, nd_span span);
 
 /* Announces that `tile` is about to be touched in place. False, with nothing announced, if it is spread over
- * too much of a file to be resident at once; nd_load and nd_store then take it in pieces. */
+ * too much of a file to be resident at once, or is computed; nd_load and nd_store still take it. */
 bool nd_stream_enter(nd_stream *stream, nd_tile tile);
 
 /* Announces a tile of any size. */
@@ -65,9 +65,12 @@ bool nd_stream_is_hole(nd_stream *stream, nd_tile tile);
 bool nd_stream_fetch(const nd_stream *stream, void *to, const char *from, int64_t bytes);
 bool nd_stream_put(const nd_stream *stream, char *to, const void *from, int64_t bytes);
 
-/* nd_tile_convert from, or to, a tile of the stream. */
+/* nd_tile_convert from, or to, a tile of the stream. If computing a tile fails, so does the task: see nd_fail_task. */
 void nd_load(nd_stream *stream, nd_tile to, nd_tile from);
 void nd_store(nd_stream *stream, nd_tile to, nd_tile from);
+
+/* Replaces `tile` by a dense copy of it in `dtype`. The caller releases `scratch`, even after a failure. */
+nd_status nd_load_dense(nd_stream *stream, nd_tile *tile, nd_dtype dtype, nd_block *scratch);
 
 /* nd_store with its own reserving, for ND_WRITE_PARTS. `from` is dense and of the same dtype. */
 nd_status nd_store_part(nd_stream *stream, nd_tile to, nd_tile from);

@@ -58,6 +58,10 @@ nd_status nd_stream_open_storage(nd_stream *stream, const nd_array *x, nd_access
         choose_pages_for_zeros(x);
         return ND_OK;
     }
+    if (x->storage->kind == ND_COMPUTED) {
+        *stream = (nd_stream){x->storage, .fd = -1};
+        return x->storage->computation.open(x->storage);
+    }
     bool writing = access != ND_READ && access != ND_LOOK_UP;
     if (writing) ND_TRY(nd_fork_begin_write(x->storage));
     *stream = (nd_stream){x->storage, .writing = writing};
@@ -72,7 +76,12 @@ nd_status nd_stream_reserve(const nd_stream *stream, nd_span span) {
     return stream->sparse ? nd_reserve_span(stream->storage, stream->fd, span) : ND_OK;
 }
 
+static nd_status require_bytes(const nd_array *x) {
+    return nd_is_computed(x->storage) ? nd_fail(ND_TYPE_ERROR, "a computed array has no memory to share") : ND_OK;
+}
+
 nd_status nd_touch(const nd_array *x, nd_access access) {
+    ND_TRY(require_bytes(x));
     ND_OPEN(stream, x, access);
     if (!stream.storage) return ND_OK;
     nd_span span = nd_span_of(x);
@@ -81,6 +90,7 @@ nd_status nd_touch(const nd_array *x, nd_access access) {
 }
 
 nd_status nd_export(const nd_array *x) {
+    ND_TRY(require_bytes(x));
     ND_OPEN(stream, x, ND_READ);
     if (!stream.storage) return ND_OK;
     /* NumPy's ufunc.at and PyTorch write to memory that they were told is read-only. */

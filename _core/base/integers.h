@@ -16,6 +16,11 @@ static inline int64_t nd_clamp(int64_t a, int64_t low, int64_t high) { return nd
 static inline int64_t nd_ceil_div(int64_t a, int64_t b) { return a <= b ? a > 0 : (a - 1) / b + 1; }
 static inline int64_t nd_round_up(int64_t a, int64_t unit) { return nd_ceil_div(a, unit) * unit; }
 
+/* The length of the fewest even pieces of at most `most` that make up `length`, which is positive. */
+static inline int64_t nd_even_piece(int64_t length, int64_t most) {
+    return nd_ceil_div(length, nd_ceil_div(length, most));
+}
+
 /* How far ahead a pass over memory asks for it. Hardware prefetchers lose a third to a half of the bandwidth
  * on any pattern but one plain stream, and stall while a kernel computes. */
 #define ND_PREFETCH_DISTANCE (8 * ND_KIB)

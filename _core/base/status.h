@@ -12,10 +12,12 @@ typedef enum {
     ND_OS_ERROR,
     ND_EOF_ERROR,
     ND_INTERRUPTED,
+    ND_RAISED, /* by Python code that the core called */
 } nd_status;
 
 typedef struct {
-    int os_code; /* errno, for ND_OS_ERROR */
+    int os_code;     /* errno, for ND_OS_ERROR */
+    void *exception; /* for ND_RAISED; a list that holds it, which whoever sets this keeps alive */
     char message[640];
 } nd_error;
 

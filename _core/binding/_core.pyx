@@ -8,7 +8,7 @@ from cpython.buffer cimport (
 )
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.object cimport Py_EQ, Py_GE, Py_GT, Py_LE, Py_LT, Py_NE, PyObject, PyTypeObject
@@ -31,6 +31,7 @@ import numpy as np
 
 include "errors.pxi"
 include "dtypes.pxi"
+include "operand.pxi"
 include "array.pxi"
 include "allocation.pxi"
 include "views.pxi"
@@ -40,6 +41,8 @@ include "buffers.pxi"
 include "dlpack.pxi"
 include "results.pxi"
 include "elementwise.pxi"
+include "sources.pxi"
+include "programs.pxi"
 include "reductions.pxi"
 include "products.pxi"
 include "selection.pxi"

@@ -22,16 +22,8 @@ cdef tuple to_tuple(const int64_t *values, int count):
 
 
 cdef Array new_array(int ndim, nd_dtype dtype):
-    if ndim > ND_MAX_RANK:
-        raise ValueError(f"an array has at most {ND_MAX_RANK} axes, not {ndim}")
     cdef Array x = <Array>nd_instantiate(array_class, ())
-    cdef int64_t *axes
-    if ndim > INLINE_RANK:
-        axes = <int64_t *>PyMem_Malloc(2 * ndim * sizeof(int64_t))
-        if axes == NULL:
-            raise MemoryError
-        x.view.shape, x.view.strides = axes, axes + ndim
-    x.view.ndim = ndim
+    x.set_rank(ndim)
     x.view.dtype = dtype
     return x
 

@@ -47,6 +47,8 @@ cpdef object item(Array x):
     cdef Kind kind = kind_of(x.view.dtype)
     if nd_size(&x.view) != 1:
         raise ValueError(f"item: an array of shape {x.shape} is not a single element")
+    if nd_is_computed(x.view.storage):
+        x = copy_as(x, x.view.dtype, True)
     check(nd_touch(&x.view, ND_READ), "item")
     cdef nd_tile source = nd_dense_tile(x.view.data, 1, 1, x.view.dtype)
     if kind >= KIND_REAL:
@@ -131,7 +133,18 @@ cpdef Array asarray(obj):
     """`obj` as an array, sharing its memory if it has any in native byte order."""
     if isinstance(obj, Array):
         return <Array>obj
-    return from_numpy(obj if type(obj) is NUMPY_ARRAY else as_numpy(obj))
+    if type(obj) is NUMPY_ARRAY:
+        return from_numpy(obj)
+    return obj.compute() if isinstance(obj, Deferred) else from_numpy(as_numpy(obj))
+
+
+cpdef Operand as_array_or_lazy(obj):
+    return <Operand>obj if isinstance(obj, Operand) else asarray(obj)
+
+
+cpdef Array readable(obj):
+    """Like asarray, but a lazy array is computed as it is read. That has no memory, and must never reach a user."""
+    return obj._readable() if isinstance(obj, Deferred) else asarray(obj)
 
 
 cpdef Array as_values(obj, dtype):

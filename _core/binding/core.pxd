@@ -6,9 +6,10 @@ cdef extern from "base/status.h" nogil:
     ctypedef bint bool
     ctypedef enum nd_status:
         ND_OK, ND_VALUE_ERROR, ND_TYPE_ERROR, ND_INDEX_ERROR, ND_MEMORY_ERROR, ND_OS_ERROR, ND_EOF_ERROR
-        ND_INTERRUPTED
+        ND_INTERRUPTED, ND_RAISED
     ctypedef struct nd_error:
         int os_code
+        void *exception
         char message[640]
     nd_error *nd_last_error()
 
@@ -27,6 +28,10 @@ cdef extern from "storage/storage.h" nogil:
     ctypedef enum nd_storage_kind:
         ND_POOLED, ND_SPILLED, ND_MAPPED_READ_ONLY, ND_MAPPED_SHARED, ND_MAPPED_PRIVATE, ND_BORROWED_SHARED
         ND_BORROWED_PRIVATE
+    enum: ND_BLOCK_SIDE
+    ctypedef struct nd_computation:
+        int64_t cost
+        bool blocky
 
 cdef extern from "os/file.h" nogil:
     ctypedef struct nd_file:
@@ -41,6 +46,7 @@ cdef extern from "geometry/layout.h" nogil:
         char *data
         int64_t size
         nd_storage_kind kind
+        nd_computation computation
     ctypedef struct nd_array:
         char *data
         int64_t *shape
@@ -78,6 +84,8 @@ cdef extern from "storage/lifetime.h" nogil:
     void nd_storage_free(nd_storage *)
     nd_status nd_storage_flush(const nd_storage *)
     bool nd_on_disk(const nd_storage *)
+    bool nd_is_computed(const nd_storage *)
+    bool nd_is_blocky(const nd_storage *)
     bool nd_is_private(const nd_storage *)
     bool nd_is_borrowed(const nd_storage *)
     bool nd_storage_holds(const nd_storage *, nd_span)
@@ -101,6 +109,8 @@ cdef extern from "access/stream.h" nogil:
         pass
     nd_tile nd_dense_tile(void *, int64_t, int64_t, nd_dtype)
     void nd_tile_convert(nd_tile, nd_tile)
+    ctypedef struct nd_stream:
+        pass
     ctypedef enum nd_access:
         ND_READ, ND_WRITE
     nd_status nd_touch(const nd_array *, nd_access)
@@ -199,6 +209,50 @@ cdef extern from "product/planner.h" nogil:
     nd_product_cut nd_describe_cut(const nd_product *)
     void nd_prefer_blas(bool)
 
+cdef extern from "lazy/source.h" nogil:
+    ctypedef struct nd_patch:
+        pass
+    ctypedef struct nd_source:
+        nd_storage storage
+        int64_t cell[ND_MAX_RANK]
+        int64_t operand_count
+        const nd_array *operands
+        nd_stream *streams
+    ctypedef nd_status nd_fill_fn(nd_source *, const nd_patch *, nd_tile) noexcept
+    nd_status nd_source_init(nd_source *, nd_array *, nd_fill_fn *)
+
+cdef extern from "lazy/expression.h" nogil:
+    ctypedef enum nd_step_kind:
+        ND_STEP_READ, ND_STEP_APPLY, ND_STEP_CAST, ND_STEP_IMAGINARY_PART, ND_STEP_CHECK_EXPONENTS
+    ctypedef struct nd_step:
+        nd_step_kind kind
+        nd_dtype dtype
+        nd_map_fn *loop
+        const void *context
+        int64_t inputs[ND_MAX_INPUTS]
+        int64_t buffer
+    ctypedef struct nd_expression:
+        nd_source source
+        const nd_step *steps
+        int64_t step_count, buffer_count, widest_item
+    nd_fill_fn nd_fill_expression
+
+cdef extern from "lazy/product.h" nogil:
+    ctypedef struct nd_lazy_product:
+        nd_source source
+        nd_dtype working
+    nd_fill_fn nd_fill_product
+
+cdef extern from "lazy/foreign.h" nogil:
+    ctypedef struct nd_foreign:
+        nd_source source
+        nd_status (*fetch)(void *, int64_t) noexcept
+        void *context
+        const nd_array **cells
+    void nd_foreign_init(nd_foreign *)
+    void nd_foreign_place(nd_foreign *, int64_t, const nd_array *)
+    nd_fill_fn nd_fill_foreign
+
 cdef extern from "select/gather.h" nogil:
     enum: ND_MAX_INDICES
     ctypedef struct nd_index:
@@ -225,6 +279,8 @@ cdef extern from "sort/line.h" nogil:
 cdef extern from "sort/sort.h" nogil:
     nd_status nd_sort(const nd_array *, const nd_array *, bool)
     nd_status nd_argsort(const nd_array *, const nd_array *, bool)
+    nd_status nd_top_k(const nd_array *, const nd_array *, const nd_array *, bool)
+    int64_t nd_top_k_segments(const nd_array *, int64_t)
 
 cdef extern from "sort/search.h" nogil:
     nd_status nd_search_sorted(const nd_array *, const nd_array *, const nd_array *, nd_dtype, bool)

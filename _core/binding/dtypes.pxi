@@ -112,8 +112,8 @@ def result_dtype(str operation, *operands):
     cdef nd_dtype common = ND_BOOL
     cdef Kind scalars = KIND_NONE
     for operand in operands:
-        if isinstance(operand, Array):
-            common = promoted(operation, common, (<Array>operand).view.dtype)
+        if isinstance(operand, Operand):
+            common = promoted(operation, common, (<Operand>operand).view.dtype)
         elif scalar_kind(operand) != KIND_NONE:
             scalars = max(scalars, scalar_kind(operand))
         else:

@@ -8,7 +8,10 @@ cdef enum:
 
 cdef inline Array run_loop(str operation, const nd_map_kernel *kernel, Array result, const nd_array **inputs):
     cdef nd_status status
-    if nd_size(&result.view) < SMALL_WORK and not nd_on_disk(result.view.storage):
+    cdef bint is_quick = nd_size(&result.view) < SMALL_WORK and not nd_on_disk(result.view.storage)
+    for i in range(kernel.inputs):
+        is_quick &= not nd_is_computed(inputs[i].storage)
+    if is_quick:
         status = nd_map(kernel, &result.view, inputs)
     else:
         with nogil:
@@ -23,33 +26,26 @@ cdef inline Array run_into_new(str operation, Elementwise *call):
     return run_loop(operation, &call.kernel, result, call.inputs)
 
 
+cdef inline int require_fit(str operation, Operand x, Array result) except -1:
+    if x.view.ndim > result.view.ndim or not broadcasts_to(&x.view, &result.view):
+        raise ValueError(f"{operation}: an operand of shape {x.shape} does not fit a result of shape {result.shape}")
+    return 0
+
+
 cdef Array run_into_out(str operation, Elementwise *call, tuple operands, out):
     cdef Array result = as_out(operation, out, call.result_dtype)
-    cdef const nd_array *view
     cdef int i
     operands = tuple([safe_to_read(x, result) if isinstance(x, Array) else x for x in operands])
     for i in range(call.kernel.inputs):
         if isinstance(operands[i], Array):
-            view = call.inputs[i] = &(<Array>operands[i]).view
-            if view.ndim > result.view.ndim or not broadcasts_to(view, &result.view):
-                own, shape = operands[i].shape, result.shape
-                raise ValueError(f"{operation}: an operand of shape {own} does not fit a result of shape {shape}")
+            require_fit(operation, operands[i], result)
+            call.inputs[i] = &(<Array>operands[i]).view
     return run_loop(operation, &call.kernel, result, call.inputs)
 
 
-cdef bint mixes_uint64_and_signed(object a, object b):
-    return (
-        isinstance(a, Array) and isinstance(b, Array)
-        and nd_is_signed((<Array>a).view.dtype) and (<Array>b).view.dtype == ND_U64
-    )
-
-
 cdef Array order_of(str operation, Array signed_values, Array unsigned_values):
-    """Compares exactly what promotion to float64 would round, giving the sign of the difference."""
     cdef Elementwise call
-    choose_kernel(&call.kernel, ND_OP_compare_signs, ND_I64)
-    call.kernel.out_dtype = call.result_dtype = ND_I8
-    call.kernel.in_dtypes[1] = ND_U64
+    resolve_order(&call)
     call.inputs[0], call.inputs[1] = &signed_values.view, &unsigned_values.view
     return run_into_new(operation, &call)
 
@@ -58,10 +54,26 @@ cdef inline object as_operand(object value):
     return value if isinstance(value, Array) or scalar_kind(value) != KIND_NONE else asarray(value)
 
 
-cdef Array compute(nd_op op, a, b, c, out):
+cdef inline bint is_deferred(object value):
+    return value is not None and type(value) is not array_class and isinstance(value, Deferred)
+
+
+cdef object defer(str name, tuple operands, out):
+    lazy = [x for x in operands if is_deferred(x)][0]._applied(name, operands)
+    if out is None:
+        return lazy
+    cdef Array target = as_out(name, out, (<Deferred>lazy).view.dtype)
+    require_fit(name, lazy, target)
+    assign(target, lazy)
+    return target
+
+
+cdef object compute(nd_op op, a, b, c, out):
     cdef const nd_op_info *info = &nd_ops[<int>op]
     cdef str name = <str>OP_NAMES[op]
     cdef Elementwise call
+    if is_deferred(a) or is_deferred(b) or is_deferred(c):
+        return defer(name, (a, b, c)[:info.operands], out)
     a = asarray(a) if info.rule == ND_RULE_SELECTION else as_operand(a)
     if info.operands > 1:
         b = as_operand(b)
@@ -75,9 +87,8 @@ cdef Array compute(nd_op op, a, b, c, out):
         return compute(op, order_of(name, a, b), 0, None, out)
     if info.rule == ND_RULE_COMPARISON and mixes_uint64_and_signed(b, a):
         return compute(op, 0, order_of(name, b, a), None, out)
-    if op == ND_OP_pow and not nd_is_inexact(call.result_dtype) and isinstance(b, Array):
-        if nd_is_signed((<Array>b).view.dtype) and b.size:
-            refuse_negative_exponent(item(reduce_as(name, "min", b, None, False, b.dtype, b.dtype)))
+    if may_have_negative_exponent(&call, op, b) and b.size:
+        refuse_negative_exponent(item(reduce_as(name, "min", b, None, False, b.dtype, b.dtype)))
     return run_into_new(name, &call) if out is None else run_into_out(name, &call, (a, b, c), out)
 
 
@@ -113,7 +124,7 @@ def elementwise_ops():
 
 cpdef bint is_operand(object value):
     """False for what should get its own turn at an operator: Dask and xarray objects, masked arrays and the like."""
-    if isinstance(value, Array) or scalar_kind(value) != KIND_NONE:
+    if isinstance(value, Operand) or scalar_kind(value) != KIND_NONE:
         return True
     if nd_numpy_is_array(value):
         return value.__array_priority__ <= 0 and value.dtype.kind not in "OSUMm" and not overrides_ufuncs(value)

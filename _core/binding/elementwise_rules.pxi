@@ -182,6 +182,29 @@ cdef inline int resolve_dtypes(Elementwise *call, nd_op op, a, b, c) except -1:
     return choose_kernel(&call.kernel, op, call.result_dtype)
 
 
+cdef bint mixes_uint64_and_signed(object a, object b):
+    return (
+        isinstance(a, Array) and isinstance(b, Array)
+        and nd_is_signed((<Array>a).view.dtype) and (<Array>b).view.dtype == ND_U64
+    )
+
+
+cdef int resolve_order(Elementwise *call) except -1:
+    """Compares exactly what promotion to float64 would round, giving the sign of the difference."""
+    choose_kernel(&call.kernel, ND_OP_compare_signs, ND_I64)
+    call.kernel.out_dtype = call.result_dtype = ND_I8
+    call.kernel.in_dtypes[1] = ND_U64
+    return 0
+
+
+cdef inline bint may_have_negative_exponent(const Elementwise *call, nd_op op, object exponent):
+    """Whether only the values of an array can tell."""
+    return (
+        op == ND_OP_pow and not nd_is_inexact(call.result_dtype)
+        and isinstance(exponent, Array) and nd_is_signed((<Array>exponent).view.dtype)
+    )
+
+
 cdef Array broadcast_result(str operation, const nd_array **inputs, int count, nd_dtype dtype):
     """The result, still without storage."""
     cdef int i, axis, ndim = 0

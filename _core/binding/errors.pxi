@@ -39,6 +39,8 @@ cdef int conclude(nd_status status, str operation) except -1:
         return 0
     if status == ND_INTERRUPTED:
         raise KeyboardInterrupt
+    if status == ND_RAISED:
+        raise (<list>error.exception).pop()
     message = f"{operation}: {os.fsdecode(<bytes>error.message)}"
     if status == ND_OS_ERROR:
         raise OSError(error.os_code, f"{message} ({os.strerror(error.os_code)})")

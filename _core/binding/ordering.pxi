@@ -18,6 +18,17 @@ def argsort(Array out not None, Array x not None, bint descending):
     check(status, "argsort")
 
 
+def top_k_segments(Array x not None, int64_t k):
+    return nd_top_k_segments(&x.view, k)
+
+
+def top_k(Array values not None, Array positions not None, Array x not None, bint descending):
+    cdef nd_status status
+    with nogil:
+        status = nd_top_k(&values.view, &positions.view, &x.view, descending)
+    check(status, "top_k")
+
+
 def search_sorted(Array out not None, Array haystack not None, Array values not None, dtype, bint right):
     cdef nd_dtype common = code_of(dtype)
     cdef nd_status status

@@ -43,7 +43,7 @@ cdef Array run_reduction(str operation, Reduction *call, Array x, out, Array par
     if nd_on_disk(full.storage):
         reduce_to_file(operation, request, target, to_tuple(full_shape, full.ndim), x, parameter)
         return target if out is None else result.done()
-    if nd_size(&x.view) < SMALL_WORK:
+    if nd_size(&x.view) < SMALL_WORK and not nd_is_computed(x.view.storage):
         status = nd_reduce(request, &full, &x.view)
     else:
         with nogil:
@@ -55,7 +55,7 @@ cdef Array run_reduction(str operation, Reduction *call, Array x, out, Array par
 def reduce(str operation, x, axis, bint keepdims, dtype, out, Array centre=None, double correction=0):
     """The public reduction of that name. A variance needs its `centre`, with the reduced axes kept."""
     cdef Reduction call
-    cdef Array values = asarray(x)
+    cdef Array values = readable(x)
     resolve_named(&call, operation, values, axis, keepdims, dtype)
     call.request.finish.correction = correction
     return run_reduction(operation, &call, values, out, centre)

@@ -34,7 +34,7 @@ cdef Array as_out(str operation, object out, nd_dtype dtype):
 
 cdef Array safe_to_read(Array x, Array out):
     """`x`, or a copy if writing `out` element by element could change what has yet to be read."""
-    if nd_may_overlap(&x.view, &out.view) and not nd_same_elements(&out.view, &x.view):
+    if may_overlap(x, out) and not nd_same_elements(&out.view, &x.view):
         return copy_as(x, x.view.dtype, False)
     return x
 
@@ -65,9 +65,14 @@ cpdef int assign(Array out, value) except -1:
     """out[...] = value, with any cast."""
     cdef nd_status status
     check_writable("assignment", out)
-    cdef Array x = <Array>value if isinstance(value, Array) else as_values(value, out.dtype)
-    if not broadcasts_to(&x.view, &out.view):
-        raise ValueError(f"assignment: cannot broadcast values of shape {x.shape} to shape {out.shape}")
+    if not isinstance(value, Operand):
+        value = as_values(value, out.dtype)
+    if not broadcasts_to(&(<Operand>value).view, &out.view):
+        raise ValueError(f"assignment: cannot broadcast values of shape {value.shape} to shape {out.shape}")
+    if isinstance(value, Deferred):
+        value._write_to(out)
+        return 0
+    cdef Array x = <Array>value
     if x.view.dtype == out.view.dtype and nd_same_elements(&out.view, &x.view):
         return 0  # `a[key] += b` ends by assigning the view to itself
     x = safe_to_read(x, out)
@@ -102,7 +107,7 @@ cdef class Result:
         if contiguous and (not nd_is_contiguous(out, False) or <uintptr_t>out.data % nd_itemsize(out.dtype)):
             return False
         for operand in reading:
-            if isinstance(operand, Array) and nd_may_overlap(&(<Array>operand).view, out):
+            if isinstance(operand, Array) and may_overlap(operand, self.out):
                 return False
         return True
 
@@ -113,7 +118,7 @@ cdef class Result:
         return self.out
 
 
-def deliver(str operation, Array result not None, out):
+def deliver(str operation, Operand result not None, out):
     """`result`, or `out` with it copied in."""
     if out is None:
         return result

@@ -48,11 +48,14 @@ cpdef tuple normalize_axes(str operation, axes, int ndim):
     return normal
 
 
-def permute(Array x not None, axes):
+def permute(Operand operand not None, axes):
     """A view with its axes in the given order."""
-    cdef tuple order = normalize_axes("permute_dims", axes, x.view.ndim)
-    if len(order) != x.view.ndim:
-        raise ValueError(f"permute_dims: axes {order} do not cover an array of shape {x.shape}")
+    cdef tuple order = normalize_axes("permute_dims", axes, operand.view.ndim)
+    if len(order) != operand.view.ndim:
+        raise ValueError(f"permute_dims: axes {order} do not cover an array of shape {operand.shape}")
+    if not isinstance(operand, Array):
+        return operand._permuted(order)
+    cdef Array x = <Array>operand
     cdef Array view = share(new_array(x.view.ndim, x.view.dtype), x)
     cdef int to, source
     for to, source in enumerate(order):
@@ -76,14 +79,20 @@ def is_writable(Array x not None):
     return x.writable
 
 
-def may_overlap(Array a not None, Array b not None):
-    return nd_may_overlap(&a.view, &b.view)
+cpdef bint may_overlap(Array x, Array out) except -1:
+    """Whether writing `out` could change `x`."""
+    if not nd_is_computed(x.view.storage):
+        return nd_may_overlap(&x.view, &out.view)
+    for operand in (<Source>x.owner).changeable:
+        if may_overlap(operand, out):
+            return True
+    return False
 
 
 cdef inline bint is_position(object entry):
     if type(entry) is int:
         return True
-    if isinstance(entry, (Array, type(True), np.bool_)) or nd_numpy_is_array(entry):
+    if isinstance(entry, (Operand, type(True), np.bool_)) or nd_numpy_is_array(entry):
         return False
     if is_tensor(entry):  # any tensor of one element passes for an integer
         return entry.ndim == 0 and str(entry.dtype) != "torch.bool"
@@ -149,6 +158,11 @@ cdef inline int64_t checked_position(object entry, int axis, int64_t extent) exc
     if overflow or not -extent <= position < extent:
         raise IndexError(f"index {entry} is out of bounds for axis {axis} with size {extent}")
     return position + extent if position < 0 else position
+
+
+def is_basic_key(Array x not None, tuple key):
+    """Whether `x[key]` is a view. IndexError if such a key does not suit the shape."""
+    return basic_view(x, key) is not None
 
 
 cdef inline Array copy_element(Array x):

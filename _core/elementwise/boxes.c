@@ -30,11 +30,21 @@ bool nd_walks_against_file(const nd_plan *plan, int operand) {
     return false;
 }
 
+static int64_t stride_for_reach(const box_job *job, int axis, int operand) {
+    const nd_plan *plan = job->plan;
+    int64_t stride = nd_stride_rank(plan->strides[axis][operand]);
+    if (!nd_is_blocky(job->streams[operand].storage) || stride == INT64_MAX) return stride;
+    int finer_axes = 0;
+    for (int other = 0; other < plan->ndim; other++)
+        finer_axes += nd_stride_rank(plan->strides[other][operand]) < stride;
+    return finer_axes < 2 ? nd_itemsize(job->arrays[operand]->dtype) : stride;
+}
+
 /* How far the box reaches along an axis in the file where that is least: what halving it would take from that file. */
 static int64_t shortest_reach(const box_job *job, int axis) {
     int64_t stride = INT64_MAX;
     for (int i = 0; i < job->plan->operands; i++)
-        if (job->streams[i].storage) stride = nd_min(stride, nd_stride_rank(job->plan->strides[axis][i]));
+        if (job->streams[i].storage) stride = nd_min(stride, stride_for_reach(job, axis, i));
     return job->extents[axis] == 1 ? 0 : stride == INT64_MAX ? stride : stride * (job->extents[axis] - 1);
 }
 
@@ -113,7 +123,8 @@ static nd_status work_on_box(void *context, int64_t box) {
         if (job->streams[i].storage) stage(&parts[i], scratch.data + i * BOX_BYTES);
         if (job->streams[i].storage && i > 0) transfer(&parts[i], job->streams[i], false);
     }
-    nd_status status = job->work(job->context, staged);
+    nd_status status = nd_poll();
+    if (status == ND_OK) status = job->work(job->context, staged);
     if (status == ND_OK && job->streams[0].storage) transfer(&parts[0], job->streams[0], true);
     nd_block_release(&scratch);
     return status;

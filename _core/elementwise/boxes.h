@@ -1,7 +1,8 @@
 /* Elementwise work on files that are stored in different orders.
  *
  * No walk suits them all: whichever is followed, another is passed over again and again. So the elements are cut into
- * boxes that are long in each file's own direction, and each box is worked on in memory. */
+ * boxes that are long in each file's own direction, and each box is worked on in memory. A blocky array has two such
+ * directions. */
 #pragma once
 
 #include "geometry/plan.h"

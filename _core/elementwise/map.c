@@ -16,6 +16,7 @@
 #define SMALLEST_TILE 64                   /* elements, below which a longer axis is taken for the rows */
 #define CROSSING_ROWS 64 /* of a tile that is transposed, so that it reads whole cache lines of any dtype */
 #define LARGEST_TASK_BYTES (2 * ND_MIB)
+#define DEAREST_COST 256                  /* from here every tile is a task */
 #define WRITE_THROUGH_BYTES (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
 
 typedef struct {
@@ -103,6 +104,7 @@ static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
         if (computes && tile.col_stride == 0) tile.cols = nd_min(tile.cols, job->strip);
         in[i] = nd_read(&task->in[i], tile, job->dense);
     }
+    if (nd_task_has_failed()) return; /* what was read is not the input, and must not replace it */
     if (!computes) {
         nd_store(&task->out, out, in[0]);
     } else if (direct && (!task->out.storage || nd_stream_enter(&task->out, out))) {
@@ -122,6 +124,7 @@ static nd_status copy_unless_zero(const map_job *job, map_task *task, const int6
     if (task->in_zeros && !task->in[0].stream.storage && nd_is_dense(source))
         nd_pages_fault_in(span.begin, span.end, false);
     nd_tile values = nd_read(&task->in[0], source, true);
+    if (nd_task_has_failed()) return nd_poll();
     task->in_zeros = nd_is_all_zeros(values.data, out.rows * out.cols * nd_itemsize(out.dtype));
     return task->in_zeros ? ND_OK : nd_store_part(&task->out, out, values);
 }
@@ -235,10 +238,11 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     job.streams = streams;
     job.arrays[0] = out;
     int leader = 0; /* a file is walked in the order in which it is stored */
-    bool in_place = false;
+    bool in_place = false, blocky = false;
     for (int i = 0; i < kernel->inputs; i++) {
         job.arrays[1 + i] = in[i];
         in_place |= in[i]->data == out->data;
+        blocky |= nd_is_blocky(in[i]->storage);
         ND_TRY(nd_stream_open(&streams[1 + i], in[i], ND_READ));
         if (streams[1 + i].storage && !nd_on_disk(job.arrays[leader]->storage) && nd_size(in[i]) == size)
             leader = 1 + i;
@@ -248,11 +252,11 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
 
     nd_plan_broadcast(&job.grid, job.arrays, 1 + kernel->inputs);
     nd_plan_sort(&job.grid, leader);
-    nd_plan_merge(&job.grid);
+    if (!blocky) nd_plan_merge(&job.grid);
     nd_plan_pad(&job.grid, 2);
 
     /* Boxes keep no holes, so a sparse file is copied tile by tile in whatever order. */
-    bool in_boxes = job.on_disk && walks_against_a_file(&job) && !(keep_holes && streams[1].sparse);
+    bool in_boxes = blocky || (job.on_disk && walks_against_a_file(&job) && !(keep_holes && streams[1].sparse));
     job.keep_holes = keep_holes && !in_boxes;
     ND_OPEN(written, out, job.keep_holes ? ND_WRITE_PARTS : ND_WRITE);
     streams[0] = written;
@@ -289,7 +293,8 @@ nd_status nd_map(const nd_map_kernel *kernel, const nd_array *out, const nd_arra
 }
 
 static nd_status copy(const nd_array *out, const nd_array *x, bool keep_holes) {
-    nd_map_kernel kernel = {.inputs = 1, .cost = 1, .out_dtype = out->dtype, .in_dtypes = {out->dtype}};
+    int cost = nd_is_computed(x->storage) ? (int)nd_min(x->storage->computation.cost, DEAREST_COST) : 1;
+    nd_map_kernel kernel = {.inputs = 1, .cost = cost, .out_dtype = out->dtype, .in_dtypes = {out->dtype}};
     return run_map(&kernel, out, &x, keep_holes);
 }
 

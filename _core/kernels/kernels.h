@@ -94,6 +94,16 @@ typedef struct {
     void (*secular_vector)(int64_t n, void *gaps, const void *weights, const int64_t *order, void *vector);
 } nd_linalg_kernels;
 
+/* The candidates for the best values of a line. */
+typedef struct {
+    void *values;
+    int64_t *positions;
+    int64_t count;
+    uint64_t bound; /* a key */
+} nd_shortlist;
+
+#define ND_SHORTLIST_STEP 64
+
 typedef struct {
     const char *name;
     int64_t vector_bytes;
@@ -120,6 +130,12 @@ typedef struct {
      * returns whether it met a value that decoding will not restore. Both may work in place. */
     bool (*encode_keys[ND_DTYPE_COUNT])(void *keys, const void *values, int64_t n, bool descending);
     void (*decode_keys[ND_DTYPE_COUNT])(void *values, const void *keys, int64_t n, bool descending);
+    /* Appends the values whose keys are below the list's bound, until it holds `full` or up to a step more. Returns
+     * how many it has looked at. */
+    int64_t (*extend_shortlist[ND_DTYPE_COUNT])(nd_shortlist *list, int64_t full, const void *values, int64_t n,
+                                                int64_t position, bool descending);
+    /* Keeps the entries whose `keys` are below the bound, and the first `ties` that equal it. */
+    void (*cut_shortlist[ND_DTYPE_COUNT])(nd_shortlist *list, const void *keys, int64_t ties);
     /* Extends [low, high] to hold n words, of 32 bits or of 64. */
     void (*widen_bounds[2])(const void *words, int64_t n, uint64_t *low, uint64_t *high);
 

@@ -6,7 +6,8 @@
 #include "runtime/pool.h"
 #include "engine.h"
 
-#define SHORTEST_RUN 8 /* matrices along the innermost axis of a batch, below which a longer axis takes its place */
+#define SHORTEST_RUN 8     /* matrices along the innermost axis of a batch, below which a longer axis takes its place */
+#define ASSUMED_THREADS 64 /* where the tiles that are read decide an operand's bits */
 
 static atomic_bool prefers_blas;
 
@@ -96,6 +97,16 @@ static const nd_engine *choose_engine(const nd_product_plan *plan) {
     return &nd_blas_engine;
 }
 
+/* The narrow engines read a few long rows at a time, which is the dearest way with a blocky operand. */
+static void cut_into_squares(nd_product_plan *plan) {
+    bool is_flat = plan->slice > ND_BLOCK_SIDE && plan->a.cols > ND_BLOCK_SIDE;
+    if (!is_flat || nd_max(plan->out.rows, plan->out.cols) == 1) return;
+    int64_t slices = plan->chunk / plan->slice, side = nd_min(nd_max(plan->out.rows, plan->out.cols), ND_BLOCK_SIDE);
+    plan->slice = nd_min(plan->slice, ND_BLOCK_AREA / side);
+    nd_set_tiles(plan, nd_even_piece(plan->out.rows, side), nd_even_piece(plan->out.cols, side));
+    nd_set_chunk(plan, slices * plan->slice);
+}
+
 void nd_plan_product(nd_product_plan *plan) {
     simplify(&plan->out, plan->dtype);
     simplify(&plan->a, plan->dtype);
@@ -105,7 +116,11 @@ void nd_plan_product(nd_product_plan *plan) {
     plan->batch_kernel = NULL;
     plan->engine_bytes = 0;
     plan->engine = choose_engine(plan);
+    bool blocky =
+        nd_is_blocky(plan->streams[ND_PRODUCT_A]->storage) || nd_is_blocky(plan->streams[ND_PRODUCT_B]->storage);
+    if (blocky && !plan->alone) plan->threads = ASSUMED_THREADS;
     plan->engine->cut(plan);
+    if (blocky) cut_into_squares(plan);
     plan->items_per_task = nd_clamp(plan->items_per_task, 1, plan->batch.shape[0]);
 }
 

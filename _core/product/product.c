@@ -226,6 +226,14 @@ nd_status nd_multiply(const nd_product *product) {
     return plan_and_run(&plan);
 }
 
+nd_status nd_multiply_alone(const nd_product *product, const nd_stream *const streams[3]) {
+    nd_product_plan plan;
+    nd_state_product(&plan, product, streams);
+    plan.threads = 1;
+    plan.alone = true;
+    return plan_and_run(&plan);
+}
+
 nd_status nd_multiply_tiles(const nd_block_product *product, const nd_stream *const streams[3], int threads) {
     if (product->c.rows == 0 || product->c.cols == 0 || product->a.cols == 0) return ND_OK;
     nd_product_plan plan;

@@ -95,6 +95,8 @@ static nd_status reduce_in_chunks(reduce_job *job) {
     int64_t group_bytes = sweep->units_per_group * nd_cell_bytes(sweep);
     nd_split split = {sweep->groups, sweep->chunks, .context = job, .accumulate = accumulate, .finish = finish_group};
     split.band = nd_clamp(CELL_BUDGET / group_bytes, 1, sweep->groups);
+    if (sweep->blocky && sweep->along) /* a band of lines is finished before the next is read */
+        split.band = nd_min(split.band, nd_ceil_div(TASKS_PER_WAVE, sweep->chunks));
     /* Wide cells are dear to start and to merge, so each should serve several chunks. */
     int64_t worthwhile = group_bytes > 4 * ND_KIB ? nd_max(4, sweep->chunks / 4) : sweep->chunks;
     split.slots = nd_clamp(TASKS_PER_WAVE / split.band, 1, nd_min(worthwhile, sweep->chunks));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/pool.h"
+
 /* Tasks, in elements, tuned on the benchmarks' "sizes" group. They decide the order of a sum, so none may depend on
  * the threads or the CPU. */
 enum {
@@ -15,13 +17,14 @@ enum {
 
 /* Tiles, tuned on the "layouts" group. */
 enum {
-    VECTOR_COLS = 16,        /* the float32 in the widest vector */
-    SMALLEST_TILE = 128,     /* elements, below which a longer kept axis is taken for the columns */
-    SHORTEST_DEPTH = 8,      /* below which a longer reduced axis is taken for the rows */
-    WIDEST_ROW_BYTES = 4096, /* its accumulators stay in the L1 cache */
-    WANTED_COLS = 64,        /* a few columns are laid side by side up to so many, */
-    WANTED_ROW_BYTES = 256,  /* or to a kernel's strip */
-    ROWS_UNIT = 4,           /* that a kernel folds at once */
+    VECTOR_COLS = 16,          /* the float32 in the widest vector */
+    SMALLEST_TILE = 128,       /* elements, below which a longer kept axis is taken for the columns */
+    SHORTEST_DEPTH = 8,        /* below which a longer reduced axis is taken for the rows */
+    WIDEST_ROW_BYTES = 4096,   /* its accumulators stay in the L1 cache */
+    WANTED_COLS = 64,          /* a few columns are laid side by side up to so many, */
+    WANTED_ROW_BYTES = 256,    /* or to a kernel's strip */
+    ROWS_UNIT = 4,             /* that a kernel folds at once */
+    LONGEST_WHOLE_LINE = 2048, /* of a blocky array */
 };
 
 static int64_t task_elements(const nd_sweep *sweep) {
@@ -73,16 +76,49 @@ static void choose_tasks(nd_sweep *sweep) {
     sweep->groups = nd_ceil_div(sweep->units, sweep->units_per_group);
 }
 
+static int64_t rank_of(const nd_plan *plan, int axis) {
+    return axis < plan->ndim ? nd_stride_rank(plan->strides[axis][ND_SWEEP_X]) : INT64_MAX;
+}
+
+/* Tasks of whole lines would hold too few of them. */
+static bool has_long_lines(const nd_sweep *sweep) {
+    const nd_plan *inner = rank_of(&sweep->kept, 0) < rank_of(&sweep->reduced, 0) ? &sweep->kept : &sweep->reduced;
+    return inner->ndim > 0 && inner->shape[0] > LONGEST_WHOLE_LINE;
+}
+
+static void choose_blocks(nd_sweep *sweep) {
+    const nd_plan *kept = &sweep->kept, *reduced = &sweep->reduced;
+    sweep->along = rank_of(reduced, 0) < rank_of(kept, 0) && !sweep->reducer->ordered;
+    sweep->stacked = sweep->along && rank_of(reduced, 1) < rank_of(kept, 0);
+    sweep->copies = sweep->units_per_group = 1;
+    sweep->cols = sweep->stacked ? 1 : nd_even_piece(kept->shape[0], ND_BLOCK_SIDE);
+    sweep->groups = sweep->units = nd_ceil_div(kept->shape[0], sweep->cols) * (nd_plan_size(kept) / kept->shape[0]);
+    if (sweep->stacked) {
+        int64_t lines = nd_clamp(reduced->shape[1] / FEWEST_TASKS, FEWEST_CHUNK_ROWS, ND_BLOCK_SIDE);
+        sweep->rows_per_chunk = reduced->shape[0] * nd_even_piece(reduced->shape[1], lines);
+    } else {
+        sweep->rows_per_chunk = nd_even_piece(reduced->shape[0], ND_BLOCK_AREA / sweep->cols);
+    }
+    sweep->chunks = nd_ceil_div(sweep->rows, sweep->rows_per_chunk);
+}
+
 void nd_sweep_plan(nd_sweep *sweep, int64_t shortest, int64_t most_at_once) {
     nd_plan *plans[] = {&sweep->kept, &sweep->reduced};
+    for (int i = 0; i < 2; i++) nd_plan_sort(plans[i], ND_SWEEP_X);
+    sweep->blocky = nd_is_blocky(sweep->in.storage);
+    sweep->stacked = false;
+    bool in_blocks = sweep->blocky && has_long_lines(sweep);
     for (int i = 0; i < 2; i++) {
-        nd_plan_sort(plans[i], ND_SWEEP_X);
-        nd_plan_merge(plans[i]);
+        if (!in_blocks) nd_plan_merge(plans[i]);
         nd_plan_pad(plans[i], 1);
+    }
+    sweep->rows = nd_plan_size(&sweep->reduced);
+    if (in_blocks) {
+        choose_blocks(sweep);
+        return;
     }
     if (sweep->reduced.shape[0] < SHORTEST_DEPTH && !sweep->reducer->ordered)
         nd_plan_move_axis(&sweep->reduced, nd_plan_longest_axis(&sweep->reduced, 0), 0);
-    sweep->rows = nd_plan_size(&sweep->reduced);
     choose_columns(sweep, shortest, most_at_once);
     choose_tasks(sweep);
 }
@@ -96,7 +132,7 @@ nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index) {
 }
 
 void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep) {
-    sweeper->reader = nd_reader_open(&sweep->in, sweep->dtype, sweeper->tile_buffer);
+    sweeper->reader = nd_reader_open(sweep->blocky ? &(nd_stream){0} : &sweep->in, sweep->dtype, sweeper->tile_buffer);
     sweeper->accumulators = (nd_accumulators){sweeper->accumulator_buffer, ND_FIELD_PITCH};
 }
 
@@ -169,6 +205,36 @@ static void fold_down(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile column
     }
 }
 
+static void fold_tile(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position, int64_t step) {
+    (sweep->along ? fold_along : fold_down)(sweep, sweeper, columns, position, step);
+}
+
+static nd_status fold_block(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position,
+                            int64_t step) {
+    nd_stream stream = sweep->in;
+    nd_block scratch;
+    bool turned = columns.cols == 1 || nd_is_column_major(columns);
+    nd_tile held = turned ? nd_transposed(columns) : columns;
+    nd_status status = nd_load_dense(&stream, &held, sweep->dtype, &scratch);
+    if (turned) held = nd_transposed(held);
+    int64_t together = sweep->stacked ? 1 : held.cols;
+    for (int64_t col = 0; col < held.cols && status == ND_OK; col += together) {
+        fold_tile(sweep, sweeper, nd_columns(held, col, together), position, step);
+        if (sweep->stacked) position += sweep->reduced.strides[1][ND_SWEEP_EXTRA];
+    }
+    nd_block_release(&scratch);
+    return status;
+}
+
+static void fold_blocks(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile columns, int64_t position, int64_t step) {
+    int64_t most = ND_BLOCK_AREA / columns.cols;
+    if (sweep->along && sweep->cols > 1) most = nd_min(most, ND_SWEEP_TILE_BYTES / nd_itemsize(sweep->dtype));
+    int64_t piece = nd_even_piece(columns.rows, most);
+    for (int64_t row = 0; row < columns.rows && !nd_task_has_failed(); row += piece)
+        nd_fail_task(
+            fold_block(sweep, sweeper, nd_subtile(columns, row, 0, piece, columns.cols), position + row * step, step));
+}
+
 void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk) {
     const nd_reducer *reducer = sweep->reducer;
     const nd_plan *reduced = &sweep->reduced;
@@ -185,8 +251,12 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
                            reduced->strides[0][ND_SWEEP_X],
                            sweep->kept.strides[0][ND_SWEEP_X],
                            sweep->x->dtype};
-        (sweep->along ? fold_along : fold_down)(sweep, sweeper, columns, offsets[ND_SWEEP_EXTRA], step);
-        row += columns.rows;
+        if (sweep->stacked) {
+            columns.cols = nd_min((end - row) / depth, reduced->shape[1] - row / depth % reduced->shape[1]);
+            columns.col_stride = reduced->strides[1][ND_SWEEP_X];
+        }
+        (sweep->blocky ? fold_blocks : fold_tile)(sweep, sweeper, columns, offsets[ND_SWEEP_EXTRA], step);
+        row += columns.rows * (sweep->stacked ? columns.cols : 1);
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
         reducer->merge(sweeper->accumulators, accumulators_from(reducer, sweeper->accumulators, half * unit->cols),

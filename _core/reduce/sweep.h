@@ -24,6 +24,8 @@ typedef struct {
     int64_t cols, units, rows;
     bool along;     /* the reducer follows each column along memory, as a row of its own */
     int64_t copies; /* with few columns, this many rows are laid side by side to fill the vectors */
+    bool blocky;    /* the input is, so it is staged a block at a time */
+    bool stacked;   /* the lines of such a block all belong to one result */
     int64_t units_per_group, groups, rows_per_chunk, chunks;
 } nd_sweep;
 

@@ -43,6 +43,7 @@ static nd_watcher_fn *watcher;
 static pthread_t main_thread;
 static int64_t watched_at;
 static _Thread_local job *current_job;
+static _Thread_local nd_status task_status;
 
 static int64_t now(void) {
     struct timespec time;
@@ -86,7 +87,20 @@ static bool watcher_cancels(const job *outermost) {
     return cancels;
 }
 
+void nd_fail_task(nd_status status) {
+    if (task_status == ND_OK) task_status = status;
+}
+
+bool nd_task_has_failed(void) { return task_status != ND_OK; }
+
+static nd_status run_task(nd_task_fn *task, void *context, int64_t index) {
+    nd_status returned = task(context, index), earlier = task_status;
+    task_status = ND_OK;
+    return earlier != ND_OK ? earlier : returned;
+}
+
 nd_status nd_poll(void) {
+    ND_TRY(task_status);
     job *outermost = NULL;
     for (job *job = current_job; job; job = job->parent) {
         if (job->status != ND_OK) return ND_INTERRUPTED;
@@ -101,7 +115,7 @@ static void drain(job *job) {
     while (status == ND_OK && (status = nd_poll()) == ND_OK) {
         int64_t index = job->next++;
         if (index >= job->wave_end) return;
-        status = job->task(job->context, index);
+        status = run_task(job->task, job->context, index);
     }
     record_failure(job, status);
 }
@@ -227,7 +241,7 @@ static void run_on_larger_stack(job *job) {
 nd_status nd_parallel_waves(int64_t count, int64_t width, nd_task_fn *task, void *context) {
     if (count <= 0) return ND_OK;
     bool delegates = is_short_of_stack();
-    if (count == 1 && !delegates) return task(context, 0);
+    if (count == 1 && !delegates) return run_task(task, context, 0);
     job job = {task, context, count, width, .started_at = now(), .parent = current_job};
     if (delegates)
         run_on_larger_stack(&job);

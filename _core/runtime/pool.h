@@ -16,8 +16,12 @@ nd_status nd_parallel(int64_t count, nd_task_fn *task, void *context);
 /* The same, but each wave of `width` tasks finishes before the next one starts. */
 nd_status nd_parallel_waves(int64_t count, int64_t width, nd_task_fn *task, void *context);
 
-/* ND_INTERRUPTED if the work that this thread is part of should stop. */
+/* A failure if the work that this thread is part of should stop. */
 nd_status nd_poll(void);
+
+/* For a step that has no way to return a status: the task that this thread is running will end with it. */
+void nd_fail_task(nd_status status);
+bool nd_task_has_failed(void);
 
 /* Called on the main thread about ten times a second while it is in a job; non-zero cancels the job. */
 typedef int nd_watcher_fn(int64_t done, int64_t total, double seconds);

@@ -131,7 +131,8 @@ static nd_status move_rows(const gather_job *job, streams *streams, const step *
     nd_items items = {row.data, offsets, listed.rows, row.cols * item};
     bool contiguous = row.cols == 1 || (row.col_stride == item && listed.col_stride == item);
     bool skips_holes = job->action == GATHER && streams->indexed.sparse && items.bytes >= SHORTEST_HOLE;
-    if (!contiguous || listed.dtype != row.dtype || skips_holes || !nd_stream_enter(&streams->listed, listed))
+    bool has_bytes = !skips_holes && !nd_is_computed(streams->indexed.storage);
+    if (!contiguous || listed.dtype != row.dtype || !has_bytes || !nd_stream_enter(&streams->listed, listed))
         return move_rows_in_turn(job, streams, step, offsets);
     if (job->action == GATHER)
         nd_gather_items(&streams->indexed, items, listed.data, listed.row_stride);
@@ -204,8 +205,8 @@ static void plan_steps(gather_job *job) {
     const nd_plan *plan = &job->plan;
     int64_t item = nd_itemsize(job->selection->origin->dtype), row_bytes = plan->shape[0] * item;
     bool at_hand = nd_is_at_hand(&job->streams.indexed);
-    bool batched = !at_hand && row_bytes <= LONGEST_BATCHED_ROW && indices_roam(job->selection) &&
-                   (plan->shape[0] == 1 || plan->strides[0][ORIGIN] == item);
+    bool batched = !at_hand && !nd_is_computed(job->streams.indexed.storage) && row_bytes <= LONGEST_BATCHED_ROW &&
+                   indices_roam(job->selection) && (plan->shape[0] == 1 || plan->strides[0][ORIGIN] == item);
     job->piece = nd_min(plan->shape[0], TASK_BYTES / item);
     job->pieces = nd_ceil_div(plan->shape[0], job->piece);
     int64_t row_cost = nd_max(job->piece * item, !at_hand && row_bytes > LONGEST_BATCHED_ROW ? CALL_BYTES : ITEM_COST);

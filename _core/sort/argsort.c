@@ -8,7 +8,7 @@
 #include "access/lookup.h"
 #include "runtime/pool.h"
 #include "sort.h"
-#include "top_k.h"
+#include "line.h"
 
 #define MOST_PARTS 256
 #define STEP 65536 /* words that are announced at once, and the fewest for a task */
@@ -138,6 +138,5 @@ static nd_status argsort_line(nd_line *line, nd_words out) {
 }
 
 nd_status nd_argsort(const nd_array *out, const nd_array *x, bool descending) {
-    bool whole = out->shape[out->ndim - 1] == x->shape[x->ndim - 1];
-    return nd_each_line(out, x, descending, whole ? argsort_line : nd_select_first);
+    return nd_each_line(out, x, descending, argsort_line);
 }

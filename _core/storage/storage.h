@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "os/file.h"
-#include "geometry/layout.h"
+#include "geometry/tile.h"
 #include "memory.h"
 
 typedef enum {
@@ -16,6 +16,7 @@ typedef enum {
     ND_MAPPED_PRIVATE,   /* the same, but writes stay in memory */
     ND_BORROWED_SHARED,  /* another library's mapping of a file */
     ND_BORROWED_PRIVATE,
+    ND_COMPUTED, /* nothing: its addresses are only names for elements, which are made as they are read */
 } nd_storage_kind;
 
 /* Each part is kept by the file of its name. */
@@ -41,6 +42,18 @@ typedef struct {
     bool exported;
 } nd_fork_state;
 
+/* What streams and planners know of a computed array. lazy/source.h has the rest. */
+typedef struct {
+    nd_status (*open)(nd_storage *storage);
+    nd_status (*load)(nd_storage *storage, nd_tile to, nd_tile from);
+    int64_t cost; /* of an element, as in ops.h */
+    bool blocky;  /* it is far cheaper in squares of its last two axes than line by line, as a product is */
+} nd_computation;
+
+/* The side of such a square. It decides the bits of products, so it depends on nothing. */
+#define ND_BLOCK_SIDE 512
+#define ND_BLOCK_AREA (ND_BLOCK_SIDE * ND_BLOCK_SIDE)
+
 struct nd_storage {
     nd_storage_kind kind;
     char *data; /* on disk, the start of a page */
@@ -58,9 +71,15 @@ struct nd_storage {
 
     void *loan; /* when borrowed, what keeps the mapping and `file` alive */
     void (*end_loan)(void *loan);
+
+    nd_computation computation;
 };
 
+/* A computed array counts: it too is best walked in its own order, and its leaves may be files. */
 static inline bool nd_on_disk(const nd_storage *storage) { return storage && storage->kind != ND_POOLED; }
+
+static inline bool nd_is_computed(const nd_storage *storage) { return storage && storage->kind == ND_COMPUTED; }
+static inline bool nd_is_blocky(const nd_storage *s) { return nd_is_computed(s) && s->computation.blocky; }
 
 static inline bool nd_is_borrowed(const nd_storage *storage) {
     return storage->kind == ND_BORROWED_SHARED || storage->kind == ND_BORROWED_PRIVATE;

@@ -33,10 +33,8 @@ from nd64._base.dtypes import (
     uint64,
 )
 from nd64._base.info import __array_namespace_info__
-from nd64._batches import batches
 from nd64._interop.dlpack import from_dlpack
 from nd64._interop.numpy_fallback import FallbackWarning
-from nd64._ops.blocks import map_blocks
 from nd64._ops.conversion import array, asarray, astype
 from nd64._ops.creation import (
     empty,
@@ -178,6 +176,10 @@ newaxis = None
 if TYPE_CHECKING:
     from nd64 import fft, linalg, random
     from nd64._base.typing import DType as _DType
+    from nd64._batches import batches
+    from nd64._lazy.array import Lazy, lazy
+    from nd64._map_blocks import map_blocks
+    from nd64._neighbours.search import knn
     from nd64.io import FormatError, append, create, inspect, load, save
 
     bfloat16: _DType
@@ -187,13 +189,23 @@ if TYPE_CHECKING:
     float8_e5m2fnuz: _DType
     float8_e8m0fnu: _DType
 else:
+    _HOMES = {
+        **dict.fromkeys(("FormatError", "append", "create", "inspect", "load", "save"), "io"),
+        **dict.fromkeys(("Lazy", "lazy"), "_lazy.array"),
+        "batches": "_batches",
+        "knn": "_neighbours.search",
+        "map_blocks": "_map_blocks",
+    }
 
     def __getattr__(name: str) -> object:
         """Loads on first use what would slow down `import nd64`."""
         if name in ("fft", "linalg", "random"):
             return _import_module(f"nd64.{name}")
-        if name in ("FormatError", "append", "create", "inspect", "load", "save"):
-            return getattr(_import_module("nd64.io"), name)
+        if name == "knn":
+            return _import_module("nd64._neighbours.search").knn
+        if name in _HOMES:
+            globals()[name] = getattr(_import_module(f"nd64.{_HOMES[name]}"), name)
+            return globals()[name]
         if name in _core.OPTIONAL_DTYPES and _find_spec("ml_dtypes"):
             return _core.dtype(name)
         raise AttributeError(f"module 'nd64' has no attribute {name!r}")
@@ -207,6 +219,7 @@ _released.keep_old_paths(globals())
 __all__ = [
     "FallbackWarning",
     "FormatError",
+    "Lazy",
     "NDArray",
     "__array_namespace_info__",
     "abs",
@@ -295,6 +308,8 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "knn",
+    "lazy",
     "less",
     "less_equal",
     "linalg",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._ops.blocks import with_common_rows
+from nd64._lazy.streaming import with_common_rows
 from nd64._ops.indexing import take
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def batches(
     """
     from nd64.random import default_rng
 
-    sources = with_common_rows("batches", arrays)
+    sources = with_common_rows("batches", arrays, "scattered" if shuffle else "rows")
     if operator.index(batch_size) < 1:
         raise ValueError(f"batches: batch_size must be positive, not {batch_size}")
     rows = len(sources[0])

@@ -6,7 +6,8 @@ from file_samples import EXTENSIONS, assert_same, only, sample
 from support import native_only, run_python
 
 import nd64 as nd
-from nd64.io._tensors import sliced
+from nd64._lazy import foreign
+from nd64.io._tensors import unread
 
 CUBE = sample("int32", (7, 6, 11))
 
@@ -24,7 +25,8 @@ class Store:
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(sliced, "BLOCK_BYTES", 160)
+    monkeypatch.setattr(unread, "BLOCK_BYTES", 160)
+    monkeypatch.setattr(foreign, "_CELL_BYTES", 160)
 
 
 @pytest.mark.parametrize("chunks", [None, (2, 4, 3), (7, 1, 1), (1, 1, 5)])

@@ -141,6 +141,8 @@ WORKING = {
     "full_like": lambda m: m.holds(nd.full_like(m.x, 7), [7] * 6, 7),
     "histogram": lambda m: nd.histogram(m.x, 2)[0].tolist() == [m.n - 4, 4],
     "isin": lambda m: m.holds(nd.isin(m.x, [2]), [0, 0, 0, 0, 1, 0]),
+    "knn": lambda m: nd.knn(np.float32([2.25]), column(m), 2).indices.tolist() == [m.at[4], m.at[0]],
+    "lazy": lambda m: (z := nd.lazy(m.x)[::-1] * 2 + 1).sum() == m.n + 42 and m.holds((z // 2)[::-1].compute()),
     "linalg.gemm": lambda m: nd.linalg.gemm(column(m), column(m), transpose_a=True) == 91,
     "linalg.matrix_norm": lambda m: close(nd.linalg.matrix_norm(column(m)), 91**0.5),
     "linalg.norm": lambda m: close(nd.linalg.norm(m.x), 91**0.5),

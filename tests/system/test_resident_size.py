@@ -133,6 +133,8 @@ CALLS = {
     "indexing": lambda i: (i.x[i.x > 0.5].size, i.x[shuffled(ROWS), shuffled(ROWS) % COLUMNS], i.x[:, ::64].copy()),
     "assignment": assigned,
     "isin": lambda i: (nd.isin(i.x, i.x[0]).size, nd.isin(i.x[:64], i.x)),
+    "knn": lambda i: nd.knn(i.x[:40], i.x, 3),
+    "lazy": lambda i: [(z.sum(0), z.compute().size) for z in (nd.lazy(i.x) * 2 + i.x, nd.lazy(i.x) @ i.x[:600].T - 1)],
     "linalg.cross": lambda i: nd.linalg.cross(i.stack[..., :3], i.stack[..., 1:4]),
     "linalg.gemm": lambda i: nd.linalg.gemm(i.x, i.x[:, :8], transpose_a=True),
     "linalg.lstsq": lambda i: nd.linalg.lstsq(i.vector.reshape(-1, SIDE), i.vector[::SIDE]),

@@ -79,7 +79,9 @@ def test_ctrl_c_ends_work_that_would_take_hours():
     calls = [
         endless.sum, endless.var, endless.argmax, endless.nonzero, lambda: endless.T @ endless,
         lambda: nd.vecdot(endless.T, endless.T), lambda: nd.histogram(endless, range=(0, 1)),
-        lambda: nd.top_k(nd.broadcast_to(1.0, 2**50), 1),
+        lambda: nd.top_k(nd.broadcast_to(1.0, 2**50), 1), (nd.lazy(endless) * 2).sum,
+        (nd.exp(nd.lazy(endless[:2**20]) @ endless[:2**20].T) @ endless[:2**20, 0]).compute,
+        lambda: nd.top_k(nd.lazy(endless[:999]) @ endless.T, 3), lambda: nd.knn(endless[:999], endless, 3),
         lambda: [nd.searchsorted(spilled, spilled[::-1]) for _ in iter(int, 1)],
         lambda: [nd.bincount(spilled[::-1]) for _ in iter(int, 1)],
         lambda: nd.allclose(endless, endless), lambda: nd.median(endless),

@@ -1,5 +1,5 @@
 /* Narrow complex products, as dot products on interleaved components. */
-#include "vector.h"
+#include "kernels/vector.h"
 
 typedef struct {
     T re, im;

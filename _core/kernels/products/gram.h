@@ -1,7 +1,7 @@
 /* What the Gram kernels share. */
 #pragma once
 
-#include "vector.h"
+#include "kernels/vector.h"
 
 typedef U Order __attribute__((vector_size(VECTOR_BYTES)));
 

@@ -1,6 +1,6 @@
 /* A matrix times a column. This is bound by memory, so the matrix is read as it is stored, in the dtype KIND, and
  * widened in registers. */
-#include "vector.h"
+#include "kernels/vector.h"
 
 #if VECTOR_BYTES > 16
 

@@ -3,7 +3,7 @@
  * constants. Sums of products wrap alike in every integer type, so the unsigned ones serve for all. */
 #pragma once
 
-#include "vector.h"
+#include "kernels/vector.h"
 
 /* The operands of one product of the batch. */
 typedef struct {

@@ -5,7 +5,7 @@
  * A complex product is a real one of twice the width and depth (Van Zee's 1m method): a's real part meets a row of b,
  * and its imaginary part meets i times that row. An integer is a pair of int16 that are neighbours in the summed axis.
  */
-#include "vector.h"
+#include "kernels/vector.h"
 
 #if VECTOR_BYTES > 16
 

@@ -1,31 +1,19 @@
-"""The array class.
-
-Its operators and basic indexing are C slots of the base type. The other methods are spellings of functions, with
-NumPy's order of arguments, and find those in `namespace`.
-"""
+"""The array class: what needs memory. Its operators and basic indexing are C slots, and `Methods` has the rest."""
 
 from __future__ import annotations
 
-import math
-import operator
-import sys
-from collections.abc import Callable, Collection, Iterator
-from types import ModuleType
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from nd64 import _core
 from nd64._base import namespace, printing
-from nd64._base.device import CPU, DLPACK_CPU, check_device
-from nd64._base.dtypes import is_inexact
-from nd64._base.info import API_VERSIONS
+from nd64._base.device import DLPACK_CPU
+from nd64._base.methods import Methods
 
 if TYPE_CHECKING:
-    from nd64._base.typing import ArrayLike, Axes, Device, DTypeLike, Out
-
-_INTEGER_DIGITS = 20  # of the largest uint64
-_FLOAT_PLACES = 400  # no float has a digit that matters so far from the point, on either side
+    from nd64._base.typing import ArrayLike, DTypeLike
 
 
 class Flags(NamedTuple):
@@ -36,18 +24,7 @@ class Flags(NamedTuple):
     writeable: bool
 
 
-def _one_argument(values: tuple[Any, ...]) -> Any:
-    """NumPy takes both `f(2, 3)` and `f((2, 3))`."""
-    return values[0] if len(values) == 1 else values
-
-
-def _laid_out(x: NDArray, dtype: DTypeLike | None, order: str) -> NDArray:
-    if order not in ("C", "F", "K", "A"):
-        raise ValueError(f"order is 'C', 'F', 'K' or 'A', not {order!r}")
-    return _core.copy(namespace.transpose(x), dtype, True).T if order == "F" else _core.copy(x, dtype, order == "C")
-
-
-class NDArray(_core.Array):
+class NDArray(_core.Array, Methods["NDArray"]):
     """An array of any size, in memory or backed by a file.
 
     Make one with a function such as `asarray`, `zeros` or `load`. Slices are views. A single element, like the
@@ -56,21 +33,10 @@ class NDArray(_core.Array):
 
     __slots__ = ()
     __module__ = "nd64"
-    __array_priority__ = 1.0  # above NumPy's arrays, below Dask's and xarray's
 
     # The base type calls these for a key that holds an array. `nd64._wiring` sets them.
     _get_advanced: ClassVar[Callable[..., NDArray]]
     _set_advanced: ClassVar[Callable[..., None]]
-
-    @property
-    def T(self) -> NDArray:
-        """A view with the axes reversed."""
-        return namespace.transpose(self)
-
-    @property
-    def mT(self) -> NDArray:
-        """A view with the last two axes swapped."""
-        return namespace.matrix_transpose(self)
 
     @property
     def real(self) -> NDArray:
@@ -95,166 +61,13 @@ class NDArray(_core.Array):
         """Whether the array is contiguous, and whether it can be written."""
         return Flags(_core.is_contiguous(self), _core.is_contiguous(self, True), _core.is_writable(self))
 
-    @property
-    def device(self) -> Device:
-        """Always "cpu"."""
-        return CPU
-
-    def to_device(self, device: Device, /, *, stream: None = None) -> NDArray:
-        """The array itself, since there is one device."""
-        check_device("to_device", device)
-        if stream is not None:
-            raise ValueError("to_device: the CPU has no streams")
-        return self
-
     def flush(self) -> None:
         """Wait until what was written to a file-backed array is on disk. It does nothing for one in memory."""
         _core.flush(self)
 
-    def sum(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
-    ) -> NDArray:
-        """See `nd64.sum`."""
-        return namespace.sum(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
-
-    def prod(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
-    ) -> NDArray:
-        """See `nd64.prod`."""
-        return namespace.prod(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
-
-    def mean(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
-    ) -> NDArray:
-        """See `nd64.mean`."""
-        return namespace.mean(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
-
-    def var(
-        self,
-        axis: Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Out = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> NDArray:
-        """See `nd64.var`; `ddof` is its `correction`."""
-        return namespace.spread("var", self, axis, ddof, keepdims, out, dtype)
-
-    def std(
-        self,
-        axis: Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Out = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> NDArray:
-        """See `nd64.std`; `ddof` is its `correction`."""
-        return namespace.spread("std", self, axis, ddof, keepdims, out, dtype)
-
-    def max(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.max`."""
-        return namespace.max(self, axis=axis, keepdims=keepdims, out=out)
-
-    def min(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.min`."""
-        return namespace.min(self, axis=axis, keepdims=keepdims, out=out)
-
-    def all(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.all`."""
-        return namespace.all(self, axis=axis, keepdims=keepdims, out=out)
-
-    def any(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.any`."""
-        return namespace.any(self, axis=axis, keepdims=keepdims, out=out)
-
-    def argmax(self, axis: int | None = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.argmax`."""
-        return namespace.argmax(self, axis=axis, keepdims=keepdims, out=out)
-
-    def argmin(self, axis: int | None = None, out: Out = None, keepdims: bool = False) -> NDArray:
-        """See `nd64.argmin`."""
-        return namespace.argmin(self, axis=axis, keepdims=keepdims, out=out)
-
-    def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
-        """See `nd64.cumulative_sum`; without an axis, of the flattened array."""
-        return namespace.cumulative_sum(self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out)
-
-    def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
-        """See `nd64.cumulative_prod`; without an axis, of the flattened array."""
-        return namespace.cumulative_prod(self.ravel() if axis is None else self, axis=axis, dtype=dtype, out=out)
-
-    def astype(self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True) -> NDArray:
-        """See `nd64.astype`. TypeError if NumPy's rule `casting` forbids the cast."""
-        if casting != "unsafe" and not np.can_cast(self.dtype, _core.dtype(dtype), casting):  # type: ignore[arg-type]
-            raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} under the rule {casting!r}")
-        if order == "K" or (not copy and _core.is_contiguous(self, order == "F")):
-            return namespace.astype(self, dtype, copy=copy)
-        return _laid_out(self, dtype, order)
-
-    def copy(self, order: str = "C") -> NDArray:
-        """A copy in C order, in Fortran order ("F"), or laid out as this array is ("K")."""
-        return _laid_out(self, None, order)
-
     def view(self, dtype: DTypeLike | None = None) -> NDArray:
         """A view of the same bytes, optionally as another dtype."""
         return namespace.reinterpret(self, self.dtype if dtype is None else dtype)
-
-    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> NDArray:
-        """See `nd64.reshape`. With order "F", elements are taken and placed in Fortran order."""
-        if order == "C":
-            return namespace.reshape(self, _one_argument(shape), copy=copy)
-        if order != "F":
-            raise ValueError(f"reshape: order is 'C' or 'F', not {order!r}")
-        return namespace.transpose(self).reshape(_core.parse_shape("reshape", _one_argument(shape))[::-1], copy=copy).T
-
-    def ravel(self, order: str = "C") -> NDArray:
-        """The elements as a vector; a view if the layout allows."""
-        return self.reshape(-1, order=order)
-
-    def flatten(self, order: str = "C") -> NDArray:
-        """A copy of the elements as a vector."""
-        return self.reshape(-1, order=order, copy=True)
-
-    def transpose(self, *axes: Any) -> NDArray:
-        """See `nd64.transpose`."""
-        return namespace.transpose(self, _one_argument(axes) if axes else None)
-
-    def swapaxes(self, axis1: int, axis2: int) -> NDArray:
-        """A view with two axes exchanged."""
-        order = list(range(self.ndim))
-        first, second = (_core.normalize_axis("swapaxes", axis, self.ndim) for axis in (axis1, axis2))
-        order[first], order[second] = second, first
-        return namespace.permute_dims(self, order)
-
-    def squeeze(self, axis: Axes = None) -> NDArray:
-        """See `nd64.squeeze`."""
-        return namespace.squeeze(self, axis)
-
-    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> NDArray:
-        """A view of a diagonal across two axes, which becomes the last."""
-        return namespace.diagonal(namespace.moveaxis(self, (axis1, axis2), (-2, -1)), offset=offset)
-
-    def trace(
-        self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None, out: Out = None
-    ) -> NDArray:
-        """The sum of a diagonal."""
-        return self.diagonal(offset, axis1, axis2).sum(-1, dtype, out)
-
-    def take(self, indices: ArrayLike, axis: int | None = None, out: Out = None) -> NDArray:
-        """See `nd64.take`."""
-        return namespace.take(self, indices, axis=axis, out=out)
-
-    def repeat(self, repeats: ArrayLike, axis: int | None = None) -> NDArray:
-        """See `nd64.repeat`."""
-        return namespace.repeat(self, repeats, axis=axis)
-
-    def nonzero(self) -> tuple[NDArray, ...]:
-        """See `nd64.nonzero`."""
-        return namespace.nonzero(self)
-
-    def argsort(self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> NDArray:
-        """See `nd64.argsort`, which is stable whatever `kind` is."""
-        return namespace.argsort(self.ravel()) if axis is None else namespace.argsort(self, axis=axis)
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place, by way of a copy."""
@@ -264,73 +77,13 @@ class NDArray(_core.Array):
         """Set every element."""
         _core.assign(self, value)
 
-    def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Out = None) -> NDArray:
-        """See `nd64.clip`."""
-        return namespace.clip(self, min, max, out=out)
-
-    def round(self, decimals: int = 0, out: Out = None) -> NDArray:
-        """Round to a number of decimal places, which may be negative, and halves to the even digit. Integers wrap."""
-        decimals, whole = operator.index(decimals), not is_inexact(self.dtype)
-        if decimals == 0 or (whole and decimals > 0):
-            return namespace.round(self, out=out)
-        if whole and decimals <= -_INTEGER_DIGITS:
-            return namespace.bitwise_xor(self, self, out=out)  # zeros
-        return _core.round_decimals(self, max(-_FLOAT_PLACES, min(decimals, _FLOAT_PLACES)), out)
-
-    def conj(self) -> NDArray:
-        """See `nd64.conj`."""
-        return namespace.conj(self)
-
-    conjugate = conj
-
-    def dot(self, other: ArrayLike, out: Out = None) -> NDArray:
-        """See `nd64.dot`."""
-        return namespace.dot(self, other, out=out)
-
-    def item(self, *index: Any) -> Any:
-        """An element as a Python scalar: the only one, the one at a flat position, or the one at an index."""
-        key = _one_argument(index)
-        if not isinstance(key, tuple):
-            if not -self.size <= key < self.size:
-                raise IndexError(f"item: position {key} is out of bounds for size {self.size}")
-            key = tuple(key // math.prod(self.shape[axis + 1 :]) % extent for axis, extent in enumerate(self.shape))
-        return _core.item(self[key])
-
-    def tolist(self) -> Any:
-        """The elements as nested lists of Python scalars."""
-        return namespace.to_list(self)
-
-    def tobytes(self) -> bytes:
-        """The elements in C order and native byte order."""
-        return namespace.to_bytes(self)
-
-    def __matmul__(self, other: ArrayLike, /) -> NDArray:
-        return namespace.matmul(self, other) if type(other) is NDArray or _core.is_operand(other) else NotImplemented
-
-    def __rmatmul__(self, other: ArrayLike, /) -> NDArray:
-        return namespace.matmul(_core.asarray(other), self) if _core.is_operand(other) else NotImplemented
+    def _values(self) -> NDArray:
+        return self
 
     def __imatmul__(self, other: ArrayLike, /) -> NDArray:
         if _core.overrides_ufuncs(other):
             return self.__array_ufunc__(np.matmul, "__call__", self, other, out=(self,))  # type: ignore[no-any-return]
         return namespace.matmul(self, other, out=self) if _core.is_operand(other) else NotImplemented
-
-    def __divmod__(self, other: ArrayLike, /) -> tuple[NDArray, NDArray]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: ArrayLike, /) -> tuple[NDArray, NDArray]:
-        return self.__rfloordiv__(other), self.__rmod__(other)
-
-    def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self.item(), ndigits) if self.ndim == 0 else self.round(ndigits or 0)
-
-    def __iter__(self) -> Iterator[NDArray]:
-        if self.ndim == 0:
-            raise TypeError("iteration over a 0-d array")
-        return map(self.__getitem__, range(len(self)))
-
-    def __contains__(self, value: Any) -> bool:
-        return (_core.is_operand(value) or isinstance(value, np.ndarray)) and bool(np.any(self == value))
 
     def __repr__(self) -> str:
         return printing.to_repr(self)
@@ -351,11 +104,6 @@ class NDArray(_core.Array):
 
     def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[Any, ...]:
         return namespace.reduce_for_pickle(self, int(protocol))
-
-    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
-        if api_version is not None and api_version not in API_VERSIONS:
-            raise ValueError(f"array API version {api_version!r} is not one of {', '.join(API_VERSIONS)}")
-        return sys.modules["nd64"]
 
     def __dlpack__(
         self,
@@ -379,14 +127,6 @@ class NDArray(_core.Array):
         if copy is False:
             raise ValueError(f"{self.dtype} cannot become {dtype} without a copy")
         return view.astype(dtype)
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return namespace.numpy_protocols().call_ufunc(ufunc, method, inputs, kwargs)
-
-    def __array_function__(
-        self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
-        return namespace.numpy_protocols().call_function(function, types, args, kwargs)
 
 
 _core.set_array_class(NDArray)

@@ -11,18 +11,25 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
-    from nd64._core import Array
+    from nd64._core import Array, Operand
 
-    _A = TypeVar("_A", bound=Array)
+    _Same = TypeVar("_Same", bound=Operand)
+    _Values_co = TypeVar("_Values_co", covariant=True)
+
+    class _HasValues(Protocol[_Values_co]):
+        def _values(self) -> _Values_co: ...
+
+    class _ToSame(Protocol):
+        def __call__(self, x: _Same, /, *args: Any, **options: Any) -> _Same: ...
 
     class _ToArray(Protocol):
-        def __call__(self, x: _A, /, *args: Any, **options: Any) -> _A: ...
+        def __call__(self, x: _HasValues[_Values_co], /, *args: Any, **options: Any) -> _Values_co: ...
 
     class _ToArrays(Protocol):
-        def __call__(self, x: _A, /) -> tuple[_A, ...]: ...
+        def __call__(self, x: _HasValues[_Values_co], /) -> tuple[_Values_co, ...]: ...
 
     class _Spread(Protocol):
-        def __call__(self, operation: str, x: _A, /, *args: Any) -> _A: ...
+        def __call__(self, operation: str, x: _HasValues[_Values_co], /, *args: Any) -> _Values_co: ...
 
 
 # Public functions.
@@ -31,32 +38,32 @@ any: _ToArray
 argmax: _ToArray
 argmin: _ToArray
 argsort: _ToArray
-astype: _ToArray
-bitwise_xor: _ToArray
-clip: _ToArray
-conj: _ToArray
+astype: _ToSame
+bitwise_xor: _ToSame
+clip: _ToSame
+conj: _ToSame
 cumulative_prod: _ToArray
 cumulative_sum: _ToArray
 dot: _ToArray
-imag: _ToArray
-matmul: _ToArray
-matrix_transpose: _ToArray
+imag: _ToSame
+matmul: _ToSame
+matrix_transpose: _ToSame
 max: _ToArray
 mean: _ToArray
 min: _ToArray
-moveaxis: _ToArray
+moveaxis: _ToSame
 nonzero: _ToArrays
-permute_dims: _ToArray
+permute_dims: _ToSame
 prod: _ToArray
-real: _ToArray
+real: _ToSame
 repeat: _ToArray
 reshape: _ToArray
-round: _ToArray
+round: _ToSame
 sort: _ToArray
-squeeze: _ToArray
+squeeze: _ToSame
 sum: _ToArray
 take: _ToArray
-transpose: _ToArray
+transpose: _ToSame
 
 # Those that `nd64` does not export.
 diagonal: _ToArray

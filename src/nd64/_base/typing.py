@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAli
 import numpy as np
 
 if TYPE_CHECKING:
-    from nd64._core import Array
+    from nd64._core import Array, Operand
 
 Scalar: TypeAlias = bool | int | float | complex
 Out: TypeAlias = Union["Array", "np.ndarray[Any, Any]", None]
-ArrayLike: TypeAlias = Union["Array", "np.ndarray[Any, Any]", np.generic, Scalar, Sequence[Any]]
+ArrayLike: TypeAlias = Union["Operand", "np.ndarray[Any, Any]", np.generic, Scalar, Sequence[Any]]
 DType: TypeAlias = "np.dtype[Any]"
 DTypeLike: TypeAlias = Union["np.dtype[Any]", type, str]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]

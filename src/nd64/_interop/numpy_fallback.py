@@ -48,6 +48,14 @@ def _map_nested(convert: Callable[[Any], Any], value: Any) -> Any:
     return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
 
 
+def _computed(value: Any) -> Any:
+    return value.compute() if isinstance(value, _core.Deferred) else value
+
+
+def _listed(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, tuple) else (value,)
+
+
 def _arrays_in(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
         if isinstance(value, list | tuple):
@@ -75,8 +83,12 @@ def _refuse_masks(name: str, arrays: Iterable[Any]) -> None:
 
 def run_in_numpy(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call `function` on views, and return as ours the arrays that it makes."""
+    written_first = function.__name__ in _WRITING_THEIR_FIRST
+    if any(isinstance(x, _core.Deferred) for x in [*args[: int(written_first)], *_listed(kwargs.get("out"))]):
+        raise TypeError(f"{name}: a Lazy cannot be written to")
+    args, kwargs = _map_nested(_computed, args), {key: _map_nested(_computed, value) for key, value in kwargs.items()}
     arrays, outputs = list(_arrays_in([*args, *kwargs.values()])), list(_arrays_in([kwargs.get("out")]))
-    written = list(_arrays_in(args[:1])) if function.__name__ in _WRITING_THEIR_FIRST else outputs
+    written = list(_arrays_in(args[:1])) if written_first else outputs
     if not all(x.flags.writeable for x in written):  # `ufunc.at` does not look
         raise ValueError(f"{name}: the array being written to is read-only")
     if function.__name__ in _CLEARING_MASKS or any(isinstance(x, NDArray) for x in written):

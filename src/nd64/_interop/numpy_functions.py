@@ -49,7 +49,7 @@ def laid_out(result: NDArray, order: str | None, operands: Iterable[Any]) -> NDA
 
 def _method(name: str) -> Callable[..., Any]:
     method = getattr(NDArray, name)
-    return functools.wraps(method)(lambda a, *args, **kwargs: method(asarray(a), *args, **kwargs))
+    return functools.wraps(method)(lambda a, *args, **kwargs: method(_core.as_array_or_lazy(a), *args, **kwargs))
 
 
 def _like(create: Callable[..., NDArray]) -> Callable[..., Any]:
@@ -124,8 +124,8 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min:
         if a_min is not None or a_max is not None:
             raise ValueError("clip: give a_min and a_max, or min and max, not both")
         a_min, a_max = min, max
-    a = asarray(a)
-    bounds = (b if type(b) in (bool, int, float, complex) else asarray(b) for b in (a_min, a_max) if b is not None)
+    a, given = _core.as_array_or_lazy(a), (b for b in (a_min, a_max) if b is not None)
+    bounds = (b if type(b) in (bool, int, float, complex) else _core.as_array_or_lazy(b) for b in given)
     if result_type(a, *bounds) != a.dtype:
         return NotImplemented  # NumPy lets a bound widen the result, and the standard does not
     return clip(a, a_min, a_max, out=out)
@@ -137,12 +137,13 @@ def _reshape(a: Any, shape: Any, order: str | None = "C", *, copy: bool | None =
 
 
 def _ravel(a: Any, order: str = "C") -> Any:
+    a = asarray(a)
     is_dense = a.flags.c_contiguous or a.flags.f_contiguous
     return _reshape(a, -1, "A" if order == "K" and is_dense else order)
 
 
 def _take(a: Any, indices: Any, axis: int | None = None, out: Any = None) -> Any:
-    if asarray(indices).dtype == bool_:
+    if _core.as_array_or_lazy(indices).dtype == bool_:
         return NotImplemented  # NumPy reads them as 0 and 1
     return take(a, indices, axis=axis, out=out)
 
@@ -156,13 +157,15 @@ def _sort(a: Any, axis: int | None = -1, kind: str | None = None, *, stable: boo
 
 
 def _histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
-    if isinstance(bins, str) or asarray(a).dtype.kind == "c":
+    if isinstance(bins, str) or _core.as_array_or_lazy(a).dtype.kind == "c":
         return NotImplemented
     return histogram(a, bins, range, density, weights)
 
 
 def _median(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-    return NotImplemented if asarray(a).dtype.kind == "c" else median(a, axis, keepdims=keepdims, out=out)
+    return (
+        NotImplemented if _core.as_array_or_lazy(a).dtype.kind == "c" else median(a, axis, keepdims=keepdims, out=out)
+    )
 
 
 def _percentile(

@@ -14,6 +14,7 @@ from nd64 import _core
 from nd64._base.array import NDArray
 from nd64._interop.numpy_fallback import run_in_numpy
 from nd64._interop.numpy_functions import FUNCTIONS, laid_out
+from nd64._lazy.array import Lazy
 from nd64._ops.conversion import asarray, astype
 from nd64._ops.products import matmul, vecdot
 from nd64._ops.views import broadcast_to
@@ -44,7 +45,7 @@ _METHODS: dict[tuple[np.ufunc, str], str] = {
     (np.add, "accumulate"): "cumsum",
     (np.multiply, "accumulate"): "cumprod",
 }
-_PLAIN_TYPES = {NDArray, np.ndarray, np.memmap}
+_PLAIN_TYPES = {NDArray, Lazy, np.ndarray, np.memmap}
 _OMITTED = getattr(np, "_NoValue", object())  # the default of `keepdims` and others, which wrappers pass on
 # NumPy's signatures do not show these: they stand behind `_OMITTED` or `**kwargs`.
 _HIDDEN_DEFAULTS = {"where": True, "keepdims": False, "dtype": None, "casting": "same_kind", "order": "K"}
@@ -93,7 +94,7 @@ def _without_defaults(given: dict[str, Any], defaults: dict[str, Any]) -> dict[s
 def _is_whole(value: Any) -> bool:
     if isinstance(value, list | tuple | range):
         return all(map(_is_whole, value))
-    if isinstance(value, NDArray | np.ndarray):
+    if isinstance(value, NDArray | Lazy | np.ndarray):
         return value.dtype.kind in "biu"
     return isinstance(value, int | np.integer)
 
@@ -104,13 +105,15 @@ def _call_if_accepted(ours: Callable[..., Any], args: Collection[Any], options: 
 
 def _in_chosen_loop(ufunc: np.ufunc, inputs: tuple[Any, ...], out: Any, dtype: Any, casting: Any) -> list[Any]:
     """The inputs as `dtype=` converts them. NumPy chooses the loop, and raises if `casting` forbids it."""
-    operands = [x if type(x) in (int, float, complex) else _core.asarray(x) for x in inputs]
+    operands = [x if type(x) in (int, float, complex) else _core.as_array_or_lazy(x) for x in inputs]
     dtypes = (*(getattr(x, "dtype", type(x)) for x in operands), None if out is None else out.dtype)
     signature: Any = (*[None] * ufunc.nin, None if dtype is None else type(_core.dtype(dtype)))
     *chosen, _ = ufunc.resolve_dtypes(dtypes, signature=signature, casting=casting)
     if dtype is None or "dd->?" in ufunc.types:  # the dtype of a comparison says nothing about its operands
         return operands
-    return [asarray(x, dtype=wanted) for x, wanted in zip(operands, chosen, strict=True)]
+    return [
+        astype(x, to) if isinstance(x, Lazy) else asarray(x, dtype=to) for x, to in zip(operands, chosen, strict=True)
+    ]
 
 
 def _apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...], options: dict[str, Any], out: Any) -> Any:
@@ -138,7 +141,7 @@ def _run_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
     if method == "__call__" and (ufunc in _OPERATIONS or ufunc.__name__ in _PRODUCTS):
         result = _apply_ufunc(ufunc, inputs, options, out)
     elif (ufunc, method) in _METHODS:
-        x = _core.asarray(inputs[0])
+        x = _core.as_array_or_lazy(inputs[0])
         options = {"axis": 0 if x.ndim else None, "out": out} | options
         result = _call_if_accepted(getattr(NDArray, _METHODS[ufunc, method]), [x], options)
     return result if out is None or result is NotImplemented else out
@@ -166,7 +169,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
     which would decline as long as one of our arrays was among the operands.
     """
     for operand in (*inputs, *kwargs.get("out", ())):
-        if hasattr(type(operand), "__array_ufunc__") and not isinstance(operand, NDArray | np.ndarray):
+        if hasattr(type(operand), "__array_ufunc__") and not isinstance(operand, NDArray | Lazy | np.ndarray):
             return NotImplemented
     with suppress(_core.UnsupportedTypeError):
         if (result := _run_ufunc(ufunc, method, inputs, kwargs)) is not NotImplemented:
@@ -177,7 +180,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
 
 def call_function(function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`NDArray.__array_function__`."""
-    if not all(issubclass(cls, NDArray | np.ndarray) for cls in types):
+    if not all(issubclass(cls, NDArray | Lazy | np.ndarray) for cls in types):
         return NotImplemented
     if function is np.empty_like and isinstance(kwargs.get("dtype"), list):
         # Dask asks for records in argmax. Given NumPy's it goes on with those; refused, it keeps our chunks.

@@ -47,6 +47,10 @@ def asarray(
         if copy is False:
             raise ValueError(f"asarray: a Python {type(obj).__name__} cannot become an array without a copy")
         return _core.asarray(obj) if dtype is None else _core.as_values(obj, dtype)
+    if isinstance(obj, _core.Deferred):
+        if copy is False:
+            raise ValueError("asarray: a Lazy cannot become an array without a copy")
+        return _core.asarray(obj if dtype is None else astype(obj, dtype))
     if not isinstance(obj, _core.Array):
         obj = memoryview(obj) if isinstance(obj, bytes) else obj
         obj = _view_of(obj) if copy is False and not isinstance(obj, np.ndarray) else _core.as_numpy(obj)
@@ -73,7 +77,9 @@ def astype(
     Floats are truncated to integers, and a complex number loses its imaginary part.
     """
     check_device("astype", device)
-    x, dtype = _core.asarray(x), _core.dtype(dtype)
+    x, dtype = _core.as_array_or_lazy(x), _core.dtype(dtype)
+    if isinstance(x, _core.Deferred):
+        return _core.deliver("astype", x._converted("astype", dtype), out)
     if out is None:
         return x if not copy and x.dtype == dtype else _core.copy(x, dtype)
     result = _core.Result("astype", out, x.shape, dtype, exact=True)

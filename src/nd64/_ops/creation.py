@@ -55,7 +55,7 @@ def full(
 
 
 def _shape_and_dtype(x: ArrayLike, dtype: DTypeLike | None) -> tuple[tuple[int, ...], DTypeLike]:
-    described = x if isinstance(x, np.ndarray) else _core.asarray(x)
+    described = x if isinstance(x, np.ndarray) else _core.as_array_or_lazy(x)
     return described.shape, described.dtype if dtype is None else dtype
 
 

@@ -345,13 +345,17 @@ def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /, *, out: Out = N
 
 def real(x: ArrayLike, /) -> NDArray:
     """A view of the real part."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
+    if isinstance(x, _core.Deferred):
+        return x._converted("astype", real_dtype(x.dtype))
     return _core.strided(x, x.shape, x.strides, 0, real_dtype(x.dtype))
 
 
 def imag(x: ArrayLike, /) -> NDArray:
     """A view of the imaginary part; read-only zeros for a real array."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
+    if isinstance(x, _core.Deferred):
+        return x._converted("imag", real_dtype(x.dtype))
     if x.dtype.kind != "c":
         return _core.strided(_core.empty("imag", (), x.dtype, True), x.shape, [0] * x.ndim, 0, None, False)
     return _core.strided(x, x.shape, x.strides, x.itemsize // 2, real_dtype(x.dtype))
@@ -363,7 +367,7 @@ def _bound_for(x: NDArray, bound: ArrayLike | None) -> ArrayLike | None:
         return builtins.max(iinfo(x).min, builtins.min(bound, iinfo(x).max))
     if bound is None or type(bound) in (bool, int, float, complex):
         return bound
-    bound = _core.asarray(bound)
+    bound = _core.as_array_or_lazy(bound)
     if bound.dtype != x.dtype and bound.dtype.kind in "iu" and x.dtype.kind in "iu":
         return clip(bound, iinfo(x).min, iinfo(x).max).astype(x.dtype)
     return bound.astype(x.dtype, copy=False) if kind_of(bound.dtype) == kind_of(x.dtype) else bound
@@ -371,7 +375,7 @@ def _bound_for(x: NDArray, bound: ArrayLike | None) -> ArrayLike | None:
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, *, out: Out = None) -> NDArray:
     """Limit values to [min, max]. The dtype is that of `x`, unless a bound is of a higher kind, such as a float."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     low, high = _bound_for(x, min), _bound_for(x, max)
     if low is None:
         return minimum(x, x if high is None else high, out=out)

@@ -35,7 +35,7 @@ def _tally(operation: str, bins: int, x: NDArray, edges: NDArray | None, weights
 
 
 def _as_weights(operation: str, weights: ArrayLike | None, x: NDArray) -> NDArray | None:
-    array = None if weights is None else _core.asarray(weights)
+    array = None if weights is None else _core.readable(weights)
     if array is not None and array.shape != x.shape:
         raise ValueError(f"{operation}: weights of shape {array.shape} do not match values of shape {x.shape}")
     return array
@@ -67,7 +67,7 @@ def _is_wide(x: NDArray) -> bool:
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> NDArray:
     """How often each non-negative integer occurs in a vector, or the float64 sum of its weights."""
-    x = _core.asarray(x)
+    x = _core.readable(x)
     if x.ndim != 1:
         raise ValueError(f"bincount: needs a vector, not shape {x.shape}")
     if x.size and is_inexact(x.dtype):
@@ -121,7 +121,7 @@ def histogram(
     `bins` is a number of equal bins over `range`, which by default is that of the values, or ascending edges. Only
     the last bin includes its upper edge.
     """
-    x = _core.asarray(a)
+    x = _core.readable(a)
     if x.dtype.kind == "c" or isinstance(bins, str):
         raise TypeError("histogram: needs real values, and a number of bins or their edges")
     given, weights = _core.asarray(bins), _as_weights("histogram", weights, x)

@@ -49,7 +49,7 @@ def _multiply(
     _core.multiply_matrices(operation, out, left, right, dtype, alpha, accumulate, conjugate_a)
 
 
-def _working_dtype(operation: str, dtype: DType, *operands: NDArray) -> DType:
+def working_dtype(operation: str, dtype: DType, *operands: NDArray) -> DType:
     """A float result that is narrower than its operands is rounded once, at the end."""
     return _core.result_dtype(operation, dtype, *(x.dtype for x in operands)) if is_inexact(dtype) else dtype
 
@@ -59,6 +59,8 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None, o
 
     `dtype` is that of the result. If it is wider than the operands, so are the sums, and no wide copy is made.
     """
+    if isinstance(lazy := x1, _core.Deferred) or isinstance(lazy := x2, _core.Deferred):
+        return _core.deliver("matmul", lazy._multiplied(x1, x2, dtype), out)
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
     if out is None and dtype is None and (product := _core.multiply_alike(x1, x2)) is not None:
         return product
@@ -69,12 +71,12 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None, o
         b, target = x2[:, None], target[..., None]
     if x1.ndim == 1:
         a, target = x1[None], target[..., None, :]
-    _multiply("matmul", target, a, b, resolved if dtype is None else _working_dtype("matmul", resolved, a, b))
+    _multiply("matmul", target, a, b, resolved if dtype is None else working_dtype("matmul", resolved, a, b))
     return result.done()
 
 
 def _as_matrices(operation: str, x: ArrayLike, transpose: bool) -> NDArray:
-    x = _core.asarray(x)
+    x = _core.readable(x)
     resolution.require_matrices(operation, x)
     return matrix_transpose(x) if transpose else x
 
@@ -117,7 +119,7 @@ def _scaled_product(
         return result.done()
     working = scaling_dtype(operation, dtype, alpha, beta)
     if requested is not None:
-        working = _working_dtype(operation, working, a, b, a if c is None else c)
+        working = working_dtype(operation, working, a, b, a if c is None else c)
     accumulate = c is not None and beta != 0  # as in BLAS, a beta of zero ignores even NaN in c
     if c is not None and accumulate:
         if total.itemsize < working.itemsize and (beta != 1 or c.dtype != total.dtype):
@@ -148,7 +150,7 @@ def gemm(
     `out` may be `c`. Integers give float64, unless another `dtype` is asked for, as in `matmul`.
     """
     a, b = _as_matrices("gemm", a, transpose_a), _as_matrices("gemm", b, transpose_b)
-    return _scaled_product("gemm", a, b, None if c is None else _core.asarray(c), alpha, beta, dtype, out)
+    return _scaled_product("gemm", a, b, None if c is None else _core.readable(c), alpha, beta, dtype, out)
 
 
 def syrk(
@@ -165,7 +167,7 @@ def syrk(
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
     """The sum of `conj(x1) * x2` along an axis. The other axes broadcast."""
-    x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    x1, x2 = _core.readable(x1), _core.readable(x2)
     shape, dtype = resolution.vecdot(x1, x2, axis)
     a, b = (x1, x2) if axis == -1 else (moveaxis(x1, axis, -1), moveaxis(x2, axis, -1))
     a, b = a[..., None, :], b[..., None]
@@ -214,7 +216,7 @@ def tensordot(
     x1: ArrayLike, x2: ArrayLike, /, *, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, out: Out = None
 ) -> NDArray:
     """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
-    x1, x2 = _core.asarray(x1), _core.asarray(x2)
+    x1, x2 = _core.readable(x1), _core.readable(x2)
     first, second = resolution.contracted_axes(x1, x2, axes)
     shape, dtype = resolution.tensordot(x1, x2, first, second)
     a, b = _summed_last(x1, first), _summed_last(x2, second)
@@ -225,7 +227,7 @@ def tensordot(
 
 def dot(a: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray:
     """NumPy's dot: the last axis of `a` with the second to last of `b`, or a plain product if either is a scalar."""
-    a, b = _core.asarray(a), _core.asarray(b)
+    a, b = _core.readable(a), _core.readable(b)
     if a.ndim == 0 or b.ndim == 0:
         return multiply(a, b, out=out)
     return matmul(a, b, out=out) if b.ndim <= 2 else tensordot(a, b, axes=(-1, -2), out=out)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
 
-_LARGEST_HEAP = 1 << 16  # the most values that `top_k` keeps as it passes; for more, it sorts the line
+_LONGEST_SHORTLIST = 1 << 16  # the most values that `top_k` keeps as it passes; for more, it sorts the line
 _SHORTEST_WASTEFUL_STEP = 32  # bytes; from here on, a cache line holds at most two of a line's elements
 _COUNTED_AT_ONCE = 4 * BLOCK_ELEMENTS  # bounds the widened copy of signed values
 _FEWEST_COUNTED_PER_VALUE = 256  # counting ends with a Python step for each value of the dtype, which must pay off
@@ -84,27 +84,34 @@ def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: b
     return result.done()
 
 
-def _first_positions(operation: str, x: NDArray, axis: int, count: int, descending: bool, out: Out) -> NDArray:
-    direct = axis == x.ndim - 1
-    shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
-    result = _core.Result(operation, out, shape, int64, (x,), exact=direct, contiguous=direct)
-    lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)
-    if x.dtype.kind == "c":
-        order = _complex_order(lines, descending)
-    else:
-        order = target if direct else _core.empty(operation, target.shape, int64)
-        _core.argsort(order, lines, descending)
-    _core.assign(target, order[..., :count])
-    return result.done()
-
-
 def argsort(
     x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None
 ) -> NDArray:
     """The int64 positions that sort `x` along an axis. Equal values stay in their order, descending too."""
     x = _core.asarray(x)
     axis = _core.normalize_axis("argsort", axis, x.ndim)
-    return _first_positions("argsort", x, axis, x.shape[axis], descending, out)
+    direct = axis == x.ndim - 1
+    result = _core.Result("argsort", out, x.shape, int64, (x,), exact=direct, contiguous=direct)
+    lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)
+    if x.dtype.kind == "c":
+        order = _complex_order(lines, descending)
+    else:
+        order = target if direct else _core.empty("argsort", target.shape, int64)
+        _core.argsort(order, lines, descending)
+    _core.assign(target, order)
+    return result.done()
+
+
+def _select_best(best: TopK, lines: NDArray, descending: bool) -> None:
+    """Where lines are too few for the threads, the best of their segments meet in a second round."""
+    batch, k = lines.shape[:-1], best.values.shape[-1]
+    if (segments := _core.top_k_segments(lines, k)) == 1:
+        _core.top_k(best.values[..., None, :], best.indices[..., None, :], lines, descending)
+        return
+    values, positions = (_core.empty("top_k", (*batch, segments, k), dtype) for dtype in (lines.dtype, int64))
+    _core.top_k(values, positions, lines, descending)
+    _select_best(best, values.reshape(*batch, -1), descending)
+    take_along_axis(positions.reshape(*batch, -1), best.indices, out=best.indices)
 
 
 def top_k(x: ArrayLike, /, k: int, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
@@ -112,13 +119,19 @@ def top_k(x: ArrayLike, /, k: int, *, axis: int = -1, mode: Literal["largest", "
 
     Of equal values the earlier comes first. Up to k = 65536 this takes one pass and no full-size temporary.
     """
-    x, k = _core.asarray(x), operator.index(k)
+    x, k = _core.as_array_or_lazy(x), operator.index(k)
     axis = _core.normalize_axis("top_k", axis, x.ndim)
     if mode not in ("largest", "smallest"):
         raise ValueError(f"top_k: mode is 'largest' or 'smallest', not {mode!r}")
     if not 0 <= k <= x.shape[axis]:
         raise ValueError(f"top_k: k is {k}, but axis {axis} has {x.shape[axis]} elements")
-    count = k if k <= _LARGEST_HEAP else x.shape[axis]
-    indices = _first_positions("top_k", x, axis, count, mode == "largest", None)
-    indices = indices if count == k else indices[along(axis, slice(k))].copy()
-    return TopK(take_along_axis(x, indices, axis=axis), indices)
+    if k > _LONGEST_SHORTLIST or x.dtype.kind == "c" or x.ndim == _core.MOST_AXES:
+        x = _core.asarray(x)
+        indices = argsort(x, axis=axis, descending=mode == "largest")[along(axis, slice(k))].copy()
+        return TopK(take_along_axis(x, indices, axis=axis), indices)
+    shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])
+    best = TopK(_core.empty("top_k", shape, x.dtype), _core.empty("top_k", shape, int64))
+    if best.values.size:
+        values, indices, lines = (moveaxis(one, axis, -1) for one in (*best, _core.readable(x)))
+        _select_best(TopK(values, indices), lines, mode == "largest")
+    return best

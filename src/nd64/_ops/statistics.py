@@ -45,7 +45,7 @@ def spread(
     dtype: DTypeLike | None = None,
 ) -> NDArray:
     """var, std, nanvar or nanstd, whichever `operation` names."""
-    x, prefix = asarray(x), operation[:-3]
+    x, prefix = _core.readable(x), operation[:-3]
     read_as, _ = _core.reduction_dtypes(operation, x.dtype, dtype)
     sample = x if prefix or dtype is not None else _sample_for_centre(operation, x, axis)
     wide = complex128 if read_as.kind == "c" else float64

@@ -60,7 +60,7 @@ def diff(
 
 def allclose(a: ArrayLike, b: ArrayLike, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
     """Whether `abs(a - b) <= atol + rtol * abs(b)` everywhere. Infinities are close only to themselves."""
-    first, second = as_stored(*broadcast_arrays(a, b))
+    first, second = as_stored(*broadcast_arrays(_core.readable(a), _core.readable(b)))
     second = walkable(second)
     common = _core.result_dtype("allclose", first, second)
     dtype = _core.result_dtype("allclose", inexact_dtype(common), float32)

@@ -34,17 +34,19 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
 
 def broadcast_to(x: ArrayLike, /, shape: Shape) -> NDArray:
     """A read-only view of `x` repeated to fill `shape`."""
-    x, shape = _core.asarray(x), _core.parse_shape("broadcast_to", shape)
+    x, shape = _core.as_array_or_lazy(x), _core.parse_shape("broadcast_to", shape)
     lead = len(shape) - x.ndim
     if lead < 0 or any(own not in (1, wanted) for own, wanted in zip(x.shape, shape[lead:], strict=True)):
         raise ValueError(f"broadcast_to: cannot broadcast shape {x.shape} to {shape}")
+    if isinstance(x, _core.Deferred):
+        return x._broadcast(shape)
     strides = [0] * lead + [0 if extent == 1 else stride for extent, stride in zip(x.shape, x.strides, strict=True)]
     return _core.strided(x, shape, strides, 0, None, False)
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[NDArray, ...]:
     """The arrays at their common shape. Those that had to grow are read-only views."""
-    converted = [_core.asarray(x) for x in arrays]
+    converted = [_core.as_array_or_lazy(x) for x in arrays]
     shape = broadcast_shapes(*(x.shape for x in converted))
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in converted)
 
@@ -70,7 +72,7 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> NDArr
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> NDArray:
     """A view with new axes of extent 1 at the given positions of the result."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     ndim = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
     new = _core.normalize_axes("expand_dims", axis, ndim)
     return x[(*(None if position in new else slice(None) for position in range(ndim)), ...)]
@@ -78,34 +80,34 @@ def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> NDArray:
 
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> NDArray:
     """A view without the given axes, which must have extent 1; by default, without all such axes."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     axes = _core.normalize_axes("squeeze", axis, x.ndim)
     if axis is not None and any(x.shape[one] != 1 for one in axes):
         raise ValueError(f"squeeze: axis {axis} of shape {x.shape} does not have extent 1")
-    return reshape(x, [extent for one, extent in enumerate(x.shape) if extent != 1 or one not in axes])
+    return x[(*(0 if extent == 1 and one in axes else slice(None) for one, extent in enumerate(x.shape)), ...)]
 
 
 def flip(x: ArrayLike, /, *, axis: Axes = None) -> NDArray:
     """A view with the given axes, or all of them, reversed."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     axes = _core.normalize_axes("flip", axis, x.ndim)
     return x[(*(slice(None, None, -1 if one in axes else 1) for one in range(x.ndim)), ...)]
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> NDArray:
     """A view whose axis i is axis `axes[i]` of `x`."""
-    return _core.permute(_core.asarray(x), axes)
+    return _core.permute(_core.as_array_or_lazy(x), axes)
 
 
 def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> NDArray:
     """`permute_dims`, which by default reverses the axes."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     return _core.permute(x, range(x.ndim - 1, -1, -1) if axes is None else axes)
 
 
 def matrix_transpose(x: ArrayLike, /) -> NDArray:
     """A view with the last two axes swapped."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     if x.ndim < 2:
         raise ValueError(f"matrix_transpose: needs a matrix or a stack of them, not shape {x.shape}")
     return _core.permute(x, (*range(x.ndim - 2), -1, -2))
@@ -113,7 +115,7 @@ def matrix_transpose(x: ArrayLike, /) -> NDArray:
 
 def moveaxis(x: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int], /) -> NDArray:
     """A view with some axes moved, and the others in their old order."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     moved = _core.normalize_axes("moveaxis", source, x.ndim)
     places = _core.normalize_axes("moveaxis", destination, x.ndim)
     if len(moved) != len(places):
@@ -126,7 +128,7 @@ def moveaxis(x: ArrayLike, source: int | Sequence[int], destination: int | Seque
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[NDArray, ...]:
     """Views of each position along an axis."""
-    x = _core.asarray(x)
+    x = _core.as_array_or_lazy(x)
     axis = _core.normalize_axis("unstack", axis, x.ndim)
     return tuple(x[(*along(axis, position), ...)] for position in range(x.shape[axis]))
 

@@ -14,12 +14,20 @@ from typing import NoReturn
 
 from nd64._runtime.settings import config
 
-from . import _check, _config, _convert, _demo, _gram, _inspect
+from . import _check, _config, _convert, _demo, _gram, _inspect, _knn
 from ._terminal import complain
 
 __all__ = ["main"]
 
-_COMMANDS = {"demo": _demo, "gram": _gram, "inspect": _inspect, "convert": _convert, "check": _check, "config": _config}
+_COMMANDS = {
+    "demo": _demo,
+    "gram": _gram,
+    "knn": _knn,
+    "inspect": _inspect,
+    "convert": _convert,
+    "check": _check,
+    "config": _config,
+}
 _FAILED, _MISUSED, _SIGNALLED = 1, 2, 128
 
 

@@ -3,8 +3,13 @@
 import os
 from collections.abc import Sequence
 
+from nd64._base.array import NDArray
 from nd64.io._files.special import is_special
 from nd64.io._interface.contents import Contents
+from nd64.io._load import load_tensors
+from nd64.io._naming import choose_format
+from nd64.io._open import open_contents
+from nd64.io.formats._table import FOR_SEVERAL
 
 from ._terminal import say
 
@@ -14,6 +19,28 @@ def select(contents: Contents, names: Sequence[str] | None) -> Contents:
     if names is None or contents.container == "dict":
         return contents.select(names)
     return contents.select(int(name) if name.isdecimal() and name not in contents.names else name for name in names)
+
+
+def load_matrix(command: str, file: str, name: str | None, option: str = "--name") -> NDArray:
+    with open_contents(command, file) as found:
+        contents = select(found, None if name is None else [name])
+        if len(contents.entries) != 1:
+            raise ValueError(f"{file}: choose a tensor with {option}; {contents.describe_keys()}")
+        (tensor,) = contents.loadable()
+        if tensor is None:
+            raise ValueError(f"{file}: the tensor is uninitialised")
+        if len(tensor.header.shape) < 2:
+            raise ValueError(f"{file}: {tensor.label} has shape {tensor.header.shape}, but {command} needs a matrix")
+        # Mapping would skip a zip's checksum.
+        (matrix,) = load_tensors(contents, None if contents.checksum else "r")
+    assert matrix is not None
+    return matrix
+
+
+def require_room_for_several(command: str, target: str) -> None:
+    """Before the work, and not after it."""
+    if not choose_format(None, target, "dict").holds("dict"):
+        raise ValueError(f"{target} can hold one array, but {command} gives several; use .{FOR_SEVERAL.name}")
 
 
 def refuse_overwriting(source: str, target: str) -> None:

@@ -10,12 +10,10 @@ from nd64._core import memory_room
 from nd64._runtime.settings import available_memory, format_size
 from nd64.io import save
 from nd64.io._create import creating_npy
-from nd64.io._load import load_tensors
 from nd64.io._naming import names_plain_npy, warn_if_misnamed
-from nd64.io._open import open_contents
 from nd64.linalg import syrk
 
-from ._files import refuse_overwriting, report_written, select
+from ._files import load_matrix, refuse_overwriting, report_written
 
 _LARGE_SHARE_OF_ROOM = 1 / 4  # a larger result would crowd out the input's pages
 
@@ -36,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         from . import _gram_on_cluster
 
         return _gram_on_cluster.run(arguments)
-    matrix = _as_blas_type(_load_matrix(arguments.file, arguments.name))
+    matrix = _as_blas_type(load_matrix("gram", arguments.file, arguments.name))
     if output is None:
         print(syrk(matrix, transpose))
         return 0
@@ -55,22 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
         save(output, syrk(matrix, transpose))
     report_written(output, f"{matrix.dtype} {shape}, {format_size(nbytes)}")
     return 0
-
-
-def _load_matrix(file: str, name: str | None) -> NDArray:
-    with open_contents("gram", file) as found:
-        contents = select(found, None if name is None else [name])
-        if len(contents.entries) != 1:
-            raise ValueError(f"{file}: choose a tensor with --name; {contents.describe_keys()}")
-        (tensor,) = contents.loadable()
-        if tensor is None:
-            raise ValueError(f"{file}: the tensor is uninitialised")
-        if len(tensor.header.shape) < 2:
-            raise ValueError(f"{file}: {tensor.label} has shape {tensor.header.shape}, but gram needs a matrix")
-        # Mapping would skip a zip's checksum.
-        (matrix,) = load_tensors(contents, None if contents.checksum else "r")
-    assert matrix is not None
-    return matrix
 
 
 def _as_blas_type(matrix: NDArray) -> NDArray:

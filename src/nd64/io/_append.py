@@ -19,8 +19,8 @@ from ._interface.stored import Raw
 from ._naming import warn_if_misnamed
 from ._open import PathLike
 from ._tensors.cast import Cast
-from ._tensors.sliced import as_tensor
 from ._tensors.tensor import Advance, Header, Tensor
+from ._tensors.unread import as_tensor
 from .formats._table import FOR_ONE_ARRAY
 
 

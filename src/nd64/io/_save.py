@@ -14,8 +14,8 @@ from ._open import File, name_of, path_or_stream
 from ._tensors.elements import ByteOrder
 from ._tensors.errors import quote
 from ._tensors.limits import MAX_NAME_BYTES, MAX_TENSORS
-from ._tensors.sliced import as_tensor
 from ._tensors.tensor import Bundle, Tensor, tensor_label
+from ._tensors.unread import as_tensor
 from .formats._table import FOR_SEVERAL, FORMATS, Version
 
 

@@ -112,14 +112,14 @@ def vector_norm(
 
     The orders inf, -inf and 0 give the largest magnitude, the smallest, and the count of non-zeros.
     """
-    return _vector_norm("vector_norm", _core.asarray(x), axis, keepdims, ord, out)
+    return _vector_norm("vector_norm", _core.readable(x), axis, keepdims, ord, out)
 
 
 def _matrix_norm(operation: str, x: NDArray, order: float | str) -> NDArray:
     if order in ("fro", "f"):
         return _vector_norm(operation, x, (-2, -1), False, 2, None)
     if order in ("nuc", 2, -2):
-        sizes = singular_values(operation, x)
+        sizes = singular_values(operation, _core.copy(x) if _core.is_computed(x) else x)
     elif order in (1, -1, math.inf, -math.inf):
         sizes = _vector_norm(operation, x, -2 if order in (1, -1) else -1, False, 1, None)
     else:
@@ -136,7 +136,7 @@ def matrix_norm(
     The orders 1, 2 and inf give the largest column sum, singular value and row sum, and their negatives the
     smallest.
     """
-    norms = _matrix_norm("matrix_norm", as_matrices("matrix_norm", x), ord)
+    norms = _matrix_norm("matrix_norm", as_matrices("matrix_norm", _core.readable(x)), ord)
     return _core.deliver("matrix_norm", norms[..., None, None] if keepdims else norms, out)
 
 
@@ -149,7 +149,7 @@ def norm(
     out: Out = None,
 ) -> NDArray:
     """NumPy's norm: `vector_norm` over one axis, `matrix_norm` over two, and by default the length of `x`."""
-    x = _core.asarray(x)
+    x = _core.readable(x)
     axes = tuple(range(x.ndim)) if axis is None else _core.normalize_axes("norm", axis, x.ndim)
     if len(axes) == 1 or (ord is None and (axis is None or len(axes) == 2)):
         return _vector_norm("norm", x, axes, keepdims, 2 if ord is None else ord, out)

@@ -1,4 +1,4 @@
-/* A vector of T, for the kernels that keep blocks of accumulators in registers. */
+/* A vector of T, for the kernels that a compiler would not vectorise well by itself. */
 #pragma once
 
 #include "kernels/element.h"
@@ -59,6 +59,20 @@ INLINE void store_part(char *to, V v, int64_t n) {
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         if (lane < n) ((T *)to)[lane] = v[lane];
+#endif
+}
+
+/* A bit for each lane in which a comparison was true. A lane has 32 or 64 bits. */
+INLINE uint64_t lane_bits(V truths) {
+#if VECTOR_BYTES == 64
+    return sizeof(T) == 4 ? _mm512_movepi32_mask((__m512i)truths) : _mm512_movepi64_mask((__m512i)truths);
+#elif VECTOR_BYTES == 32
+    return (uint64_t)(sizeof(T) == 4 ? _mm256_movemask_ps((__m256)truths) : _mm256_movemask_pd((__m256d)truths));
+#else
+    uint64_t bits = 0;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++) bits |= (uint64_t)(truths[lane] != 0) << lane;
+    return bits;
 #endif
 }
 

@@ -1,0 +1,1 @@
+sources += files('expression.c', 'foreign.c', 'product.c', 'source.c')
