@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import json
+import os
 import platform
 import re
 from pathlib import Path
@@ -29,6 +30,9 @@ def libraries_on(threads: int) -> list[ModuleType]:
     if importlib.util.find_spec("numexpr"):
         importlib.import_module("numexpr").set_num_threads(threads)
     if importlib.util.find_spec("faiss"):
+        # Its OpenBLAS is too old to know a recent CPU, and would fall back on kernels a fifth as fast.
+        if core := {"avx512": "SkylakeX", "avx2": "Haswell"}.get(_core.isa()):
+            os.environ["OPENBLAS_CORETYPE"] = core
         importlib.import_module("faiss").omp_set_num_threads(threads)
     nd.config(threads=threads)
     threadpoolctl.threadpool_limits(threads)

@@ -99,14 +99,14 @@ static bool move_lonely_rows(const nd_stream *stream, nd_tile streamed, nd_tile 
     return true;
 }
 
-static void compute(nd_storage *storage, nd_tile to, nd_tile from) {
-    if (!nd_task_has_failed()) nd_fail_task(storage->computation.load(storage, to, from));
+void nd_compute(const nd_stream *stream, nd_tile to, nd_tile from, bool past_cache) {
+    if (!nd_task_has_failed()) nd_fail_task(stream->storage->computation.load(stream->storage, to, from, past_cache));
 }
 
 void nd_load(nd_stream *stream, nd_tile to, nd_tile from) {
     static const double zero[2];
     if (nd_is_computed(stream->storage))
-        compute(stream->storage, to, from);
+        nd_compute(stream, to, from, false);
     else if (nd_stream_is_hole(stream, from))
         nd_tile_convert(to, (nd_tile){(char *)zero, to.rows, to.cols, 0, 0, from.dtype});
     else if (nd_stream_enter(stream, from))

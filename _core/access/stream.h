@@ -69,6 +69,9 @@ bool nd_stream_put(const nd_stream *stream, char *to, const void *from, int64_t 
 void nd_load(nd_stream *stream, nd_tile to, nd_tile from);
 void nd_store(nd_stream *stream, nd_tile to, nd_tile from);
 
+/* nd_load for a computed array. `past_cache` allows the kernels' write_through, and the caller then calls `fence`. */
+void nd_compute(const nd_stream *stream, nd_tile to, nd_tile from, bool past_cache);
+
 /* Replaces `tile` by a dense copy of it in `dtype`. The caller releases `scratch`, even after a failure. */
 nd_status nd_load_dense(nd_stream *stream, nd_tile *tile, nd_dtype dtype, nd_block *scratch);
 

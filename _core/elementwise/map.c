@@ -16,6 +16,7 @@
 #define SMALLEST_TILE 64                   /* elements, below which a longer axis is taken for the rows */
 #define CROSSING_ROWS 64 /* of a tile that is transposed, so that it reads whole cache lines of any dtype */
 #define LARGEST_TASK_BYTES (2 * ND_MIB)
+#define COMPUTED_TILE 32768               /* elements, which repay setting up an expression */
 #define DEAREST_COST 256                  /* from here every tile is a task */
 #define WRITE_THROUGH_BYTES (16 * ND_MIB) /* a larger result would only push its own inputs out of the cache */
 
@@ -29,7 +30,8 @@ typedef struct {
     int64_t row_strides[OPERANDS], col_strides[OPERANDS];
     int64_t tiles, tiles_per_task;
     bool dense, from_memory, write_through, keep_holes, on_disk;
-    bool prefetch_to_l1; /* a + b is a seventh faster so on Ice Lake, and slower on Zen */
+    bool computes_in_place; /* a computed array is made straight into memory */
+    bool prefetch_to_l1;    /* a + b is a seventh faster so on Ice Lake, and slower on Zen */
 } map_job;
 
 typedef struct {
@@ -142,6 +144,8 @@ static nd_status run_task(void *context, int64_t index) {
         nd_plan_offsets(&job->grid, tile, at);
         if (job->keep_holes)
             ND_TRY(copy_unless_zero(job, &task, at));
+        else if (job->computes_in_place)
+            nd_compute(&task.in[0].stream, tile_at(job, at, 0), tile_at(job, at, 1), job->write_through);
         else
             map_tile(job, &task, at);
         if (job->on_disk && tile % 16 == 15) ND_TRY(nd_poll()); /* a scattered tile can wait on the disk */
@@ -185,7 +189,13 @@ static void choose_tile(map_job *job, int64_t item) {
     job->rows = plan->shape[job->row_axis];
     bool small = !crossing && !job->keep_holes && needs_staging(job);
     int64_t area = (small ? STAGED_TILE_BYTES : BUFFER_BYTES) >> __builtin_ctzll(item);
-    job->tile_cols = nd_min(job->cols, crossing ? area / nd_min(job->rows, CROSSING_ROWS) : area);
+    int64_t fewest_rows = crossing ? CROSSING_ROWS : 1;
+    if (job->computes_in_place) {
+        bool blocky = nd_is_blocky(job->arrays[1]->storage);
+        area = blocky ? ND_BLOCK_AREA : COMPUTED_TILE;
+        if (blocky) fewest_rows = ND_BLOCK_SIDE;
+    }
+    job->tile_cols = nd_min(job->cols, area / nd_min(job->rows, fewest_rows));
     job->tile_rows = job->rows == 1 ? 1 : nd_min(job->rows, area / job->tile_cols);
     job->dense = job->tile_cols * item < SHORT_ROW_BYTES;
     job->strip = (job->from_memory ? STRIP_BYTES : STAGED_TILE_BYTES) >> __builtin_ctzll(item);
@@ -256,7 +266,9 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     nd_plan_pad(&job.grid, 2);
 
     /* Boxes keep no holes, so a sparse file is copied tile by tile in whatever order. */
-    bool in_boxes = blocky || (job.on_disk && walks_against_a_file(&job) && !(keep_holes && streams[1].sparse));
+    job.computes_in_place = !kernel->loop && nd_is_computed(in[0]->storage) && !nd_on_disk(out->storage);
+    bool in_boxes = blocky ? !job.computes_in_place
+                           : job.on_disk && walks_against_a_file(&job) && !(keep_holes && streams[1].sparse);
     job.keep_holes = keep_holes && !in_boxes;
     ND_OPEN(written, out, job.keep_holes ? ND_WRITE_PARTS : ND_WRITE);
     streams[0] = written;

@@ -5,17 +5,19 @@
 /* Tuned on the benchmarks' "lazy" group. */
 enum {
     STRIP_BYTES = 1024,
-    FEWEST_JOINED_ROWS = 3, /* a strip holds several rows only if they are so short */
+    BUFFER_BYTES = 2048, /* short rows are joined up to this, since each strip of theirs costs more to read */
     PREFETCH_BYTES = 4096,
     FULL_STAGED_OPERANDS = 8, /* with more, pieces shrink to bound the memory */
     WORK_BETWEEN_POLLS = 1 << 22,
 };
 
 /* An operand's part of the piece that is being filled. */
-typedef struct {
+typedef struct operand {
     nd_tile tile;
     bool in_place;    /* its strips are used where they lie */
     int64_t prefetch; /* the offset from a strip to one that will be needed soon, or 0 */
+    const char *ahead;
+    struct operand *next_prefetched;
     nd_reader reader;
     nd_block staged;
 } operand;
@@ -23,9 +25,11 @@ typedef struct {
 typedef struct {
     const nd_expression *expression;
     int64_t strip_rows, strip_cols;
-    operand *operands;
+    int64_t share; /* of a strip's elements, for one step to prefetch */
+    operand *operands, *prefetched;
     const void **values; /* of each step, for the present strip */
     char *buffers;
+    bool past_cache;
 } machine;
 
 static bool is_broadcast(nd_tile t) { return (t.rows > 1 && t.row_stride == 0) || (t.cols > 1 && t.col_stride == 0); }
@@ -72,9 +76,16 @@ static nd_status prepare(const machine *m, operand *x) {
 
 static const void *read_strip(operand *x, int64_t row, int64_t col, const nd_tile *out) {
     if (!x->in_place) return nd_read(&x->reader, nd_subtile(x->tile, row, col, out->rows, out->cols), true).data;
-    const char *strip = nd_element(x->tile, row, col);
-    if (x->prefetch) nd_prefetch_to_l2(strip, x->prefetch, out->rows * out->cols * nd_itemsize(x->tile.dtype));
-    return strip;
+    return nd_element(x->tile, row, col);
+}
+
+/* Each step asks for a share of the strips ahead, so that the memory works while the kernels do. */
+static void prefetch_share(const machine *m, int64_t n) {
+    for (operand *x = m->prefetched; x; x = x->next_prefetched) {
+        int64_t bytes = n * nd_itemsize(x->tile.dtype);
+        nd_prefetch_to_l2(x->ahead, x->prefetch, bytes);
+        x->ahead += bytes;
+    }
 }
 
 static void convert(const machine *m, const nd_step *step, void *result, int64_t n) {
@@ -99,13 +110,18 @@ static void run_strip(const machine *m, int64_t row, int64_t col, nd_tile out) {
     const nd_step *steps = m->expression->steps;
     const void **values = m->values;
     int64_t n = out.rows * out.cols, last = m->expression->step_count - 1;
+    int64_t asked = 0, share = m->share;
+    for (operand *x = m->prefetched; x; x = x->next_prefetched) x->ahead = nd_element(x->tile, row, col);
     for (int64_t i = 0; i <= last; i++) {
         const nd_step *step = &steps[i];
         if (step->kind == ND_STEP_READ) {
             values[i] = read_strip(&m->operands[step->inputs[0]], row, col, &out);
             continue;
         }
-        void *result = i == last && nd_is_dense(out) ? out.data : m->buffers + step->buffer * STRIP_BYTES;
+        if (asked < n) prefetch_share(m, nd_min(share, n - asked));
+        asked += share;
+        void *result =
+            i == last && nd_is_dense(out) && !m->past_cache ? out.data : m->buffers + step->buffer * BUFFER_BYTES;
         if (step->kind == ND_STEP_APPLY)
             step->loop(result,
                        (const void *[]){values[step->inputs[0]], values[step->inputs[1]], values[step->inputs[2]]}, n,
@@ -116,7 +132,9 @@ static void run_strip(const machine *m, int64_t row, int64_t col, nd_tile out) {
             convert(m, step, result, n);
         values[i] = result;
     }
-    if (values[last] != out.data)
+    if (m->past_cache && nd_is_dense(out))
+        nd_kernels->write_through(out.data, values[last], n * nd_itemsize(out.dtype));
+    else if (values[last] != out.data)
         nd_tile_convert(out, nd_dense_tile((void *)values[last], out.rows, out.cols, out.dtype));
 }
 
@@ -138,7 +156,11 @@ static nd_status fill_piece(machine *m, const nd_patch *patch, nd_tile to, int64
     const nd_source *source = &expression->source;
     int64_t strip = STRIP_BYTES / expression->widest_item, prepared = 0;
     m->strip_cols = nd_min(to.cols, strip);
-    m->strip_rows = FEWEST_JOINED_ROWS * to.cols <= strip ? strip / to.cols : 1;
+    m->strip_rows = 2 * to.cols <= strip ? BUFFER_BYTES / expression->widest_item / to.cols : 1;
+
+    int64_t computing_steps = nd_max(expression->step_count - source->operand_count, 1);
+    m->share = nd_round_up(nd_ceil_div(m->strip_rows * m->strip_cols, computing_steps), 64 / expression->widest_item);
+    m->prefetched = NULL;
 
     nd_status status = ND_OK;
     for (const nd_step *step = expression->steps; prepared < source->operand_count && status == ND_OK; step++) {
@@ -147,9 +169,11 @@ static nd_status fill_piece(machine *m, const nd_patch *patch, nd_tile to, int64
         operand *x = &m->operands[prepared];
         x->tile = nd_patch_tile(patch, to, array, array->strides);
         x->tile.data = nd_element(x->tile, row, col);
-        x->reader = nd_reader_open(&source->streams[prepared++], array->dtype, m->buffers + step->buffer * STRIP_BYTES);
+        x->reader =
+            nd_reader_open(&source->streams[prepared++], array->dtype, m->buffers + step->buffer * BUFFER_BYTES);
         x->staged = (nd_block){0};
         status = prepare(m, x);
+        if (x->prefetch) x->next_prefetched = m->prefetched, m->prefetched = x;
     }
     if (status == ND_OK) status = run_strips(m, to);
     while (prepared > 0) nd_block_release(&m->operands[--prepared].staged);
@@ -166,12 +190,13 @@ static int64_t largest_piece(const nd_source *source) {
 
 nd_status nd_fill_expression(nd_source *source, const nd_patch *patch, nd_tile to) {
     const nd_expression *expression = (const nd_expression *)source;
-    int64_t buffer_bytes = expression->buffer_count * STRIP_BYTES;
+    int64_t buffer_bytes = expression->buffer_count * BUFFER_BYTES;
     int64_t operand_bytes = source->operand_count * (int64_t)sizeof(operand);
     nd_block scratch;
     ND_TRY(
         nd_scratch_acquire(&scratch, buffer_bytes + operand_bytes + expression->step_count * (int64_t)sizeof(void *)));
-    machine m = {expression, .buffers = scratch.data, .operands = (operand *)(scratch.data + buffer_bytes),
+    machine m = {expression, .past_cache = patch->past_cache, .buffers = scratch.data,
+                 .operands = (operand *)(scratch.data + buffer_bytes),
                  .values = (const void **)(scratch.data + buffer_bytes + operand_bytes)};
 
     int64_t area = largest_piece(source);

@@ -12,6 +12,7 @@
 /* A tile, counted in elements from the source's first. */
 typedef struct {
     int64_t first, down, across;
+    bool past_cache;
 } places;
 
 static void to_index(const nd_source *source, int64_t place, int64_t *index) {
@@ -44,6 +45,7 @@ static int64_t rows_in_reach(const nd_source *source, places at, int64_t rows, i
 __attribute__((noinline)) static nd_status fill(nd_source *source, nd_tile to, places at) {
     nd_patch patch;
     patch.ndim = source->ndim;
+    patch.past_cache = at.past_cache;
     to_index(source, at.first, patch.corner);
     to_index(source, to.rows > 1 ? at.down : 0, patch.down);
     to_index(source, to.cols > 1 ? at.across : 0, patch.across);
@@ -99,12 +101,15 @@ static void orient(nd_tile *to, nd_tile *from) {
 }
 
 /* `from` may see the elements as another dtype, or see only their real or imaginary parts. */
-static nd_status load_any(nd_source *source, nd_tile to, nd_tile from) {
+static nd_status load_any(nd_source *source, nd_tile to, nd_tile from, bool past_cache) {
     orient(&to, &from);
     int size_class = nd_size_class(source->dtype);
     int64_t offset = from.data - source->storage.data;
     places at = {offset >> size_class, from.row_stride >> size_class, from.col_stride >> size_class};
-    if (to.dtype == source->dtype && from.dtype == source->dtype && nd_has_plain_rows(to)) return cover(source, to, at);
+    if (to.dtype == source->dtype && from.dtype == source->dtype && nd_has_plain_rows(to)) {
+        at.past_cache = past_cache;
+        return cover(source, to, at);
+    }
 
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, to.rows * to.cols << size_class));
@@ -118,12 +123,12 @@ static nd_status load_any(nd_source *source, nd_tile to, nd_tile from) {
 }
 
 /* A reduction watches these flags for its own overflows, so making its input must neither set nor clear them. */
-static nd_status load(nd_storage *storage, nd_tile to, nd_tile from) {
+static nd_status load(nd_storage *storage, nd_tile to, nd_tile from, bool past_cache) {
     enum { WATCHED = FE_OVERFLOW | FE_UNDERFLOW };
     fexcept_t saved;
     fegetexceptflag(&saved, WATCHED);
     int raised = fetestexcept(WATCHED);
-    nd_status status = load_any((nd_source *)storage, to, from);
+    nd_status status = load_any((nd_source *)storage, to, from, past_cache);
     if (fetestexcept(WATCHED) != raised) fesetexceptflag(&saved, WATCHED);
     return status;
 }

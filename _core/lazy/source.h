@@ -11,6 +11,7 @@
 typedef struct {
     int ndim;
     int64_t corner[ND_MAX_RANK], down[ND_MAX_RANK], across[ND_MAX_RANK];
+    bool past_cache; /* as for nd_compute */
 } nd_patch;
 
 typedef struct nd_source nd_source;

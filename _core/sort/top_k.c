@@ -80,6 +80,14 @@ static nd_status offer(const workspace *w, nd_shortlist *list, const char *value
     return ND_OK;
 }
 
+/* Without a branch, since each would be a guess. The last of the k words is at least `key`. */
+static int64_t count_below(nd_words sorted, int64_t k, uint64_t key) {
+    int64_t below = 0;
+    for (int64_t left = k; left > 1; left -= left / 2)
+        below += nd_word_at(sorted.data, sorted.dtype, below + left / 2 - 1) < key ? left / 2 : 0;
+    return below;
+}
+
 /* Each value goes to the first free place among those of its key, which keeps equal ones in order. */
 static nd_status rank(const workspace *w, const nd_shortlist *list) {
     nd_words sorted;
@@ -90,7 +98,7 @@ static nd_status rank(const workspace *w, const nd_shortlist *list) {
     for (int64_t i = 0; i < list->count; i++) {
         uint64_t key = nd_word_at(w->keys, sorted.dtype, i);
         if (key > worst) continue;
-        int64_t first = nd_first_at_least(nd_word_range(sorted, 0, k), key), place = first + w->placed[first]++;
+        int64_t first = count_below(sorted, k, key), place = first + w->placed[first]++;
         if (place >= k) continue;
         memcpy(w->best_values + place * item, (const char *)list->values + i * item, (size_t)item);
         w->best_positions[place] = list->positions[i];

@@ -45,7 +45,7 @@ typedef struct {
 /* What streams and planners know of a computed array. lazy/source.h has the rest. */
 typedef struct {
     nd_status (*open)(nd_storage *storage);
-    nd_status (*load)(nd_storage *storage, nd_tile to, nd_tile from);
+    nd_status (*load)(nd_storage *storage, nd_tile to, nd_tile from, bool past_cache);
     int64_t cost; /* of an element, as in ops.h */
     bool blocky;  /* it is far cheaper in squares of its last two axes than line by line, as a product is */
 } nd_computation;

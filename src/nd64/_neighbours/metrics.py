@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from nd64._base.dtypes import finfo, float32, float64, result_type
 from nd64._lazy.array import Lazy, lazy
+from nd64._ops.creation import empty
 from nd64._ops.elementwise import where
 from nd64._ops.products import matmul
 from nd64._ops.quantiles import median
@@ -91,8 +92,8 @@ class Dot(Metric):
 class Euclidean(Metric):
     """The score is q.b - |b|**2 / 2, which cancels far from the origin. So the origin is put among the queries."""
 
-    def _coordinates(self, x: NDArray, dtype: DType | None = None) -> Lazy:
-        return lazy(x).astype(dtype or self._holding)
+    def _coordinates(self, x: NDArray) -> Lazy:
+        return lazy(x).astype(self._holding)
 
     def _remoteness(self, x: NDArray) -> NDArray | float:
         """What a point adds to each of its squared distances."""
@@ -114,22 +115,24 @@ class Euclidean(Metric):
         target[:, -1] = (norms**2 + self._remoteness(rows)) * ((self._slack - 1) / 2)
 
     def measure(self, queries: NDArray, candidates: NDArray) -> NDArray:
-        return vector_norm(
-            self._coordinates(candidates, float64) - self._coordinates(queries, float64)[:, None], axis=-1
-        )
+        return vector_norm(lazy(candidates) - queries.astype(float64)[:, None], axis=-1)
 
     def is_certain(self, measures: NDArray, scores: NDArray, tolerance: float) -> NDArray:
         least = self._own_terms - 2 * scores.astype(float64) - self._underflow
         return (self._squared(measures) * (1 - tolerance) < least) | ((measures == 0) & (tolerance > 0))
 
 
+def _inverse_norms(x: NDArray) -> NDArray:
+    """In float64, with the last axis kept. That of a zero vector is 0."""
+    norms = vector_norm(x, axis=-1, keepdims=True, out=empty((*x.shape[:-1], 1), dtype=float64))
+    return where(norms == 0, 0, where(norms < math.inf, 1 / norms, math.nan))
+
+
 class Cosine(Euclidean):
     """1 - cos is half the squared distance of the unit vectors, which does not cancel at small angles."""
 
-    def _coordinates(self, x: NDArray, dtype: DType | None = None) -> Lazy:
-        wide = lazy(x).astype(float64)
-        norms = vector_norm(wide, axis=-1, keepdims=True)
-        return wide / where(norms == 0, 1, norms)
+    def _coordinates(self, x: NDArray) -> Lazy:
+        return lazy(x) * _inverse_norms(x)
 
     def _remoteness(self, x: NDArray) -> NDArray:
         """A zero vector is at a right angle to everything."""
@@ -139,8 +142,9 @@ class Cosine(Euclidean):
         return 2 * measures
 
     def measure(self, queries: NDArray, candidates: NDArray) -> NDArray:
-        has_angle = candidates.any(axis=-1) & queries.any(axis=-1, keepdims=True)
-        return where(has_angle, super().measure(queries, candidates) ** 2 / 2, 1)
+        own, others = _inverse_norms(queries), _inverse_norms(candidates)
+        chords = vector_norm(lazy(candidates) * others - (queries * own)[:, None], axis=-1)
+        return where((own != 0) & (others[..., 0] != 0), chords**2 / 2, 1)
 
 
 METRICS: dict[str, type[Metric]] = {"euclidean": Euclidean, "cosine": Cosine, "dot": Dot}

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike, DType
 
 _BLOCK_BYTES = 128 << 20  # of the base. Each block starts its shortlists anew, which a smaller one would not repay
-_MEASURED_AT_ONCE = 1 << 20  # coordinates
+_MEASURED_AT_ONCE = 1 << 22  # coordinates
 _BYTES_PER_CANDIDATE = 64  # over all the arrays that hold one
 _FEWEST_SPARE = 8  # candidates beyond the k
 _GROWTH = 8
@@ -74,7 +74,8 @@ class _Search:
 
     def _measure(self, metric: Metric, queries: NDArray, candidates: NDArray) -> NDArray:
         measures = _core.empty("knn", candidates.shape, float64)
-        for box in blocks(candidates.shape, max(_MEASURED_AT_ONCE // max(queries.shape[1], 1), 1)):
+        coordinates = min(_MEASURED_AT_ONCE, _block_bytes() // self._base.itemsize)
+        for box in blocks(candidates.shape, max(coordinates // max(queries.shape[1], 1), 1)):
             measures[box] = metric.measure(queries[box[0]], take(self._base, candidates[box], axis=0))
         return measures
 
