@@ -1,5 +1,6 @@
-"""Lazy arrays against the tool made for each job: numexpr for expressions, and faiss's flat index for neighbours."""
+"""Lazy arrays against what is used for each job: numexpr, faiss's flat index, or a loop over blocks in NumPy."""
 
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -62,7 +63,7 @@ def neighbour_case(queries: int, rows: int, columns: int, k: int, metric: str) -
         return [q, base]
 
     def ours(xp: Any, q: Any, base: Any) -> Any:
-        return (nd.top_k(nd.lazy(q) @ base.T, k) if metric == "top_k" else nd.knn(q, base, k, metric=metric))[0]
+        return (nd.top_k(nd.lazy(q) @ base.T, k) if metric == "top_k" else nd.knn(q, base, k))[0]
 
     def by_faiss(q: Any, base: Any) -> Any:
         values, _ = indexes[0].search(q, k)
@@ -85,6 +86,46 @@ def neighbour_case(queries: int, rows: int, columns: int, k: int, metric: str) -
     return Case("neighbours", name, inputs, ours, flops=flops, reference=exact, rival=("faiss", by_faiss))
 
 
+def correlation_case(rows: int) -> Case:
+    def inputs() -> list[Any]:
+        with tempfile.TemporaryFile(dir=nd.config().spill_dir) as file:
+            x = np.memmap(file, np.float32, "w+", shape=(rows, 128))
+        nd.random.default_rng(0).random(dtype=nd.float32, out=x)
+        return [x]
+
+    def ours(xp: Any, stored: Any) -> Any:
+        with nd.config(memory_limit=stored.nbytes // 8, spill_dir=False):
+            x = nd.lazy(stored)
+            return nd.linalg.syrk((x - x.mean(axis=0)) / x.std(axis=0), transpose=True, alpha=1 / rows)
+
+    def in_blocks(x: Any, dtype: Any = np.float32) -> Any:
+        parts = np.array_split(x, rows // 8192)
+        mean = (sum(part.sum(0, dtype).astype(float) for part in parts) / rows).astype(dtype)
+        gram = sum((centred.T @ centred).astype(float) for centred in (part - mean for part in parts))
+        return gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
+
+    name = f"correlations of ({rows}, 128), 8 times the limit"
+    return Case("bounded", name, inputs, ours, reference=lambda xp, x: in_blocks(x, float), rival=("loop", in_blocks))
+
+
+def kernel_case(order: int) -> Case:
+    def ours(xp: Any, a: Any, v: Any) -> Any:
+        with nd.config(memory_limit="256MiB", spill_dir=False):
+            h = nd.vecdot(a, a) / 2
+            return (nd.exp(nd.lazy(a) @ a.T - h[:, None] - h) @ v).compute()
+
+    def in_blocks(a: Any, v: Any) -> Any:
+        h = (a * a).sum(1) / 2
+        parts = np.array_split(np.arange(order), order // 64)
+        return np.concatenate([np.exp(a[part] @ a.T - h[part, None] - h) @ v for part in parts])
+
+    def inputs() -> list[Any]:
+        return [normal(order, 16) / 4, abs(normal(order))]
+
+    name = f"Gaussian kernel of order {order} times a vector"
+    return Case("bounded", name, inputs, ours, reference=lambda xp, a, v: in_blocks(a, v), rival=("loop", in_blocks))
+
+
 def all_cases(quick: bool) -> Iterator[Case]:
     n, shrink = (5_000_000, 8) if quick else (40_000_000, 1)
     yield from (expression_case(text, n, False) for text in EXPRESSIONS)
@@ -97,5 +138,7 @@ def all_cases(quick: bool) -> Iterator[Case]:
         (2000, 50_000, 768, 10),
         (3000, 30_000, 768, 100),
     ]:
-        for metric in ("top_k", "euclidean", "dot"):
+        for metric in ("top_k", "euclidean"):
             yield neighbour_case(queries, rows // shrink, columns, k, metric)
+    yield correlation_case(2**21 // shrink)
+    yield kernel_case(70_000 // shrink)

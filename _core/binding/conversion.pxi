@@ -144,7 +144,7 @@ cpdef Operand as_array_or_lazy(obj):
 
 cpdef Array readable(obj):
     """Like asarray, but a lazy array is computed as it is read. That has no memory, and must never reach a user."""
-    return obj._readable() if isinstance(obj, Deferred) else asarray(obj)
+    return obj._readable() if is_deferred(obj) else asarray(obj)
 
 
 cpdef Array as_values(obj, dtype):

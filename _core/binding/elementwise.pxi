@@ -58,8 +58,13 @@ cdef inline bint is_deferred(object value):
     return value is not None and type(value) is not array_class and isinstance(value, Deferred)
 
 
-cdef object defer(str name, tuple operands, out):
-    lazy = [x for x in operands if is_deferred(x)][0]._applied(name, operands)
+cpdef object lazy_among(a, b, c=None):
+    """The first that is lazy, or None."""
+    return a if is_deferred(a) else b if is_deferred(b) else c if is_deferred(c) else None
+
+
+cdef object defer(str name, lazy_operand, tuple operands, out):
+    lazy = lazy_operand._applied(name, operands)
     if out is None:
         return lazy
     cdef Array target = as_out(name, out, (<Deferred>lazy).view.dtype)
@@ -72,8 +77,9 @@ cdef object compute(nd_op op, a, b, c, out):
     cdef const nd_op_info *info = &nd_ops[<int>op]
     cdef str name = <str>OP_NAMES[op]
     cdef Elementwise call
-    if is_deferred(a) or is_deferred(b) or is_deferred(c):
-        return defer(name, (a, b, c)[:info.operands], out)
+    lazy = lazy_among(a, b, c)
+    if lazy is not None:
+        return defer(name, lazy, (a, b, c)[:info.operands], out)
     a = asarray(a) if info.rule == ND_RULE_SELECTION else as_operand(a)
     if info.operands > 1:
         b = as_operand(b)

@@ -23,23 +23,23 @@ static void to_index(const nd_source *source, int64_t place, int64_t *index) {
     }
 }
 
-/* How many places, `step` apart and at most `most`, are passed before an index leaves its cell. */
-static int64_t reach(const nd_source *source, int64_t first, int64_t step, int64_t most) {
+/* How many places, `step` apart and at most `most`, are passed before an index crosses a multiple of its `bounds`. */
+static int64_t reach(const nd_source *source, const int64_t *bounds, int64_t first, int64_t step, int64_t most) {
     if (most == 1) return 1;
     int64_t index[ND_MAX_RANK], steps[ND_MAX_RANK];
     to_index(source, first, index);
     to_index(source, step, steps);
     for (int axis = 0; axis < source->ndim; axis++) {
         if (steps[axis] == 0) continue;
-        int64_t cell = source->cell[axis], left = nd_min(cell - index[axis] % cell, source->shape[axis] - index[axis]);
+        int64_t left = nd_min(bounds[axis] - index[axis] % bounds[axis], source->shape[axis] - index[axis]);
         most = nd_min(most, nd_ceil_div(left, steps[axis]));
     }
     return most;
 }
 
-/* The first row is known to stay within a cell. */
-static int64_t rows_in_reach(const nd_source *source, places at, int64_t rows, int64_t cols) {
-    return reach(source, at.first + (cols - 1) * at.across, at.down, rows);
+/* The first row is known to stay within the bounds. */
+static int64_t rows_in_reach(const nd_source *source, const int64_t *bounds, places at, int64_t rows, int64_t cols) {
+    return reach(source, bounds, at.first + (cols - 1) * at.across, at.down, rows);
 }
 
 __attribute__((noinline)) static nd_status fill(nd_source *source, nd_tile to, places at) {
@@ -52,26 +52,33 @@ __attribute__((noinline)) static nd_status fill(nd_source *source, nd_tile to, p
     return source->fill(source, &patch, to);
 }
 
+static nd_status cover(nd_source *source, nd_tile to, places at);
+
 /* A row that runs through many of the source's lines is folded back into them. */
 static nd_status cover_row(nd_source *source, nd_tile to, places at) {
     for (int64_t done = 0; done < to.cols;) {
-        int64_t cols = reach(source, at.first, at.across, to.cols - done);
+        int64_t cols = reach(source, source->shape, at.first, at.across, to.cols - done);
         at.down = cols * at.across;
-        int64_t rows = rows_in_reach(source, at, (to.cols - done) / cols, cols);
-        ND_TRY(fill(source, nd_dense_tile(nd_element(to, 0, done), rows, cols, to.dtype), at));
+        int64_t rows = rows_in_reach(source, source->shape, at, (to.cols - done) / cols, cols);
+        ND_TRY(cover(source, nd_dense_tile(nd_element(to, 0, done), rows, cols, to.dtype), at));
         done += rows * cols;
         at.first += rows * at.down;
     }
     return ND_OK;
 }
 
+static bool crosses_many_lines(const nd_source *source, nd_tile to, places at) {
+    int64_t line = reach(source, source->shape, at.first, at.across, to.cols);
+    return line < to.cols && to.rows <= to.cols / line;
+}
+
 static nd_status cover(nd_source *source, nd_tile to, places at) {
     while (to.rows > 0) {
-        int64_t rows = 1, cols = reach(source, at.first, at.across, to.cols);
+        int64_t rows = 1, cols = reach(source, source->cell, at.first, at.across, to.cols);
         if (cols == to.cols) {
-            rows = rows_in_reach(source, at, to.rows, cols);
+            rows = rows_in_reach(source, source->cell, at, to.rows, cols);
             ND_TRY(fill(source, nd_subtile(to, 0, 0, rows, cols), at));
-        } else if (to.rows <= to.cols / cols) {
+        } else if (crosses_many_lines(source, to, at)) {
             ND_TRY(cover_row(source, to, at));
         } else {
             ND_TRY(cover(source, nd_columns(to, 0, cols), at));

@@ -69,7 +69,8 @@ static nd_status cut_back(const workspace *w, nd_shortlist *list) {
 static nd_status offer(const workspace *w, nd_shortlist *list, const char *values, int64_t n, int64_t position,
                        int64_t seen) {
     const top_job *job = w->job;
-    int64_t item = nd_itemsize(job->dtype), full = full_count(job->k), done = nd_clamp(full - seen, 0, n);
+    int64_t item = nd_itemsize(job->dtype), full = full_count(job->k),
+            done = nd_clamp(full + ND_SHORTLIST_STEP - seen, 0, n);
     memcpy((char *)list->values + list->count * item, values, (size_t)(done * item));
     for (int64_t i = 0; i < done; i++) list->positions[list->count++] = position + i;
     while (done < n) {

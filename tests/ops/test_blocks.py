@@ -54,3 +54,31 @@ def test_map_blocks_may_return_float8():
     x = nd.reshape(nd.arange(12.0), (4, 3))
     cast = nd.map_blocks(lambda rows: nd.astype(rows, nd.float8_e4m3fn), x)
     assert (cast.dtype, cast.tolist()) == (nd.float8_e4m3fn, x.tolist())
+
+
+def test_map_blocks_with_several_results_and_blocks_of_a_given_height():
+    x, heights = nd.arange(20.0).reshape(10, 2), []
+    sums, signs = nd.map_blocks(lambda rows: heights.append(len(rows)) or (rows.sum(1), rows > 2), x, block_rows=4)
+    assert (heights, sums.tolist(), signs.tolist()) == ([4, 4, 2], x.sum(1).tolist(), (x > 2).tolist())
+    assert nd.map_blocks(lambda rows: (rows,), x)[0].tolist() == x.tolist()
+    assert nd.map_blocks(lambda rows: tuple(float(row[1]) for row in rows), x).tolist() == x[:, 1].tolist()
+
+
+def test_map_blocks_may_exchange_its_arrays():
+    a, b = nd.arange(9), nd.zeros(9, dtype=nd.int64)
+    assert nd.map_blocks(lambda x, y: (y, x), a, b, out=(a, b), block_rows=2)[1] is b
+    assert (a.tolist(), b.tolist()) == ([0] * 9, list(range(9)))
+
+
+@pytest.mark.parametrize(
+    ("fn", "options", "message"),
+    [
+        (lambda x: x, {"block_rows": 0}, "block_rows must be positive"),
+        (lambda x: (x, x), {"out": np.empty(9, int)}, "2 results, but out has 1"),
+        (lambda x: (x, x) if len(x) == 1 else (x, x, x), {}, "2 results and then 3"),
+        (lambda x: (x, x[:1]), {}, r"shape \(1,\) for rows 1 to 9"),
+    ],
+)
+def test_map_blocks_refuses(fn, options, message):
+    with pytest.raises(ValueError, match=message):
+        nd.map_blocks(fn, nd.arange(9), **options)

@@ -198,3 +198,17 @@ def test_isin_of_close_integers_anywhere_in_their_range(dtype):
         expected = [probe in members.tolist() for probe in probes.tolist()]
         assert nd.isin(probes, members).tolist() == (~nd.isin(probes, members, invert=True)).tolist() == expected
         assert bool(nd.isin(members[0], members))
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "uint64"])
+@pytest.mark.parametrize("kind", ["random", "ascending", "few values", "mostly NaN"])
+def test_top_k_of_lines_that_are_cut_into_segments(rng, dtype, kind):
+    x = sample(rng, (600_000,), dtype)
+    x = {"random": x, "ascending": np.sort(x), "few values": x % 2 // 1}.get(kind, x)
+    if kind == "mostly NaN" and dtype in REALS:
+        x[rng.random(x.size) < 0.9999] = np.nan
+    for descending in (False, True):
+        found = nd.top_k(x, 70, mode="largest" if descending else "smallest")
+        assert_same(found.indices, stable_order(x, descending=descending)[:70])
+        assert_same(found.values, x[np.asarray(found.indices)])

@@ -268,7 +268,7 @@ class Methods(_core.Operand, Generic[_Values]):
         return namespace.to_bytes(_core.asarray(self))
 
     def __matmul__(self, other: ArrayLike, /) -> Self:
-        return namespace.matmul(self, other) if _core.is_operand(other) else NotImplemented
+        return namespace.matmul(self, other) if type(other) is type(self) or _core.is_operand(other) else NotImplemented
 
     def __rmatmul__(self, other: ArrayLike, /) -> Self:
         return (

@@ -59,7 +59,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None, o
 
     `dtype` is that of the result. If it is wider than the operands, so are the sums, and no wide copy is made.
     """
-    if isinstance(lazy := x1, _core.Deferred) or isinstance(lazy := x2, _core.Deferred):
+    if (lazy := _core.lazy_among(x1, x2)) is not None:
         return _core.deliver("matmul", lazy._multiplied(x1, x2, dtype), out)
     x1, x2 = _core.asarray(x1), _core.asarray(x2)
     if out is None and dtype is None and (product := _core.multiply_alike(x1, x2)) is not None:
