@@ -132,7 +132,7 @@ nd_unit nd_sweep_unit(const nd_sweep *sweep, int64_t index) {
 }
 
 void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep) {
-    sweeper->reader = nd_reader_open(sweep->blocky ? &(nd_stream){0} : &sweep->in, sweep->dtype, sweeper->tile_buffer);
+    sweeper->reader = nd_reader_open(&sweep->in, sweep->dtype, sweeper->tile_buffer);
     sweeper->accumulators = (nd_accumulators){sweeper->accumulator_buffer, ND_FIELD_PITCH};
 }
 
@@ -217,6 +217,8 @@ static nd_status fold_block(const nd_sweep *sweep, nd_sweeper *sweeper, nd_tile 
     nd_tile held = turned ? nd_transposed(columns) : columns;
     nd_status status = nd_load_dense(&stream, &held, sweep->dtype, &scratch);
     if (turned) held = nd_transposed(held);
+    /* A new reader, since the last would take this block for the one that lay here before. */
+    sweeper->reader = nd_reader_open(&(nd_stream){0}, sweep->dtype, sweeper->tile_buffer);
     int64_t together = sweep->stacked ? 1 : held.cols;
     for (int64_t col = 0; col < held.cols && status == ND_OK; col += together) {
         fold_tile(sweep, sweeper, nd_columns(held, col, together), position, step);

@@ -85,7 +85,7 @@ def random_expression(rng, make_lazy=nd.lazy, most_elements=30_000):
         eager, lazy = (outcome(function, spelling) for spelling in zip(*operands, strict=True))
         if isinstance(eager, type):
             if isinstance(lazy, nd.Lazy):  # a negative exponent shows only in the values
-                lazy = outcome(lazy.compute, [])
+                lazy = outcome(lazy.compute, []) if lazy.size else ValueError
             assert lazy is eager
         elif eager.size <= 5 * most_elements:
             assert isinstance(lazy, nd.Lazy)

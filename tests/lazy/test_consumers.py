@@ -39,6 +39,15 @@ def test_reductions_and_top_k_of_random_expressions(seed):
                 assert_same_bits(found, wanted)
 
 
+@pytest.mark.parametrize("shape", [(1100, 3), (19, 143), (70, 70, 2), (3, 3, 19, 19), (3, 2500), (2, 5, 2100)])
+def test_reductions_of_operands_that_lie_across_each_other(rng, shape):
+    a, b = whole_numbers(rng, *shape), np.asfortranarray(whole_numbers(rng, *shape))
+    for z, expected in ((nd.lazy(a) * b, a * b), (nd.lazy(b) - a, b - a)):
+        for axis in (None, *range(len(shape))):
+            for name in ("sum", "max", "argmin"):
+                assert_same(getattr(z, name)(axis), getattr(expected, name)(axis))
+
+
 STREAMED = {
     "sum": lambda z: [z.sum(axis) for axis in (None, 0, 1)],
     "argmax": lambda z: [z.argmax(axis) for axis in (None, 0, 1)],
