@@ -106,6 +106,15 @@ def test_products_of_every_shape(rng, left, right, dtype):
         assert_same((z * z).sum(dtype=nd.complex128), (expected * expected).sum(dtype="c16"))
 
 
+def test_the_histogram_of_a_product_in_several_squares(rng):
+    a, b = whole_numbers(rng, 2, 600, 4), whole_numbers(rng, 4, 2500)
+    z, expected = nd.lazy(a) @ b, a @ b
+    with nd.config(memory_limit="16MiB"):
+        for part in (np.s_[...], np.s_[1, 3], np.s_[:, :, 7]):
+            found = nd.histogram(z[part], 9, weights=z[part] + 1)[0]
+            assert_same(found, nd.histogram(expected[part], 9, weights=expected[part] + 1)[0])
+
+
 def test_a_product_may_ask_for_a_wider_dtype():
     a = nd.lazy(nd.full((900, 40), 100, dtype=nd.int8))
     with nd.config(memory_limit=1 << 16):

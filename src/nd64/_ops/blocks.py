@@ -32,6 +32,15 @@ def blocks(shape: Sequence[int], elements: int = BLOCK_ELEMENTS) -> Iterator[tup
         yield tuple(reversed(box))
 
 
+def squares(shape: Sequence[int], elements: int) -> Iterator[tuple[slice, ...]]:
+    """Cover a shape with boxes that are long in both of its last two axes, as a computed product likes them."""
+    *outer, length = shape or (1,)
+    width = max(math.isqrt(elements), elements // math.prod(outer[-1:]))
+    for box in blocks(outer, elements // min(width, length)):
+        for start in range(0, length, width):
+            yield (*box, slice(start, start + width))[: len(shape)]
+
+
 def _for_numpy(block: _core.Array) -> np.ndarray[Any, Any]:
     _core.touch(block)
     return np.asarray(block)

@@ -9,28 +9,33 @@ from typing import TYPE_CHECKING
 
 from nd64 import _core
 from nd64._base.dtypes import float64, iinfo, inexact_dtype, int64, is_inexact, uint64
-from nd64._ops.blocks import blocks
+from nd64._ops.blocks import BLOCK_ELEMENTS, blocks, squares
 from nd64._ops.elementwise import imag, real, where
 from nd64._ops.file_order import as_stored, walkable
 from nd64._ops.ranges import linspace
 from nd64._ops.searching import searchsorted
 from nd64._ops.utility import diff
+from nd64._runtime.progress import track
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike
 
 _EXACT_IN_FLOAT64 = 2**53
+_SMALL_BLOCK = 1 << 16  # elements, which are under the size that the memory limit ever refuses
 
 
 def _tally(operation: str, bins: int, x: NDArray, edges: NDArray | None, weights: NDArray | None) -> NDArray:
     """Counts, or for each bin a float64 weight and what rounding took from it."""
     totals = _core.empty(operation, bins if weights is None else (bins, 2), int64 if weights is None else float64, True)
-    if weights is None:
-        _core.tally(operation, totals, as_stored(x)[0], edges, None)
-    else:
-        x, weights = as_stored(x, weights)
-        _core.tally(operation, totals, x, edges, walkable(weights))
+    x, *others = as_stored(x) if weights is None else as_stored(x, weights)
+    if not any(map(_core.is_blocky, (x, *others))):
+        _core.tally(operation, totals, x, edges, walkable(others[0]) if others else None)
+        return totals
+    with track(operation, x.nbytes) as advance:
+        for box in squares(x.shape, BLOCK_ELEMENTS if _core.memory_room() > 32 * BLOCK_ELEMENTS else _SMALL_BLOCK):
+            _core.tally(operation, totals, x[box].copy(), edges, others[0][box].copy() if others else None)
+            advance(x[box].nbytes)
     return totals
 
 
