@@ -13,7 +13,7 @@
 
 enum { X, VALUES, POSITIONS, OPERANDS };
 
-/* Tuned on the benchmarks' "lazy" group. */
+/* Tuned on the benchmarks' "neighbours" group. */
 enum {
     FEWEST_SPARE = 32,          /* places on a shortlist beyond the k */
     PLAIN_BLOCK_AREA = 32768,   /* of an array that is not blocky */
