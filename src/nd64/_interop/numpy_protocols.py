@@ -14,7 +14,6 @@ from nd64 import _core
 from nd64._base.array import NDArray
 from nd64._interop.numpy_fallback import run_in_numpy
 from nd64._interop.numpy_functions import FUNCTIONS, laid_out
-from nd64._lazy.array import Lazy
 from nd64._ops.conversion import asarray, astype
 from nd64._ops.products import matmul, vecdot
 from nd64._ops.views import broadcast_to
@@ -45,7 +44,7 @@ _METHODS: dict[tuple[np.ufunc, str], str] = {
     (np.add, "accumulate"): "cumsum",
     (np.multiply, "accumulate"): "cumprod",
 }
-_PLAIN_TYPES = {NDArray, Lazy, np.ndarray, np.memmap}
+_PLAIN_TYPES = {NDArray, np.ndarray, np.memmap}
 _OMITTED = getattr(np, "_NoValue", object())  # the default of `keepdims` and others, which wrappers pass on
 # NumPy's signatures do not show these: they stand behind `_OMITTED` or `**kwargs`.
 _HIDDEN_DEFAULTS = {"where": True, "keepdims": False, "dtype": None, "casting": "same_kind", "order": "K"}
@@ -94,7 +93,7 @@ def _without_defaults(given: dict[str, Any], defaults: dict[str, Any]) -> dict[s
 def _is_whole(value: Any) -> bool:
     if isinstance(value, list | tuple | range):
         return all(map(_is_whole, value))
-    if isinstance(value, NDArray | Lazy | np.ndarray):
+    if isinstance(value, NDArray | _core.Deferred | np.ndarray):
         return value.dtype.kind in "biu"
     return isinstance(value, int | np.integer)
 
@@ -112,7 +111,8 @@ def _in_chosen_loop(ufunc: np.ufunc, inputs: tuple[Any, ...], out: Any, dtype: A
     if dtype is None or "dd->?" in ufunc.types:  # the dtype of a comparison says nothing about its operands
         return operands
     return [
-        astype(x, to) if isinstance(x, Lazy) else asarray(x, dtype=to) for x, to in zip(operands, chosen, strict=True)
+        astype(x, to) if isinstance(x, _core.Deferred) else asarray(x, dtype=to)
+        for x, to in zip(operands, chosen, strict=True)
     ]
 
 
@@ -169,7 +169,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
     which would decline as long as one of our arrays was among the operands.
     """
     for operand in (*inputs, *kwargs.get("out", ())):
-        if hasattr(type(operand), "__array_ufunc__") and not isinstance(operand, NDArray | Lazy | np.ndarray):
+        if hasattr(type(operand), "__array_ufunc__") and not isinstance(operand, NDArray | _core.Deferred | np.ndarray):
             return NotImplemented
     with suppress(_core.UnsupportedTypeError):
         if (result := _run_ufunc(ufunc, method, inputs, kwargs)) is not NotImplemented:
@@ -180,12 +180,12 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
 
 def call_function(function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`NDArray.__array_function__`."""
-    if not all(issubclass(cls, NDArray | Lazy | np.ndarray) for cls in types):
+    if not all(issubclass(cls, NDArray | _core.Deferred | np.ndarray) for cls in types):
         return NotImplemented
     if function is np.empty_like and isinstance(kwargs.get("dtype"), list):
         # Dask asks for records in argmax. Given NumPy's it goes on with those; refused, it keeps our chunks.
         raise TypeError("empty_like: an NDArray cannot hold a structured dtype")
-    if function in FUNCTIONS and set(types) <= _PLAIN_TYPES:
+    if function in FUNCTIONS and all(cls in _PLAIN_TYPES or issubclass(cls, _core.Deferred) for cls in types):
         with suppress(_core.UnsupportedTypeError):
             if (result := _run_function(function, args, kwargs)) is not NotImplemented:
                 return result

@@ -5,14 +5,11 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nd64 import _core
-
-if TYPE_CHECKING:
-    pass
 
 BLOCK_ELEMENTS = 1 << 20  # few enough for small temporaries, and enough to hide Python's cost for each block
 
