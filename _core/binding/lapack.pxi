@@ -7,12 +7,11 @@ cdef dict MATRIX_METHODS = {
     "determinant": <uintptr_t>&nd_determinant_method,
     "eig": <uintptr_t>&nd_eig_method,
     "eigh": <uintptr_t>&nd_eigh_method,
-    "lstsq": <uintptr_t>&nd_lstsq_method,
     "lu": <uintptr_t>&nd_lu_method,
     "lu_solve": <uintptr_t>&nd_lu_solve_method,
+    "patient_svd": <uintptr_t>&nd_patient_svd_method,
     "qr": <uintptr_t>&nd_qr_method,
     "svd": <uintptr_t>&nd_svd_method,
-    "triangularize": <uintptr_t>&nd_triangularize_method,
     "trmm": <uintptr_t>&nd_trmm_method,
     "trsm": <uintptr_t>&nd_trsm_method,
 }
@@ -23,13 +22,13 @@ def is_matrix_stack(Array x not None):
     return nd_is_matrix_stack(&x.view)
 
 
-def run_on_matrices(str operation, str method, *stacks, bint lower=False, double cutoff=0):
+def run_on_matrices(str operation, str method, *stacks, bint lower=False, bint triangle_only=False):
     """Runs a method of linalg/methods.h. The caller has checked the shapes, dtypes and layouts."""
     cdef nd_stack_request request
     cdef nd_status status
     cdef int i
     request.method = <const nd_method *><uintptr_t>MATRIX_METHODS[method]
-    request.lower, request.cutoff = lower, cutoff
+    request.lower, request.triangle_only = lower, triangle_only
     for i in range(ND_MOST_OPERANDS):
         request.stacks[i] = &(<Array?>stacks[i]).view if i < len(stacks) else NULL
     with nogil:
@@ -38,6 +37,18 @@ def run_on_matrices(str operation, str method, *stacks, bint lower=False, double
         check(status, operation)
     except ValueError as failure:
         raise np.linalg.LinAlgError(*failure.args) from None
+
+
+def triangularize(str operation, Array triangles not None, Array a not None, Array b, Array q, dtype, chunk_rows):
+    """One level of a tree of QR factorizations: see linalg/tall.h. The caller has checked the shapes."""
+    cdef nd_tall_request request
+    cdef nd_status status
+    request.a, request.triangles = &a.view, &triangles.view
+    request.b, request.q = NULL if b is None else &b.view, NULL if q is None else &q.view
+    request.dtype, request.chunk_rows = code_of(dtype), chunk_rows
+    with nogil:
+        status = nd_triangularize(&request)
+    check(status, operation)
 
 
 require_for_import(nd_lapack_init())

@@ -23,6 +23,12 @@ static inline nd_tile nd_row_tile(const nd_array *x) {
     return (nd_tile){x->data, 1, x->shape[0], 0, x->strides[0], x->dtype};
 }
 
+/* The last two axes of an array. */
+static inline nd_tile nd_first_matrix(const nd_array *x) {
+    int row = x->ndim - 2, col = x->ndim - 1;
+    return (nd_tile){x->data, x->shape[row], x->shape[col], x->strides[row], x->strides[col], x->dtype};
+}
+
 static inline nd_tile nd_transposed(nd_tile t) {
     return (nd_tile){t.data, t.cols, t.rows, t.col_stride, t.row_stride, t.dtype, t.conjugated};
 }

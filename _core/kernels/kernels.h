@@ -71,28 +71,11 @@ static inline void nd_forget_hazards(const nd_reducer *reducer) {
     if (nd_met_hazard(reducer)) feclearexcept(reducer->hazards); /* clearing is much dearer than asking */
 }
 
-/* The largest triangle that `substitute` takes, and the most rows that `refit_weights` does. Each keeps that many on
- * the stack, within the L1 cache. */
-#define ND_LEAF_ORDER 32
-#define ND_REFITTED_ROWS 256
-
-/* The inner loops of the factorizations. Tiles are aligned, and all but those of `substitute` have plain columns. */
-typedef struct {
-    /* b = inverse(a) @ b, for the lower or `upper` triangle of a. A `unit` diagonal is taken to hold ones. */
-    void (*substitute)(nd_tile a, bool upper, bool unit, nd_tile b);
-    /* y += s @ x, where the symmetric s is zero but for `a`, the first columns of its lower triangle, and
-     * their mirror image. `backwards` takes the columns from last to first. */
-    void (*add_symmetric_product)(nd_tile a, const void *x, void *y, bool backwards);
-    /* y += alpha * x, and x . y */
-    void (*add_multiple)(int64_t n, double alpha, const void *x, void *y);
-    double (*dot)(int64_t n, const void *x, const void *y);
-
-    /* For a rank-one update of a diagonal of `poles`, where gaps[i, j] is pole i minus root j. The first
-     * replaces rows [begin, end) of `weights` by those for which the computed roots are exact. The second writes
-     * the unit eigenvector for one column of gaps, which it overwrites, in an `order` that counts from 1. */
-    void (*refit_weights)(nd_tile gaps, const void *poles, void *weights, int64_t begin, int64_t end);
-    void (*secular_vector)(int64_t n, void *gaps, const void *weights, const int64_t *order, void *vector);
-} nd_linalg_kernels;
+/* The factorizations' kernels, whose headers are in linalg/. */
+typedef struct nd_linalg_kernels nd_linalg_kernels;
+typedef struct nd_fold_kernels nd_fold_kernels;
+typedef struct nd_tiny_kernels nd_tiny_kernels;
+typedef struct nd_column_pass nd_column_pass;
 
 /* The candidates for the best values of a line. */
 typedef struct {
@@ -125,6 +108,9 @@ typedef struct {
     const nd_packed_kernels *packed[ND_DTYPE_COUNT];
 
     const nd_linalg_kernels *linalg[ND_DTYPE_COUNT]; /* for float32 and float64 */
+    const nd_fold_kernels *fold[ND_DTYPE_COUNT];
+    const nd_tiny_kernels *tiny;
+    void (*pass_over_columns[ND_DTYPE_COUNT])(const nd_column_pass *pass);
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
      * returns whether it met a value that decoding will not restore. Both may work in place. */

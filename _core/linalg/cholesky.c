@@ -1,4 +1,4 @@
-#include "kernels/kernels.h"
+#include "kernels/linalg/loops.h"
 #include "methods.h"
 #include "panels.h"
 #include "staging.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/kernels.h"
+#include "kernels/linalg/loops.h"
 #include "storage/memory.h"
 #include "driver.h"
 #include "symmetric.h"
@@ -109,7 +109,7 @@ static nd_status deflate(const tree *tree, nd_range rows, int64_t middle, join *
               .poles = nd_element(reals, 0, 1),
               .weights = nd_element(reals, 0, 2),
               .grouping = integers + n,
-              .rho = nd_real_scalar(q.dtype, nd_real_at(tree->t.subdiagonal, middle - 1, 0))};
+              .rho = nd_scalar_of(q.dtype, nd_real_at(tree->t.subdiagonal, middle - 1, 0))};
     for (int64_t col = 0; col < n; col++) nd_set_real(reals, col, 0, nd_real_at(q, col < half ? half - 1 : half, col));
     ND_TRY(ND_LAPACK(ND_LAED2, ND_BLOCKS(q), 1, &j.roots, &n, &half, j.values, q.data, ND_LEADING(q),
                      tree->order + rows.begin, &j.rho, reals.data, j.poles, j.weights, packed, integers, j.grouping,

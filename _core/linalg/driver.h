@@ -2,19 +2,8 @@
 #pragma once
 
 #include "runtime/lapack.h"
+#include "arena.h"
 #include "methods.h"
-
-/* A workspace being cut up. With no memory behind it, it only adds up the sizes. */
-typedef struct {
-    char *memory;
-    int64_t used;
-} nd_arena;
-
-static inline void *nd_carve(nd_arena *arena, int64_t count, int64_t itemsize) {
-    char *piece = arena->memory ? arena->memory + arena->used : NULL;
-    arena->used += nd_round_up(count * itemsize, 64);
-    return piece;
-}
 
 /* The arrays that a driver is given. `work` is last, and takes whatever the others leave. */
 typedef struct {

@@ -23,6 +23,24 @@ static inline nd_tile nd_column_range(nd_tile a, int64_t begin, int64_t end) {
     return nd_columns(a, begin, end - begin);
 }
 
+static inline nd_tile nd_adjoint(nd_tile a) { return nd_conjugate(nd_transposed(a)); }
+
+/* As a single row. */
+static inline nd_tile nd_diagonal(nd_tile a) {
+    return (nd_tile){a.data, 1, nd_min(a.rows, a.cols), nd_itemsize(a.dtype), a.row_stride + a.col_stride, a.dtype};
+}
+
+static inline void nd_set_diagonal_to_one(nd_tile a) {
+    nd_tile diagonal = nd_diagonal(a);
+    if (diagonal.cols > 0) nd_tile_convert(diagonal, (nd_tile){&(char){1}, 1, diagonal.cols, 0, 0, ND_U8});
+}
+
+static inline double _Complex nd_value_at(nd_tile a, int64_t row, int64_t col) {
+    double _Complex value;
+    nd_tile_convert(nd_dense_tile(&value, 1, 1, ND_C128), nd_subtile(a, row, col, 1, 1));
+    return value;
+}
+
 /* Single elements of a float32 or float64 matrix. */
 static inline double nd_real_at(nd_tile a, int64_t row, int64_t col) {
     const void *element = nd_element(a, row, col);

@@ -9,8 +9,7 @@
 
 typedef struct {
     nd_tile operands[ND_MOST_OPERANDS]; /* all zero where left out; a vector is a single column */
-    bool lower;
-    double cutoff;
+    bool lower, triangle_only;
     nd_means means;
     char *workspace;
     int64_t workspace_bytes;
@@ -34,20 +33,18 @@ extern const nd_method nd_lu_method;                   /* a, pivots */
 extern const nd_method nd_lu_solve_method;             /* b*, lu, pivots */
 extern const nd_method nd_determinant_method;          /* value, a, pivots, [logarithm, which makes value the sign] */
 extern const nd_method nd_trsm_method, nd_trmm_method; /* b*, a*; uses `lower` */
-extern const nd_method nd_eigh_method;  /* a, of which the lower triangle is read, values, [a again, for vectors] */
-extern const nd_method nd_eig_method;   /* a, complex values, [dense complex vectors] */
-extern const nd_method nd_svd_method;   /* a, values, [u, vh] */
-extern const nd_method nd_qr_method;    /* a with as many more columns as q needs, r */
-extern const nd_method nd_lstsq_method; /* finite a and b, padded to the rows of x, values, rank; uses `cutoff` */
-extern const nd_method nd_triangularize_method; /* tall a, whose first rows become r, [b, which becomes q.H @ b] */
+extern const nd_method nd_eigh_method; /* a, of which the lower triangle is read, values, [a again, for vectors] */
+extern const nd_method nd_eig_method;  /* a, complex values, [dense complex vectors] */
+extern const nd_method nd_svd_method;  /* a, values, [u, dense vh] */
+extern const nd_method nd_patient_svd_method; /* the same by gesvd, which is slow but surer to converge */
+extern const nd_method nd_qr_method;          /* a with as many more columns as q needs, r; uses `triangle_only` */
 
 typedef struct {
     const nd_method *method;
     /* Stacks whose leading axes broadcast to those of the first. The others are written only if they match
      * it. */
     const nd_array *stacks[ND_MOST_OPERANDS];
-    bool lower;
-    double cutoff;
+    bool lower, triangle_only;
 } nd_stack_request;
 
 /* Whether each matrix of a stack is a tile of the kind that matrix.h describes. */

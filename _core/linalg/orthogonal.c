@@ -1,11 +1,11 @@
-/* QR, the singular value decomposition and least squares. */
-#include <math.h>
-
+/* QR and the singular value decomposition. LAPACK has the small matrices. */
 #include "driver.h"
+#include "householder.h"
+#include "singular.h"
 #include "unblocked.h"
 
-#define QR_BLOCK 32   /* the columns that geqrf takes at once, if it has the workspace */
-#define GELSD_LEAF 25 /* the order at which LAPACK stops dividing, which its size formulas call SMLSIZ */
+#define SMALLEST_QR_ON_POOL (96 * 96) /* elements */
+#define SMALLEST_SVD_ON_POOL 64       /* columns */
 
 static nd_workspace_sizes qr_minimum(const nd_problem *p) {
     nd_tile a = p->operands[0];
@@ -22,38 +22,27 @@ static nd_status call_qr(const nd_problem *p, const nd_workspace *w, int threads
     if (query) return ND_OK;
     nd_tile_convert(r, nd_subtile(a, 0, 0, r.rows, r.cols));
     nd_clear_above_diagonal(nd_transposed(r));
+    if (p->triangle_only) return ND_OK;
     return ND_LAPACK(ND_UNGQR, ND_BLOCKS(a), threads, &a.rows, &r.rows, &reflectors, a.data, ND_LEADING(a), w->own,
                      w->work, &w->work_count, info);
 }
 
-static const nd_driver qr = {qr_minimum, call_qr, .largest_threaded_side = 4096};
+static const nd_driver geqrf = {qr_minimum, call_qr};
 
-static int64_t qr_bytes(const nd_problem *p) { return nd_driver_bytes(&qr, p); }
-static nd_status run_qr(const nd_problem *p) { return nd_run_driver(&qr, p); }
-
-/* With right-hand sides it is unmqr that answers the query, so geqrf's wish is made part of the minimum. */
-static nd_workspace_sizes triangularize_minimum(const nd_problem *p) {
+static bool qr_runs_on_pool(const nd_problem *p) {
     nd_tile a = p->operands[0];
-    return (nd_workspace_sizes){.own = a.cols, .work = QR_BLOCK * nd_max(a.cols, p->operands[1].cols)};
+    return a.rows >= a.cols && a.rows * a.cols >= SMALLEST_QR_ON_POOL;
 }
 
-static nd_status call_triangularize(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_tile a = p->operands[0], b = p->operands[1];
-    ND_TRY(ND_LAPACK(ND_GEQRF, ND_BLOCKS(a), threads, &a.rows, &a.cols, a.data, ND_LEADING(a), w->own, w->work,
-                     &w->work_count, info));
-    if (b.cols > 0)
-        ND_TRY(ND_LAPACK(ND_UNMQR, ND_BLOCKS(a, b), threads, "L", nd_is_complex(a.dtype) ? "C" : "T", &b.rows, &b.cols,
-                         &a.cols, a.data, ND_LEADING(a), w->own, b.data, ND_LEADING(b), w->work, &w->work_count, info));
-    if (w->work_count >= 0) nd_clear_above_diagonal(nd_transposed(nd_row_range(a, 0, a.cols)));
-    return ND_OK;
+static int64_t qr_bytes(const nd_problem *p) {
+    return qr_runs_on_pool(p) ? nd_blocked_qr_bytes(p) : nd_driver_bytes(&geqrf, p);
 }
 
-static const nd_driver triangularize = {triangularize_minimum, call_triangularize, .largest_threaded_side = 4096};
+static nd_status run_qr(const nd_problem *p) {
+    return qr_runs_on_pool(p) ? nd_blocked_qr(p) : nd_run_driver(&geqrf, p);
+}
 
-static int64_t triangularize_bytes(const nd_problem *p) { return nd_driver_bytes(&triangularize, p); }
-static nd_status run_triangularize(const nd_problem *p) { return nd_run_driver(&triangularize, p); }
-
-static char gesdd_job(const nd_problem *p) {
+static char svd_job(const nd_problem *p) {
     nd_tile u = p->operands[2], vh = p->operands[3];
     return u.rows == 0 ? 'N' : u.rows == u.cols && vh.rows == vh.cols ? 'A' : 'S';
 }
@@ -61,10 +50,10 @@ static char gesdd_job(const nd_problem *p) {
 static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
     nd_tile a = p->operands[0];
     int64_t few = nd_min(a.rows, a.cols), many = nd_max(a.rows, a.cols);
-    bool vectors = gesdd_job(p) != 'N';
+    bool vectors = svd_job(p) != 'N';
     /* A matrix twice as long as it is wide is first reduced to a square, after which its length is
      * immaterial. */
-    int64_t length = gesdd_job(p) == 'A' ? many : nd_min(many, 2 * few);
+    int64_t length = svd_job(p) == 'A' ? many : nd_min(many, 2 * few);
     nd_workspace_sizes sizes = {.integers = 8 * few};
     if (nd_is_complex(a.dtype)) {
         sizes.reals = vectors ? few * nd_max(5 * few + 7, 2 * nd_min(many, 2 * few) + 2 * few + 1) : 7 * few;
@@ -77,7 +66,7 @@ static nd_workspace_sizes gesdd_minimum(const nd_problem *p) {
 
 static nd_status call_gesdd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
     nd_tile a = p->operands[0], u = p->operands[2], vh = p->operands[3];
-    char job = gesdd_job(p), *values = p->operands[1].data;
+    char job = svd_job(p), *values = p->operands[1].data;
     if (nd_is_complex(a.dtype))
         return ND_LAPACK(ND_GESDD, ND_BLOCKS(a, u, vh), threads, &job, &a.rows, &a.cols, a.data, ND_LEADING(a), values,
                          u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, w->reals, w->integers,
@@ -86,45 +75,48 @@ static nd_status call_gesdd(const nd_problem *p, const nd_workspace *w, int thre
                      u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, w->integers, info);
 }
 
-static const nd_driver gesdd = {gesdd_minimum, call_gesdd, .largest_threaded_side = 4096};
+static const nd_driver gesdd = {gesdd_minimum, call_gesdd};
 
-static int64_t svd_bytes(const nd_problem *p) { return nd_driver_bytes(&gesdd, p); }
+static bool svd_runs_on_pool(const nd_problem *p) {
+    nd_tile a = p->operands[0];
+    return a.rows >= a.cols && a.cols >= SMALLEST_SVD_ON_POOL;
+}
+
+static int64_t svd_bytes(const nd_problem *p) {
+    return svd_runs_on_pool(p) ? nd_singular_triplets_bytes(p) : nd_driver_bytes(&gesdd, p);
+}
 
 static nd_status run_svd(const nd_problem *p) {
-    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
-    return nd_run_driver(&gesdd, p);
+    double largest = nd_largest(p->operands[0]);
+    ND_TRY(nd_require_finite(largest));
+    return svd_runs_on_pool(p) ? nd_singular_triplets(p, largest) : nd_run_driver(&gesdd, p);
 }
 
-static nd_workspace_sizes gelsd_minimum(const nd_problem *p) {
+static nd_workspace_sizes gesvd_minimum(const nd_problem *p) {
     nd_tile a = p->operands[0];
-    int64_t few = nd_min(a.rows, a.cols), sides = p->operands[1].cols;
-    int64_t levels = nd_max(0, (int64_t)log2((double)few / (GELSD_LEAF + 1))) + 2;
-    int64_t tree = few * (12 + 2 * GELSD_LEAF + 8 * levels + sides) + (GELSD_LEAF + 1) * (GELSD_LEAF + 1);
-    nd_workspace_sizes sizes = {.integers = few * (3 * levels + 11), .work = tree + a.cols};
-    if (nd_is_complex(a.dtype)) {
-        sizes.reals = tree + a.cols + (3 * GELSD_LEAF + 2 + a.cols) * sides;
-        sizes.work = few * (2 + sides) + a.cols;
-    }
-    return sizes;
+    int64_t few = nd_min(a.rows, a.cols);
+    return (nd_workspace_sizes){.reals = 5 * few, .work = 5 * few + nd_max(a.rows, a.cols)};
 }
 
-static nd_status call_gelsd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
-    nd_tile a = p->operands[0], b = p->operands[1];
-    char *values = p->operands[2].data, *rank = p->operands[3].data;
-    nd_scalar cutoff = nd_real_scalar(a.dtype, p->cutoff);
+static nd_status call_gesvd(const nd_problem *p, const nd_workspace *w, int threads, int64_t *info) {
+    nd_tile a = p->operands[0], u = p->operands[2], vh = p->operands[3];
+    char job = svd_job(p), *values = p->operands[1].data;
     if (nd_is_complex(a.dtype))
-        return ND_LAPACK(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, ND_LEADING(a), b.data,
-                         ND_LEADING(b), values, &cutoff, rank, w->work, &w->work_count, w->reals, w->integers, info);
-    return ND_LAPACK(ND_GELSD, ND_BLOCKS(a, b), threads, &a.rows, &a.cols, &b.cols, a.data, ND_LEADING(a), b.data,
-                     ND_LEADING(b), values, &cutoff, rank, w->work, &w->work_count, w->integers, info);
+        return ND_LAPACK(ND_GESVD, ND_BLOCKS(a, u, vh), threads, &job, &job, &a.rows, &a.cols, a.data, ND_LEADING(a),
+                         values, u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, w->reals,
+                         info);
+    return ND_LAPACK(ND_GESVD, ND_BLOCKS(a, u, vh), threads, &job, &job, &a.rows, &a.cols, a.data, ND_LEADING(a),
+                     values, u.data, ND_LEADING(u), vh.data, ND_LEADING(vh), w->work, &w->work_count, info);
 }
 
-static const nd_driver gelsd = {gelsd_minimum, call_gelsd, .largest_threaded_side = 4096};
+static const nd_driver gesvd = {gesvd_minimum, call_gesvd};
 
-static int64_t lstsq_bytes(const nd_problem *p) { return nd_driver_bytes(&gelsd, p); }
+static int64_t patient_svd_bytes(const nd_problem *p) { return nd_driver_bytes(&gesvd, p); }
 
-static nd_status run_lstsq(const nd_problem *p) { return nd_run_driver(&gelsd, p); }
+static nd_status run_patient_svd(const nd_problem *p) {
+    ND_TRY(nd_require_finite(nd_largest(p->operands[0])));
+    return nd_run_driver(&gesvd, p);
+}
 
 const nd_method nd_qr_method = {run_qr, qr_bytes}, nd_svd_method = {run_svd, svd_bytes},
-                nd_lstsq_method = {run_lstsq, lstsq_bytes},
-                nd_triangularize_method = {run_triangularize, triangularize_bytes};
+                nd_patient_svd_method = {run_patient_svd, patient_svd_bytes};

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "kernels/linalg/loops.h"
 #include "storage/memory.h"
 #include "update.h"
 

@@ -28,8 +28,7 @@ static bool describe_columns(nd_tile *a) {
 }
 
 static bool describe_matrix(nd_tile *a, const nd_array *x) {
-    const int64_t *shape = x->shape + x->ndim - 2, *strides = x->strides + x->ndim - 2;
-    *a = (nd_tile){x->data, shape[0], shape[1], strides[0], strides[1], x->dtype};
+    *a = nd_first_matrix(x);
     nd_tile flipped = nd_transposed(*a);
     if (describe_columns(a)) return true;
     bool fits = describe_columns(&flipped);
@@ -146,7 +145,7 @@ static nd_status run_batch(void *context, int64_t only_task) {
 
 nd_status nd_run_on_stacks(const nd_stack_request *request) {
     if (nd_size(request->stacks[0]) == 0) return ND_OK;
-    batch b = {request, {.lower = request->lower, .cutoff = request->cutoff}};
+    batch b = {request, {.lower = request->lower, .triangle_only = request->triangle_only}};
     nd_status status = nd_parallel(1, run_batch, &b);
     for (int i = 0; i < ND_MOST_OPERANDS; i++) nd_stream_close(&b.streams[i]);
     return status;

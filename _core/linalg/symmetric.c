@@ -1,8 +1,7 @@
 #include "symmetric.h"
 
-#include <math.h>
-
 #include "driver.h"
+#include "passes.h"
 #include "reflectors.h"
 #include "update.h"
 
@@ -12,22 +11,17 @@ typedef struct {
     nd_tile a, tau, factors, vectors, spare;
     nd_tridiagonal t;
     int64_t *order;
-    double unit; /* a power of two near the largest magnitude */
 } state;
-
-static nd_tile carve_matrix(nd_arena *arena, int64_t rows, int64_t cols, nd_dtype dtype) {
-    return nd_dense_matrix(nd_carve(arena, rows * cols, nd_itemsize(dtype)), rows, cols, dtype);
-}
 
 static state lay_out(nd_arena *arena, const nd_problem *p) {
     state s = {p->operands[0]};
     int64_t n = s.a.rows, vectors = p->operands[2].cols;
-    s.t.diagonal = carve_matrix(arena, n, 1, s.a.dtype);
-    s.t.subdiagonal = carve_matrix(arena, n, 1, s.a.dtype);
-    s.tau = carve_matrix(arena, n, 1, s.a.dtype);
-    s.factors = carve_matrix(arena, ND_REFLECTOR_BLOCK, vectors, s.a.dtype);
-    s.vectors = carve_matrix(arena, n, vectors, s.a.dtype);
-    s.spare = carve_matrix(arena, n, vectors, s.a.dtype);
+    s.t.diagonal = nd_carve_matrix(arena, n, 1, s.a.dtype);
+    s.t.subdiagonal = nd_carve_matrix(arena, n, 1, s.a.dtype);
+    s.tau = nd_carve_matrix(arena, n, 1, s.a.dtype);
+    s.factors = nd_carve_matrix(arena, ND_REFLECTOR_BLOCK, vectors, s.a.dtype);
+    s.vectors = nd_carve_matrix(arena, n, vectors, s.a.dtype);
+    s.spare = nd_carve_matrix(arena, n, vectors, s.a.dtype);
     s.order = nd_carve(arena, n, sizeof(int64_t));
     return s;
 }
@@ -36,16 +30,6 @@ int64_t nd_symmetric_eigen_bytes(const nd_problem *p) {
     nd_arena arena = {0};
     lay_out(&arena, p);
     return arena.used;
-}
-
-/* Deflation's tolerance assumes a matrix of about unit size, at which nothing overflows either. */
-static nd_status normalize_strip(void *context, int64_t task) {
-    const state *s = context;
-    nd_tile a = nd_subtile(s->a, task * COLUMNS_PER_TASK, task * COLUMNS_PER_TASK, s->a.rows, COLUMNS_PER_TASK);
-    nd_scalar from = nd_real_scalar(a.dtype, s->unit), to = nd_real_scalar(a.dtype, 1);
-    int64_t info;
-    return ND_LAPACK(ND_LASCL, ND_BLOCKS(a), 1, "L", ND_INTEGER(0), ND_INTEGER(0), &from, &to, &a.rows, &a.cols, a.data,
-                     ND_LEADING(a), &info);
 }
 
 static nd_status deliver_vectors(void *context, int64_t task) {
@@ -74,11 +58,11 @@ static nd_status find_values_alone(state *s) {
 
 nd_status nd_symmetric_eigen(const nd_problem *p, double largest) {
     state s = lay_out(&(nd_arena){p->workspace}, p);
-    s.unit = largest > 0 ? ldexp(1, ilogb(largest)) : 1;
-    ND_TRY(nd_run_tasks(nd_ceil_div(s.a.cols, COLUMNS_PER_TASK), p->means.threads, normalize_strip, &s));
+    double unit;
+    ND_TRY(nd_normalize(s.a, ND_LOWER_PART, largest, &unit, p->means.threads));
     ND_TRY(nd_tridiagonalize(s.a, s.t, s.tau, p->means.threads));
     ND_TRY(s.vectors.cols > 0 ? find_vectors(&s, p->means.threads) : find_values_alone(&s));
     for (int64_t i = 0; i < s.a.rows; i++)
-        nd_set_real(p->operands[1], i, 0, s.unit * nd_real_at(s.t.diagonal, s.order[i] - 1, 0));
+        nd_set_real(p->operands[1], i, 0, unit * nd_real_at(s.t.diagonal, s.order[i] - 1, 0));
     return ND_OK;
 }

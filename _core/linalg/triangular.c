@@ -3,7 +3,7 @@
 #include "triangular.h"
 
 #include "runtime/lapack.h"
-#include "kernels/kernels.h"
+#include "kernels/linalg/loops.h"
 #include "methods.h"
 #include "staging.h"
 #include "unblocked.h"
@@ -36,7 +36,7 @@ static nd_status apply_leaf(const task *t, nd_tile a, nd_tile b) {
     }
     bool stored_lower = (t->triangle != ND_UPPER) != nd_is_row_major(a), from_right = nd_is_row_major(b);
     if (from_right) a = nd_transposed(a), b = nd_transposed(b);
-    nd_scalar one = nd_real_scalar(b.dtype, 1);
+    nd_scalar one = nd_scalar_of(b.dtype, 1);
     return ND_LAPACK(t->solve ? ND_TRSM : ND_TRMM, ND_BLOCKS(a, b), 1, from_right ? "R" : "L", stored_lower ? "L" : "U",
                      form_of(a), t->triangle == ND_UNIT_LOWER ? "U" : "N", &b.rows, &b.cols, &one, a.data,
                      ND_LEADING(a), b.data, ND_LEADING(b));
@@ -98,7 +98,7 @@ nd_status nd_multiply_triangular(nd_tile a, nd_triangle triangle, nd_tile b, nd_
 }
 
 nd_status nd_require_regular(nd_tile a, const nd_means *means) {
-    nd_tile diagonal = {a.data, 1, a.rows, nd_itemsize(a.dtype), a.row_stride + a.col_stride, a.dtype};
+    nd_tile diagonal = nd_diagonal(a);
     nd_stage stage;
     ND_TRY(nd_stage_block(&stage, means, &diagonal));
     int64_t zero = nd_unblocked[a.dtype]->find_zero(diagonal);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/kernels.h"
+#include "kernels/linalg/loops.h"
 #include "storage/memory.h"
 #include "runtime/pool.h"
 #include "runtime/lapack.h"

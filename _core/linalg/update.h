@@ -18,7 +18,7 @@ static inline int64_t nd_strip_width(int64_t columns, int64_t widest, int thread
 nd_status nd_set_product(nd_tile c, nd_tile a, nd_tile b, nd_means means);
 
 /* c += alpha * a @ b */
-nd_status nd_add_product(nd_tile c, double alpha, nd_tile a, nd_tile b, nd_means means);
+nd_status nd_add_product(nd_tile c, double _Complex alpha, nd_tile a, nd_tile b, nd_means means);
 
 /* c -= a @ adjoint(a[:c.cols]), where c is at least as tall as it is wide. What lies above its diagonal is spoilt. */
 nd_status nd_subtract_gram(nd_tile c, nd_tile a, nd_means means);

@@ -13,11 +13,6 @@ static atomic_bool prefers_blas;
 
 void nd_prefer_blas(bool everywhere) { prefers_blas = everywhere; }
 
-static nd_tile matrix_of(const nd_array *x) {
-    int row = x->ndim - 2, col = x->ndim - 1;
-    return (nd_tile){x->data, x->shape[row], x->shape[col], x->strides[row], x->strides[col], x->dtype};
-}
-
 /* Integers wrap alike in any wider unsigned type. Bools are counted, which must not wrap. */
 static nd_dtype kernel_dtype(nd_dtype dtype) {
     if (nd_is_inexact(dtype)) return nd_working_dtype(dtype);
@@ -69,9 +64,9 @@ void nd_state_tiles(nd_product_plan *plan, const nd_block_product *product, cons
 }
 
 void nd_state_product(nd_product_plan *plan, const nd_product *product, const nd_stream *const streams[3]) {
-    nd_block_product first = {matrix_of(product->a),
-                              matrix_of(product->b),
-                              matrix_of(product->out),
+    nd_block_product first = {nd_first_matrix(product->a),
+                              nd_first_matrix(product->b),
+                              nd_first_matrix(product->out),
                               {product->alpha[0], product->alpha[1]},
                               product->accumulate};
     if (product->conjugate_a) first.a = nd_conjugate(first.a);

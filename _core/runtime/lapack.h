@@ -8,24 +8,28 @@
 /* Each routine's name for real and for complex matrices, without the letter for the dtype. Those with no
  * complex name are used only on real ones. */
 #define ND_ROUTINES(X)                                                                                                 \
+    X(AXPY, axpy, axpy)                                                                                                \
+    X(ROT, rot, )                                                                                                      \
     X(TRMM, trmm, trmm)                                                                                                \
     X(TRSM, trsm, trsm)                                                                                                \
+    X(BDSQR, bdsqr, )                                                                                                  \
     X(GEEV, geev, geev)                                                                                                \
-    X(GELSD, gelsd, gelsd)                                                                                             \
     X(GEQRF, geqrf, geqrf)                                                                                             \
+    X(GEQRT3, geqrt3, geqrt3)                                                                                          \
     X(GESDD, gesdd, gesdd)                                                                                             \
+    X(GESVD, gesvd, gesvd)                                                                                             \
     X(GETRF, getrf, getrf)                                                                                             \
     X(HEEVD, syevd, heevd)                                                                                             \
     X(LAED2, laed2, )                                                                                                  \
     X(LAED4, laed4, )                                                                                                  \
     X(LAMRG, lamrg, )                                                                                                  \
-    X(LARFG, larfg, )                                                                                                  \
-    X(LARFT, larft, )                                                                                                  \
-    X(LASCL, lascl, )                                                                                                  \
+    X(LARFG, larfg, larfg)                                                                                             \
+    X(LARFT, larft, larft)                                                                                             \
+    X(LASCL, lascl, lascl)                                                                                             \
+    X(LASD4, lasd4, )                                                                                                  \
     X(STEQR, steqr, )                                                                                                  \
     X(STERF, sterf, )                                                                                                  \
-    X(UNGQR, orgqr, ungqr)                                                                                             \
-    X(UNMQR, ormqr, unmqr)
+    X(UNGQR, orgqr, ungqr)
 
 #define ND_ROUTINE_CONSTANT(name, real, complex) ND_##name,
 typedef enum { ND_ROUTINES(ND_ROUTINE_CONSTANT) ND_ROUTINE_COUNT } nd_routine;
@@ -69,8 +73,10 @@ typedef union {
     double doubles[2];
 } nd_scalar;
 
-static inline nd_scalar nd_real_scalar(nd_dtype dtype, double value) {
-    return nd_component_size(dtype) == 4 ? (nd_scalar){.singles = {(float)value}} : (nd_scalar){.doubles = {value}};
+static inline nd_scalar nd_scalar_of(nd_dtype dtype, double _Complex value) {
+    double real = __real__ value, imaginary = __imag__ value;
+    return nd_component_size(dtype) == 4 ? (nd_scalar){.singles = {(float)real, (float)imaginary}}
+                                         : (nd_scalar){.doubles = {real, imaginary}};
 }
 
 static inline double nd_real_part(nd_dtype dtype, nd_scalar scalar) {

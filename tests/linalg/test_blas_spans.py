@@ -92,9 +92,9 @@ def test_the_door_refuses_exactly_the_blocks_that_span_too_much():
         singular_values(2**31)
 
 
-@pytest.mark.parametrize("name", ["eig", "eigh", "eigvals", "lstsq", "matrix_rank", "pinv", "qr", "svd", "svdvals"])
+@pytest.mark.parametrize("name", ["eig", "eigh", "eigvals"])
 def test_a_matrix_that_lapack_must_take_whole_is_refused(name):
     a = nd.broadcast_to(nd.ones((), dtype=nd.float32), (46341, 46341))
     message = rf"{name}: a 46341 x 46341 matrix needs OpenBLAS to take 2147488281 elements at once"
     with nd.config(memory_limit="1TiB"), pytest.raises(linalg.LinAlgError, match=message):
-        getattr(linalg, name)(*([a, a[0]] if name == "lstsq" else [a]))
+        getattr(linalg, name)(a)

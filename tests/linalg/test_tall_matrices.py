@@ -101,19 +101,6 @@ def test_nan_is_named():
         linalg.lstsq(a[0], a[1])
 
 
-@pytest.mark.parametrize("dtype", ["float32", "complex128"])
-def test_factors_of_a_matrix_too_long_for_lapack(dtype, rng, monkeypatch):
-    monkeypatch.setattr("nd64.linalg._decompositions.LAPACK_LIMIT", 5000)
-    a = values(rng, (2, 3001, 6), dtype)
-    q, r = linalg.qr(a)
-    assert_close(q @ np.triu(r), a, dtype)
-    assert_close(adjoint(np.asarray(q)) @ q, [np.eye(6)] * 2, dtype)
-    for x in a, adjoint(a):
-        u, s, vh = linalg.svd(x, full_matrices=False)
-        assert_close((u * s[:, None]) @ vh, x, dtype)
-        assert_close(s, np.linalg.svd(wide(x), compute_uv=False), x.real.dtype)
-
-
 def test_square_factors_that_do_not_fit_point_to_the_reduced_ones():
     a = nd.broadcast_to(nd.ones((), dtype=nd.float32), (700_000, 6))
     with nd.config(memory_limit="1GiB"):

@@ -1,4 +1,6 @@
 /* The loops of nd_linalg_kernels. */
+#include "loops.h"
+
 #include "kernels/element.h"
 
 #define LANES (VECTOR_BYTES / (int64_t)sizeof(T))

@@ -176,9 +176,7 @@ def _percentile(
 
 
 def _qr(a: Any, mode: Any = "reduced") -> Any:
-    if mode == "r":
-        return linalg.qr(a).R
-    return linalg.qr(a, mode=mode) if mode in ("reduced", "complete") else NotImplemented
+    return linalg.qr(a, mode=mode) if mode in ("reduced", "complete", "r") else NotImplemented
 
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:

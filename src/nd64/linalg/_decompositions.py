@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 from nd64 import _core
 from nd64._base.dtypes import complex64, real_dtype
 from nd64._ops.elementwise import conj
+from nd64.linalg._qr import qr_factors, qr_triangle
 from nd64.linalg._stacks import (
-    LAPACK_LIMIT,
-    as_matrices,
     as_square_matrices,
+    as_streamed_matrices,
     copy_to_columns,
     dtypes_for,
     empty_columns,
-    narrowed,
+    in_columns,
+    real_result,
     require_lapack_size,
     require_memory,
-    set_identity,
 )
-from nd64.linalg._tall import Shortening, is_oblong, is_tall, prepared, shortened
+from nd64.linalg._svd import reduced_triplets, singular_values, whole_triplets
+from nd64.linalg._tree import doubled
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
+
+_LARGEST_DOUBLED_EIGENPROBLEM = 512  # single precision would save little time, and lose the small eigenvalues
 
 
 class EighResult(NamedTuple):
@@ -60,6 +63,8 @@ def _hermitian_eigen(operation: str, x: ArrayLike, triangle: str, vectors: bool)
         raise ValueError(f"{operation}: UPLO must be 'L' or 'U', not {triangle!r}")
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
+    if x.shape[-1] <= _LARGEST_DOUBLED_EIGENPROBLEM:
+        working = doubled(working)
     require_memory(operation, x, x.shape[-1] ** 2 * (3 if vectors else 1), working)
     if vectors or working.kind == "c":
         require_lapack_size(operation, x, x.shape[-1] ** 2)
@@ -70,7 +75,7 @@ def _hermitian_eigen(operation: str, x: ArrayLike, triangle: str, vectors: bool)
     values = _core.empty(operation, x.shape[:-1], real_dtype(working))
     wanted = [a] if vectors else []
     _core.run_on_matrices(operation, "eigh", a, values[..., None], *wanted)
-    return [narrowed(part, dtype) for part in (values, *wanted)]
+    return [real_result(values, dtype), *(in_columns(operation, part, dtype) for part in wanted)]
 
 
 def eigh(x: ArrayLike, /, UPLO: Literal["L", "U"] = "L") -> EighResult:
@@ -112,86 +117,22 @@ def eigvals(x: ArrayLike, /, *, out: Out = None) -> NDArray:
     return _core.deliver("eigvals", _general_eigen("eigvals", x, vectors=False)[0], out)
 
 
-def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+@overload
+def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: ArrayLike, /, *, mode: Literal["r"]) -> NDArray: ...
+def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete", "r"] = "reduced") -> QRResult | NDArray:
     """The factors of `x = Q @ R`.
 
-    Q has `min(rows, columns)` columns, or is square if `mode` is "complete".
+    Q has `min(rows, columns)` columns, or is square if `mode` is "complete". "r" gives R alone, in one pass.
     """
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
-    x = as_matrices("qr", x)
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"qr: mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    x = as_streamed_matrices("qr", x)
     dtype, working = dtypes_for("qr", x)
-    *batch, m, n = x.shape
-    if mode == "reduced" and m * n >= LAPACK_LIMIT and is_tall(x):
-        step = Shortening("qr", working, x)
-        q, r = qr(step.shorter)
-        return QRResult(narrowed(step.expand(q), dtype), narrowed(r, dtype))
-    inner = m if mode == "complete" else min(m, n)
-    advice = "; mode='reduced' needs less" if inner > n else ""
-    require_memory("qr", x, m * max(n, inner) + inner * n, working, advice)
-    require_lapack_size("qr", x, m * max(n, inner), advice)
-    a, r = (empty_columns("qr", (*batch, m, max(n, inner)), working), empty_columns("qr", (*batch, inner, n), working))
-    if n == 0:
-        set_identity(a)
-    else:
-        _core.assign(a[..., :n], x)
-        _core.run_on_matrices("qr", "qr", a, r)
-    q = a if inner >= n else _core.copy(a[..., :inner])
-    return QRResult(narrowed(q, dtype), narrowed(r, dtype))
-
-
-def bounded_singular_values(operation: str, x: NDArray) -> NDArray:
-    """In the working precision. An oblong `x` has been `prepared`."""
-    _, working = dtypes_for(operation, x)
-    x = x if x.shape[-2] >= x.shape[-1] else x.mT  # LAPACK is faster down columns than along rows
-    while is_tall(x):
-        (x,) = shortened(operation, working, x)
-    *batch, m, n = x.shape
-    require_memory(operation, x, m * n, working)
-    require_lapack_size(operation, x, m * n)
-    values = _core.empty(operation, (*batch, n), real_dtype(working))
-    _core.run_on_matrices(operation, "svd", copy_to_columns(operation, x, working), values[..., None])
-    return values
-
-
-def singular_values(operation: str, x: NDArray) -> NDArray:
-    """In the working precision."""
-    if not is_oblong(x):
-        return bounded_singular_values(operation, x)
-    x, scale = prepared(operation, x, dtypes_for(operation, x)[1])
-    return bounded_singular_values(operation, x) / scale
-
-
-def reduced_triplets(operation: str, x: NDArray) -> SVDResult:
-    """In the working precision, and as accurate at any length. `x` has been `prepared`."""
-    if not is_oblong(x):
-        return _whole_triplets(operation, x, full_matrices=False)
-    if is_tall(x.mT):
-        u, values, vh = reduced_triplets(operation, x.mT)
-        return SVDResult(vh.mT, values, u.mT)
-    step = Shortening(operation, dtypes_for(operation, x)[1], x)
-    u, values, vh = reduced_triplets(operation, step.shorter)
-    return SVDResult(step.expand(u), values, vh)
-
-
-def _whole_triplets(operation: str, x: NDArray, full_matrices: bool) -> SVDResult:
-    _, working = dtypes_for(operation, x)
-    *batch, m, n = x.shape
-    k = min(m, n)
-    left, right = (m, n) if full_matrices else (k, k)
-    advice = "; full_matrices=False needs less" if left != right else ""
-    require_memory(operation, x, m * n + m * left + right * n + 3 * k * k, working, advice)
-    require_lapack_size(operation, x, max(m * n, m * left, right * n), advice)
-    u, vh = (
-        empty_columns(operation, (*batch, m, left), working),
-        empty_columns(operation, (*batch, right, n), working),
-    )
-    values = _core.empty(operation, (*batch, k), real_dtype(working))
-    if k == 0:
-        set_identity(u)
-        set_identity(vh)
-    _core.run_on_matrices(operation, "svd", copy_to_columns(operation, x, working), values[..., None], u, vh)
-    return SVDResult(u, values, vh)
+    if mode == "r":
+        return in_columns("qr", qr_triangle("qr", working, x), dtype)
+    return QRResult(*(in_columns("qr", part, dtype) for part in qr_factors("qr", working, x, mode == "complete")))
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
@@ -199,18 +140,14 @@ def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
 
     U and Vh are square if `full_matrices`. LinAlgError for NaN or infinity.
     """
-    x = as_matrices("svd", x)
+    x = as_streamed_matrices("svd", x)
     dtype, working = dtypes_for("svd", x)
-    if full_matrices or x.shape[-2] * x.shape[-1] < LAPACK_LIMIT or not is_oblong(x):
-        u, values, vh = _whole_triplets("svd", x, full_matrices)  # whose vectors have the signs that NumPy's have
-    else:
-        x, scale = prepared("svd", x, working)
-        u, values, vh = reduced_triplets("svd", x)
-        values /= scale
-    return SVDResult(*(narrowed(part, dtype) for part in (u, values, vh)))
+    u, values, vh = whole_triplets("svd", working, x, True) if full_matrices else reduced_triplets("svd", working, x)
+    return SVDResult(in_columns("svd", u, dtype), real_result(values, dtype), in_columns("svd", vh, dtype))
 
 
 def svdvals(x: ArrayLike, /, *, out: Out = None) -> NDArray:
     """The singular values, in descending order."""
-    x = as_matrices("svdvals", x)
-    return _core.deliver("svdvals", narrowed(singular_values("svdvals", x), dtypes_for("svdvals", x)[0]), out)
+    x = as_streamed_matrices("svdvals", x)
+    dtype, working = dtypes_for("svdvals", x)
+    return _core.deliver("svdvals", real_result(singular_values("svdvals", working, x), dtype), out)

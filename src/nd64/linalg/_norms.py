@@ -12,8 +12,8 @@ from nd64._base.dtypes import complex128, float64, inexact_dtype, real_dtype
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.conversion import astype
 from nd64._ops.views import along, moveaxis, reshape
-from nd64.linalg._decompositions import singular_values
-from nd64.linalg._stacks import as_matrices
+from nd64.linalg._stacks import as_matrices, dtypes_for
+from nd64.linalg._svd import singular_values
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -119,7 +119,7 @@ def _matrix_norm(operation: str, x: NDArray, order: float | str) -> NDArray:
     if order in ("fro", "f"):
         return _vector_norm(operation, x, (-2, -1), False, 2, None)
     if order in ("nuc", 2, -2):
-        sizes = singular_values(operation, _core.copy(x) if _core.is_computed(x) else x)
+        sizes = singular_values(operation, dtypes_for(operation, x)[1], x)
     elif order in (1, -1, math.inf, -math.inf):
         sizes = _vector_norm(operation, x, -2 if order in (1, -1) else -1, False, 1, None)
     else:

@@ -9,6 +9,8 @@ from numpy.linalg import LinAlgError
 
 from nd64 import _core
 from nd64._base.dtypes import finfo, float32, float64, inexact_dtype, real_dtype
+from nd64._lazy.array import lazy
+from nd64._lazy.streaming import unread
 from nd64._ops.views import broadcast_shapes
 from nd64._runtime.settings import format_size
 
@@ -21,11 +23,22 @@ _SAFE_IN_FLOAT32 = 2.0**124  # a norm that leaves a factor of 16 before overflow
 LAPACK_LIMIT = 1 << 31  # ND_BLAS_SPAN_LIMIT
 
 
+def unread_or_array(x: ArrayLike) -> NDArray:
+    """It may be a Lazy, which also stands for another library's array on disk."""
+    deferred = None if isinstance(x, _core.Array) else unread(x)
+    return _core.as_array_or_lazy(x if deferred is None else deferred)
+
+
 def as_matrices(operation: str, x: ArrayLike) -> NDArray:
     x = _core.asarray(x)
     if x.ndim < 2:
         raise LinAlgError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
     return x
+
+
+def as_streamed_matrices(operation: str, x: ArrayLike) -> NDArray:
+    x = unread_or_array(x)
+    return x if x.ndim >= 2 else as_matrices(operation, x)
 
 
 def as_square_matrices(operation: str, x: ArrayLike) -> NDArray:
@@ -73,19 +86,22 @@ def require_lapack_size(operation: str, x: NDArray, elements: int, advice: str =
 def with_headroom(
     operation: str, x: NDArray, working: DType, fault: str = "holds NaN or infinity"
 ) -> tuple[NDArray, float]:
-    """`x` times a power of two under which no singular value overflows, and that power, which is nearly always 1."""
+    """`x` times a power of two under which no singular value overflows, and that power, which is nearly always 1.
+
+    The product is a Lazy. LinAlgError for NaN or infinity.
+    """
     if x.size == 0 or x.dtype.kind in "biu":
         return x, 1.0
-    frobenius = _core.reduce_as(operation, "squares", x, tuple(range(x.ndim)), False, inexact_dtype(x.dtype), float64)
+    frobenius = _core.reduce_as(operation, "squares", _core.readable(x), None, False, inexact_dtype(x.dtype), float64)
     if float(frobenius) < (math.inf if real_dtype(working) == float64 else _SAFE_IN_FLOAT32):
         return x, 1.0
     parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
     extremes = [abs(float(extreme)) for part in parts for extreme in (part.min(), part.max())]
     if not all(map(math.isfinite, extremes)):
-        first = int(_core.apply("isfinite", None, x).all(axis=(-2, -1)).argmin())
+        first = int(_core.apply("isfinite", None, lazy(x)).all(axis=(-2, -1)).argmin())
         raise LinAlgError(f"{operation}: {'the matrix' if x.ndim == 2 else f'matrix {first} of the stack'} {fault}")
     scale = 2.0 ** -((x.shape[-2] * x.shape[-1]).bit_length() // 2 + 4)
-    return (x, 1.0) if max(extremes) < scale * finfo(working).max else (x * scale, scale)
+    return (x, 1.0) if max(extremes) < scale * finfo(working).max else (_core.as_array_or_lazy(lazy(x) * scale), scale)
 
 
 def empty_columns(operation: str, shape: tuple[int, ...], dtype: DType) -> NDArray:
@@ -107,3 +123,14 @@ def set_identity(x: NDArray) -> None:
 def narrowed(x: NDArray, dtype: DType) -> NDArray:
     """A result in the dtype that the caller is owed, which differs only for the small floats."""
     return _core.copy(x, dtype) if dtype.itemsize < 4 else x
+
+
+def in_columns(operation: str, x: NDArray, dtype: DType) -> NDArray:
+    """A factor as the caller is owed it."""
+    is_ready = x.dtype == dtype and (x.shape[-2] <= 1 or x.strides[-2] == x.itemsize)
+    return x if is_ready else copy_to_columns(operation, x, dtype)
+
+
+def real_result(x: NDArray, dtype: DType) -> NDArray:
+    """Eigenvalues or singular values of a matrix whose results have `dtype`."""
+    return x.astype(real_dtype(dtype), copy=False)

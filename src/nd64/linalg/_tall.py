@@ -1,109 +1,102 @@
-"""Shortening tall matrices without changing their singular values.
-
-LAPACK adds down whole columns in the working precision, so its error grows with their length. Here the rows are cut
-into short blocks, and each is replaced by the R of its QR factorization. Repeating that is the tree of TSQR, whose
-error grows only with its depth. The blocks depend on the shape alone.
-"""
+"""Shortening a tall matrix, so that its factors follow from those of a small one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
 from typing import TYPE_CHECKING
 
+from numpy.linalg import LinAlgError
+
 from nd64 import _core
-from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
-from nd64._ops.products import matmul
-from nd64._ops.views import reshape
-from nd64.linalg._stacks import copy_to_columns, empty_columns, require_lapack_size, require_memory, with_headroom
+from nd64._base.dtypes import finfo
+from nd64._ops.creation import eye
+from nd64._ops.joining import concat
+from nd64._ops.products import matmul, syrk
+from nd64._ops.views import diagonal
+from nd64.linalg._stacks import with_headroom
+from nd64.linalg._systems import cholesky, trsm
+from nd64.linalg._tree import TreeBasis, core_dtype, rows_per_chunk, triangle
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import DType
 
-# With blocks of this size, what rounding leaves of a repeated column stays under the default cutoff for the rank.
-_BLOCK_ROWS = 512
-_ROWS_PER_COLUMN = 4  # at least, in a block, so that each round of factors is several times shorter
+# Of the Gram matrix of the columns at unit length. Q loses orthogonality in inverse proportion to the least eigenvalue.
+_LEAST_SAFE_EIGENVALUE = 1 / 8
+_SAMPLED_ROWS_PER_COLUMN = 8  # such a sample has about half the least eigenvalue, or more
 
 
-def _most_rows(columns: int) -> int:
-    return max(_BLOCK_ROWS, _ROWS_PER_COLUMN * columns)
+def has_headroom(small: NDArray) -> bool:
+    """Whether all is finite, and the singular values will be."""
+    return float(abs(small).max()) < finfo(small.dtype).max / (16 * small.shape[-1])
 
 
-def is_tall(x: NDArray) -> bool:
-    return x.size > 0 and x.shape[-2] > _most_rows(x.shape[-1])
+def _safe_gram(x: NDArray, working: DType, least_eigenvalue: float) -> NDArray | None:
+    rows, columns = x.shape[-2:]
+    gram = syrk(x, transpose=True, dtype=working).astype(core_dtype(columns, working), copy=False)
+    squares, reach = diagonal(gram), math.sqrt(finfo(working).max)
+    if not rows / reach < float(squares.min()) <= float(squares.max()) < reach:
+        return None
+    try:
+        cholesky(gram - least_eigenvalue * squares[..., None] * eye(columns, dtype=gram.dtype))
+    except LinAlgError:
+        return None
+    return gram
 
 
-def is_oblong(x: NDArray) -> bool:
-    return max(x.shape[-2:]) > _BLOCK_ROWS and (is_tall(x) or is_tall(x.mT))
+class _CholeskyBasis:
+    """`x = Q @ r` by one Gram matrix and one product, in half the arithmetic of the tree."""
+
+    def __init__(self, x: NDArray, q: NDArray, gram: NDArray) -> None:
+        self._x, self._q, self.r = x, q, cholesky(gram, upper=True)
+
+    def expand(self, y: NDArray) -> None:
+        matmul(self._x, trsm(self.r, y, lower=False).astype(self._q.dtype), out=self._q)
 
 
-def prepared(operation: str, x: NDArray, working: DType) -> tuple[NDArray, float]:
-    """`with_headroom`, which reads all of `x`, once it is known that a block of it is not too large."""
-    short, long = sorted(x.shape[-2:])
-    elements = short * min(long, _most_rows(short))
-    require_memory(operation, x, elements, working)
-    require_lapack_size(operation, x, elements)
-    return with_headroom(operation, x, working)
-
-
-class _Cut:
-    """Equal blocks of a tall matrix's rows. The few that are left over pass into the shorter matrix as they are."""
-
-    def __init__(self, x: NDArray) -> None:
-        rows, self.columns = x.shape[-2:]
-        self.count = -(-rows // _most_rows(self.columns))
-        self.rows, self.left_over = divmod(rows, self.count)
-
-    def blocks(self, x: NDArray) -> NDArray:
-        """A view of the blocks of a matrix, tall or shortened, as a stack."""
-        *batch, rows, columns = x.shape
-        rows -= self.left_over
-        return reshape(x[..., :rows, :], (*batch, self.count, rows // self.count, columns), copy=False)
-
-    def start(self, operation: str, x: NDArray, block_rows: int, dtype: DType) -> NDArray:
-        """A matrix that has the left-over rows of `x`, and whose blocks of `block_rows` are yet to be written."""
-        rows = self.count * block_rows
-        result = empty_columns(operation, (*x.shape[:-2], rows + self.left_over, x.shape[-1]), dtype)
-        result[..., rows:, :] = x[..., x.shape[-2] - self.left_over :, :]
-        return result
-
-    def batches(self, operation: str, x: NDArray, columns: int, dtype: DType) -> Iterator[tuple[slice, ...]]:
-        """The blocks to copy at once, if they have so many `columns`: enough for the threads, if those fit."""
-        elements = self.rows * columns
-        require_memory(operation, x, elements, dtype)
-        require_lapack_size(operation, x, elements)
-        fitting = _core.memory_room() // (2 * elements * dtype.itemsize)
-        at_once = max(BLOCK_ELEMENTS // 2 // elements, min(_core.threads(), fitting))
-        return blocks((*x.shape[:-2], self.count), at_once)
-
-
-def shortened(operation: str, dtype: DType, a: NDArray, *sides: NDArray) -> list[NDArray]:
-    """`Q.H @ a`, and the same of a right-hand side if there is one, where Q's few columns span those of `a`."""
-    cut, operands = _Cut(a), (a, *sides)
-    results = [cut.start(operation, x, cut.columns, dtype) for x in operands]
-    for box in cut.batches(operation, a, sum(x.shape[-1] for x in operands), dtype):
-        copies = [copy_to_columns(operation, cut.blocks(x)[box], dtype) for x in operands]
-        _core.run_on_matrices(operation, "triangularize", *copies)
-        for result, copy in zip(results, copies, strict=True):
-            cut.blocks(result)[box] = copy[..., : cut.columns, :]
-    return results
+def _basis(operation: str, x: NDArray, q: NDArray, chunk_rows: int) -> TreeBasis | _CholeskyBasis:
+    """The quick way is tried on a sample first, so that it costs little where it would not do."""
+    sample = x[..., : _SAMPLED_ROWS_PER_COLUMN * x.shape[-1], :]
+    is_promising = q.dtype.kind == "f" and _safe_gram(sample, q.dtype, _LEAST_SAFE_EIGENVALUE / 4) is not None
+    gram = _safe_gram(x, q.dtype, _LEAST_SAFE_EIGENVALUE) if is_promising else None
+    return TreeBasis(operation, x, q, chunk_rows) if gram is None else _CholeskyBasis(x, q, gram)
 
 
 class Shortening:
-    """A tall matrix as `Q @ shorter`, with Q kept."""
+    """`x * scale = Q @ shorter`. The scale is a power of two, which is 1 unless something would overflow.
 
-    def __init__(self, operation: str, dtype: DType, a: NDArray) -> None:
-        self._operation, self._cut = operation, (cut := _Cut(a))
-        self.shorter = cut.start(operation, a, cut.columns, dtype)
-        self._q = empty_columns(operation, cut.blocks(a).shape, dtype)
-        for box in cut.batches(operation, a, cut.columns, dtype):
-            q = copy_to_columns(operation, cut.blocks(a)[box], dtype)
-            r = empty_columns(operation, (*q.shape[:-2], cut.columns, cut.columns), dtype)
-            _core.run_on_matrices(operation, "qr", q, r)
-            self._q[box], cut.blocks(self.shorter)[box] = q, r
+    Q has orthonormal columns. It is kept if there is `room`, an array of the shape of `x`.
+
+    With `head`, the first rows of `x` pass into `shorter` as they are. They alone decide the signs that Householder's
+    method gives, so the factors of `shorter` have the signs that LAPACK would give those of `x`.
+    """
+
+    def __init__(
+        self, operation: str, working: DType, x: NDArray, room: NDArray | None = None, head: bool = False
+    ) -> None:
+        self._operation, self._working, self._room = operation, working, room
+        rows, columns = x.shape[-2:]
+        self._chunk_rows = rows_per_chunk(rows - columns * head, columns)
+        left_over = (rows - columns * head) % self._chunk_rows
+        self._head = columns * head + (left_over if left_over < columns else 0)  # too few for a chunk to have a Q
+        self.shorter, self.scale = self._shorten(x), 1.0
+        if not has_headroom(self.shorter):
+            x, self.scale = with_headroom(operation, x, self.shorter.dtype)
+            self.shorter = self._shorten(x)
+
+    def _shorten(self, x: NDArray) -> NDArray:
+        x = _core.readable(x)
+        head, body = x[..., : self._head, :], x[..., self._head :, :]
+        if self._room is None:
+            r = triangle(self._operation, self._working, body)
+        else:
+            self._basis = _basis(self._operation, body, self._room[..., self._head :, :], self._chunk_rows)
+            r = self._basis.r
+        return concat([head.astype(r.dtype), r], axis=-2) if self._head else r
 
     def expand(self, y: NDArray) -> NDArray:
-        """`Q @ y`, column-major."""
-        result = self._cut.start(self._operation, y, self._cut.rows, y.dtype)
-        matmul(self._q, self._cut.blocks(y), out=self._cut.blocks(result))
-        return result
+        """`Q @ y`, in the room, for a `y` of the shape of `shorter`. It can be called once."""
+        assert self._room is not None
+        self._room[..., : self._head, :] = y[..., : self._head, :]
+        self._basis.expand(y[..., self._head :, :])
+        return self._room
