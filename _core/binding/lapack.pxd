@@ -13,7 +13,7 @@ cdef extern from "linalg/methods.h" nogil:
         pass
     const nd_method nd_cholesky_method, nd_lu_method, nd_lu_solve_method, nd_determinant_method, nd_trsm_method
     const nd_method nd_trmm_method, nd_eigh_method, nd_eig_method, nd_svd_method, nd_qr_method
-    const nd_method nd_patient_svd_method
+    const nd_method nd_patient_svd_method, nd_cholesky_solve_method
     ctypedef struct nd_stack_request:
         const nd_method *method
         const nd_array *stacks[ND_MOST_OPERANDS]

@@ -4,6 +4,7 @@ from lapack cimport *
 
 cdef dict MATRIX_METHODS = {
     "cholesky": <uintptr_t>&nd_cholesky_method,
+    "cholesky_solve": <uintptr_t>&nd_cholesky_solve_method,
     "determinant": <uintptr_t>&nd_determinant_method,
     "eig": <uintptr_t>&nd_eig_method,
     "eigh": <uintptr_t>&nd_eigh_method,

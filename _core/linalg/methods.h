@@ -5,8 +5,6 @@
 
 #include "staging.h"
 
-#define ND_MOST_OPERANDS 4
-
 typedef struct {
     nd_tile operands[ND_MOST_OPERANDS]; /* all zero where left out; a vector is a single column */
     bool lower, triangle_only;
@@ -20,7 +18,7 @@ typedef struct {
     nd_status (*run)(const nd_problem *problem);
     /* Set for LAPACK's drivers. It looks only at shapes and dtypes. */
     int64_t (*workspace_bytes)(const nd_problem *problem);
-    /* It can take matrices that are not at hand, and has at most ND_MOST_FILES. Any other method may make the whole of
+    /* It can take matrices that are not at hand. Any other method may make the whole of
      * each resident. */
     bool stages_blocks;
     bool writes_only_first;
@@ -29,6 +27,7 @@ typedef struct {
 /* Each method with its operands. The first is overwritten, as others may be, and is not empty. Those marked * may lie
  * in either order and the rest are column-major; those in brackets may be left out. */
 extern const nd_method nd_cholesky_method;             /* a*, of which the lower triangle is read */
+extern const nd_method nd_cholesky_solve_method;       /* b*, the lower factor* */
 extern const nd_method nd_lu_method;                   /* a, pivots */
 extern const nd_method nd_lu_solve_method;             /* b*, lu, pivots */
 extern const nd_method nd_determinant_method;          /* value, a, pivots, [logarithm, which makes value the sign] */

@@ -6,6 +6,33 @@
 #include "update.h"
 
 #define COLUMNS_PER_TASK 64
+#define VISITED_COLUMNS 512 /* rows that are exchanged may be plain, and then move in runs of so many */
+
+typedef struct {
+    nd_tile a;
+    nd_access access;
+    void (*visit)(nd_tile strip, void *context);
+    void *context;
+    const nd_means *means;
+    int64_t width;
+} tour;
+
+static nd_status visit_strip(void *context, int64_t index) {
+    const tour *t = context;
+    nd_tile strip = nd_columns(t->a, index * t->width, t->width);
+    nd_stage stage = {0};
+    if (nd_stream_of(t->means, strip)->storage) ND_TRY(nd_stage_block(&stage, t->means, &strip));
+    t->visit(strip, t->context);
+    nd_unstage_block(&stage, t->access == ND_WRITE);
+    return ND_OK;
+}
+
+nd_status nd_visit_strips(nd_tile a, nd_access access, void (*visit)(nd_tile, void *), void *context,
+                          const nd_means *means) {
+    int64_t width = nd_stream_of(means, a)->storage ? nd_ceil_div(nd_staged_size(a.dtype), a.rows) : VISITED_COLUMNS;
+    tour t = {a, access, visit, context, means, width};
+    return nd_run_tasks(nd_ceil_div(a.cols, width), means->threads, visit_strip, &t);
+}
 
 static nd_status set_strip(void *context, int64_t task) {
     int64_t first = task * COLUMNS_PER_TASK;

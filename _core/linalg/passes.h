@@ -1,7 +1,13 @@
-/* Simple passes over a column-major matrix in memory, shared among the threads. */
+/* Simple passes over a matrix, shared among the threads. */
 #pragma once
 
-#include "matrix.h"
+#include "staging.h"
+
+/* Calls `visit` with strips of whole columns, which are staged if they are on disk. */
+nd_status nd_visit_strips(nd_tile a, nd_access access, void (*visit)(nd_tile strip, void *context), void *context,
+                          const nd_means *means);
+
+/* The rest take column-major matrices in memory. */
 
 nd_status nd_set_identity(nd_tile a, int threads);
 

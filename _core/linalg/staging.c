@@ -8,7 +8,7 @@
 
 const nd_stream *nd_stream_of(const nd_means *means, nd_tile block) {
     static const nd_stream plain;
-    for (int i = 0; i < ND_MOST_FILES; i++) {
+    for (int i = 0; i < ND_MOST_OPERANDS; i++) {
         const nd_storage *file = means->files[i] ? means->files[i]->storage : NULL;
         if (file && block.data >= file->data && block.data < file->data + file->size) return means->files[i];
     }

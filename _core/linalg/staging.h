@@ -8,14 +8,14 @@
 #include "matrix.h"
 
 #define ND_STAGED_ORDER 256 /* recursions stage a block on the diagonal once it is this small */
-#define ND_MOST_FILES 3
+#define ND_MOST_OPERANDS 4
 
 /* What a step has to work with. */
 typedef struct {
     int threads;
     /* The streams of those matrices on disk that have not been announced. A block is known for theirs by its address,
      * so a staged copy is nobody's. */
-    const nd_stream *files[ND_MOST_FILES];
+    const nd_stream *files[ND_MOST_OPERANDS];
 } nd_means;
 
 /* The calling thread, and matrices in memory. */

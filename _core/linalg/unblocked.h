@@ -16,12 +16,14 @@ typedef struct {
     void (*substitute)(nd_tile a, nd_triangle triangle, nd_tile b);
     /* The position of the first zero in a single row, or -1. */
     int64_t (*find_zero)(nd_tile row);
-    /* If a column-major matrix has rows so large, or so small beside others, that elimination could overflow or
-     * underflow, scales each by a power of two. Returns the exponent that its determinant then lacks. `scratch` has
-     * eight bytes for each row. */
-    int64_t (*balance_rows)(nd_tile a, void *scratch);
+    /* Raises `sizes`, which are real, to the largest magnitude in each row of a column-major matrix. */
+    void (*measure_rows)(nd_tile a, void *sizes);
+    /* Whether rows are so large, or so small beside others, that elimination could overflow or underflow. */
+    bool (*are_unbalanced)(const void *sizes, int64_t rows);
+    /* Scales each row by a power of two. Returns the exponent that the determinant then lacks. */
+    int64_t (*balance_rows)(nd_tile a, const void *sizes);
     /* The determinant times 2**exponent; or, given a place for the logarithm of its magnitude, its sign. */
-    void (*determinant)(nd_tile lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm);
+    void (*determinant)(nd_tile diagonal, const int64_t *pivots, int64_t exponent, void *value, void *logarithm);
     /* The largest magnitude of a component in a column-major matrix, or in its lower triangle; NaN if there
      * is one. */
     double (*largest)(nd_tile a, bool lower);

@@ -83,23 +83,31 @@ static int64_t NAME(find_zero)(nd_tile row) {
     return -1;
 }
 
-/* Rows are moved up to near the top of the range, so that their own small elements are not lost. */
-static int64_t NAME(balance_rows)(nd_tile a, void *scratch) {
+static void NAME(measure_rows)(nd_tile a, void *all_sizes) {
     const int64_t parts = 1 + IS_COMPLEX;
-    const int top = sizeof(R) == 4 ? FLT_MAX_EXP : DBL_MAX_EXP, target = top - 24; /* room for pivots to grow */
-    const R far = sizeof(R) == 4 ? 0x1p80 : 0x1p900;
-    R *restrict sizes = memset(scratch, 0, (size_t)a.rows * sizeof(R));
+    R *restrict sizes = all_sizes;
     for (int64_t col = 0; col < a.cols; col++) {
         const R *column = (const R *)nd_element(a, 0, col);
         for (int64_t i = 0; i < a.rows * parts; i++)
             sizes[i / parts] = fabs(column[i]) > sizes[i / parts] ? fabs(column[i]) : sizes[i / parts];
     }
+}
+
+static bool NAME(are_unbalanced)(const void *all_sizes, int64_t rows) {
+    const R far = sizeof(R) == 4 ? 0x1p80 : 0x1p900, *sizes = all_sizes;
     R least = 1, most = 1; /* which also catches rows that are all huge, or all tiny */
-    for (int64_t i = 0; i < a.rows; i++) {
+    for (int64_t i = 0; i < rows; i++) {
         least = sizes[i] < least ? sizes[i] : least;
         most = sizes[i] > most ? sizes[i] : most;
     }
-    if (most < least * far) return 0;
+    return !(most < least * far);
+}
+
+/* Rows are moved up to near the top of the range, so that their own small elements are not lost. */
+static int64_t NAME(balance_rows)(nd_tile a, const void *all_sizes) {
+    const int64_t parts = 1 + IS_COMPLEX;
+    const int top = sizeof(R) == 4 ? FLT_MAX_EXP : DBL_MAX_EXP, target = top - 24; /* room for pivots to grow */
+    const R *sizes = all_sizes;
     int64_t lacking = 0;
     for (int64_t i = 0; i < a.rows; i++) {
         int shift = isfinite(sizes[i]) && sizes[i] > 0 ? target - ilogb(sizes[i]) : 0;
@@ -120,11 +128,11 @@ static inline WIDE NAME(move_exponent)(WIDE x, int64_t *exponent) {
     return x;
 }
 
-static void NAME(determinant)(nd_tile lu, const int64_t *pivots, int64_t exponent, void *value, void *logarithm) {
+static void NAME(determinant)(nd_tile diagonal, const int64_t *pivots, int64_t exponent, void *value, void *logarithm) {
     WIDE product = exponent % 256 ? ldexp(1.0, (int)(exponent % 256)) : 1;
     exponent -= exponent % 256;
-    for (int64_t i = 0; i < lu.rows; i++) {
-        WIDE pivot = NAME(move_exponent)(AT(lu, i, i), &exponent);
+    for (int64_t i = 0; i < diagonal.cols; i++) {
+        WIDE pivot = NAME(move_exponent)(AT(diagonal, 0, i), &exponent);
         product = NAME(move_exponent)(product * (pivots[i] == i + 1 ? pivot : -pivot), &exponent);
     }
     double size = fabs(product);
@@ -179,6 +187,8 @@ static const nd_unblocked_loops NAME(loops) = {
     .exchange_rows = NAME(exchange_rows),
     .substitute = NAME(substitute),
     .find_zero = NAME(find_zero),
+    .measure_rows = NAME(measure_rows),
+    .are_unbalanced = NAME(are_unbalanced),
     .balance_rows = NAME(balance_rows),
     .determinant = NAME(determinant),
     .largest = NAME(largest),

@@ -181,6 +181,7 @@ if TYPE_CHECKING:
     from nd64._map_blocks import map_blocks
     from nd64._neighbours.search import knn
     from nd64.io import FormatError, append, create, inspect, load, save
+    from nd64.linalg._covariance import corrcoef, cov
 
     bfloat16: _DType
     float8_e4m3fn: _DType
@@ -192,6 +193,7 @@ else:
     _HOMES = {
         **dict.fromkeys(("FormatError", "append", "create", "inspect", "load", "save"), "io"),
         **dict.fromkeys(("Lazy", "lazy"), "_lazy.array"),
+        **dict.fromkeys(("corrcoef", "cov"), "linalg._covariance"),
         "batches": "_batches",
         "knn": "_neighbours.search",
         "map_blocks": "_map_blocks",
@@ -263,9 +265,11 @@ __all__ = [
     "config",
     "conj",
     "copysign",
+    "corrcoef",
     "cos",
     "cosh",
     "count_nonzero",
+    "cov",
     "create",
     "cumulative_prod",
     "cumulative_sum",

@@ -26,6 +26,12 @@ def regular(rng, shape, dtype):
     return (values(rng, shape, dtype) / (4 * max(n, 1) ** 0.5) + 2 * np.eye(n)[rng.permutation(n)]).astype(dtype)
 
 
+def conditioned(rng, shape, dtype, condition):
+    k = min(shape)
+    u, v = (np.linalg.qr(wide(values(rng, (side, k), dtype)))[0] for side in shape)
+    return ((u * np.geomspace(1, 1 / condition, k)) @ adjoint(v)).astype(dtype)
+
+
 def laid_out(rng, a, layout):
     """The same values in another layout."""
     copy = sample(rng, a.shape, a.dtype, layout)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from matrices import adjoint, assert_close, wide
+from matrices import adjoint, assert_close, conditioned, wide
 from support import FLOATS, REALS, assert_same, values, within_reach
 
 import nd64 as nd
@@ -11,12 +11,6 @@ from nd64 import linalg
 # On both sides of each switch: to the pool, to a QR before the SVD, to the tree, and to its second level.
 SHAPES = [(95, 95), (96, 96), (63, 63), (64, 64), (139, 70), (140, 70), (512, 19), (513, 19), (600, 150), (601, 150)]
 SHAPES += [(2049, 16), (2049, 17), (40_001, 5), (70, 131), (19, 513), (150, 601)]
-
-
-def conditioned(rng, shape, dtype, condition):
-    k = min(shape)
-    u, v = (np.linalg.qr(wide(values(rng, (side, k), dtype)))[0] for side in shape)
-    return ((u * np.geomspace(1, 1 / condition, k)) @ adjoint(v)).astype(dtype)
 
 
 def in_eps(difference, dtype):

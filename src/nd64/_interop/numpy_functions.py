@@ -29,6 +29,7 @@ from nd64._ops.sorting import sort
 from nd64._ops.statistics import cumulative_prod, cumulative_sum, nanmax, nanmean, nanmin, nansum, spread
 from nd64._ops.utility import allclose, diff
 from nd64._ops.views import broadcast_to, expand_dims, flip, matrix_transpose, moveaxis, reshape, transpose
+from nd64.linalg._covariance import corrcoef, cov
 
 
 def _order_for(order: str | None, operands: Iterable[Any]) -> str:
@@ -208,6 +209,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.clip: _clip,
     np.concatenate: _joining(concat),
     np.copy: lambda a, order="K": a.copy(_order_for(order, [a])),
+    np.corrcoef: corrcoef,
+    np.cov: cov,
     np.count_nonzero: lambda a, axis=None, *, keepdims=False: count_nonzero(a, axis=axis, keepdims=keepdims),
     np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: diff(a, n=n, axis=axis, prepend=prepend, append=append),
     np.empty_like: _like(empty),

@@ -21,9 +21,10 @@ from nd64.linalg._decompositions import (
     svd,
     svdvals,
 )
+from nd64.linalg._leading import PCAResult, pca, truncated_svd
 from nd64.linalg._least_squares import LstsqResult, lstsq, matrix_rank, pinv
 from nd64.linalg._norms import matrix_norm, norm, vector_norm
-from nd64.linalg._systems import SlogdetResult, cholesky, det, inv, matrix_power, slogdet, solve, trmm, trsm
+from nd64.linalg._systems import SlogdetResult, cho_solve, cholesky, det, inv, matrix_power, slogdet, solve, trmm, trsm
 from nd64.linalg._vectors import cross, outer, trace
 
 __all__ = [
@@ -31,9 +32,11 @@ __all__ = [
     "EighResult",
     "LinAlgError",
     "LstsqResult",
+    "PCAResult",
     "QRResult",
     "SVDResult",
     "SlogdetResult",
+    "cho_solve",
     "cholesky",
     "cross",
     "det",
@@ -52,6 +55,7 @@ __all__ = [
     "matrix_transpose",
     "norm",
     "outer",
+    "pca",
     "pinv",
     "qr",
     "slogdet",
@@ -63,6 +67,7 @@ __all__ = [
     "trace",
     "trmm",
     "trsm",
+    "truncated_svd",
     "vecdot",
     "vector_norm",
 ]

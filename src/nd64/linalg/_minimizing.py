@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from nd64 import _core
 from nd64._base.dtypes import finfo
 from nd64._lazy.array import lazy
-from nd64._ops.elementwise import conj, hypot
+from nd64._ops.elementwise import conj, hypot, maximum
 from nd64._ops.products import gemm, matmul
 from nd64._ops.searching import count_nonzero
 from nd64.linalg._norms import vector_norm
-from nd64.linalg._stacks import with_headroom
-from nd64.linalg._svd import singular_values, whole_triplets
+from nd64.linalg._stacks import adjoint, with_headroom
+from nd64.linalg._svd import reduced_triplets, singular_values, whole_triplets
 from nd64.linalg._systems import trsm
 from nd64.linalg._tall import Shortening, has_headroom
 from nd64.linalg._tree import is_tall, triangle
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _BAD_SIDES = "has NaN or infinity on its right-hand side"
 _MOST_REFINEMENTS = 12  # each gains about two digits, even at the default cutoff
+_ROUNDINGS = 4  # that computing a residual leaves in it
 _ORDINARY_EXPONENT = 30  # within it, the intermediates of the wide problem are far from the ends of the range
 
 
@@ -59,7 +60,7 @@ class Minimum(NamedTuple):
 
 
 def _by_triplets(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum:
-    u, values, vh = whole_triplets("lstsq", working, a)
+    u, values, vh = reduced_triplets("lstsq", working, a)
     divisors = penalty.divisors(values)[:, None]
     weights = matmul(conj(u).mT, b) * (values[:, None] / divisors) / divisors
     return Minimum(matmul(conj(vh).mT, weights), values, penalty.rank(values))
@@ -86,28 +87,29 @@ def _tall(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum:
     return from_triangle(triangle("lstsq", working, a, b), penalty.scaled(a_scale)).unscaled(a_scale, b_scale)
 
 
-def _refined(a: NDArray, b: NDArray, u: NDArray, values: NDArray, penalty: Penalty, working: DType) -> NDArray:
+def _refined(a: NDArray, b: NDArray, u: NDArray, values: NDArray, penalty: Penalty, working: DType) -> NDArray | None:
     """Solves `(a @ a.H + ridge) @ z = b` for `x = a.H @ z`, given the left singular vectors, and so needs no Q.
 
-    That is as accurate as with Q (Paige, 1973), but leaves a larger residual, which is solved for in turn.
+    That is as accurate as with Q (Paige, 1973), but leaves a larger residual, which is solved for in turn. Parts of it
+    that are mere rounding errors are left, since the square of the condition number would magnify them. None if
+    that does not converge, as under a cutoff of about eps.
     """
-    divisors, ridge = penalty.divisors(values)[:, None], penalty.damping**2
+    divisors, matrix = penalty.divisors(values)[:, None], _core.readable(a)
     x = _core.empty("lstsq", (a.shape[1], b.shape[1]), working, True)
-    wanted = matmul(conj(u).mT, b) * (divisors < math.inf)
-    rest, weights, excess = wanted, wanted * 0, math.inf
-    sizes = vector_norm(wanted / divisors, axis=0) * divisors[0] + finfo(b.dtype).tiny  # the norm of a times that of x
+    rest, weights = matmul(conj(u).mT, b), _core.asarray(0.0)
+    sizes = maximum(vector_norm(rest / divisors, axis=0) * divisors[0], vector_norm(b, axis=0))
     for _ in range(_MOST_REFINEMENTS):
         step = rest / divisors / divisors
-        weights += step
-        gemm(conj(lazy(a)).mT if a.dtype.kind == "c" else a.mT, matmul(u, step).astype(working), x, out=x)
-        rest = (wanted - matmul(conj(u).mT, matmul(_core.readable(a), x)) - ridge * weights) * (divisors < math.inf)
-        before, excess = excess, float((vector_norm(rest, axis=0) / sizes).max())
-        if not 8 * finfo(working).eps < excess < before / 2:
-            break
-    return x
+        weights = weights + step
+        gemm(adjoint(a), matmul(u, step).astype(working), x, out=x)
+        rest = matmul(conj(u).mT, b - matmul(matrix, x)) - penalty.damping**2 * weights
+        rest *= (abs(rest) > _ROUNDINGS * finfo(working).eps * sizes) & (divisors < math.inf)
+        if not rest.any():
+            return x
+    return None
 
 
-def _wide(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum:
+def _wide(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum | None:
     step = Shortening("lstsq", working, a.mT)
     u, values, _ = whole_triplets("lstsq", step.shorter.dtype, step.shorter.mT)
     b, b_scale = with_headroom("lstsq", b, u.dtype, _BAD_SIDES)
@@ -117,6 +119,8 @@ def _wide(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum:
     scale = 1.0 if abs(exponent) <= _ORDINARY_EXPONENT else 2.0 ** -max(min(exponent, largest), -largest)
     scaled = a if scale == 1 else lazy(a).astype(working) * scale
     x = _refined(scaled, b / units, u, values * (scale / step.scale), penalty.scaled(scale), working)
+    if x is None:
+        return None
     x *= units * scale / b_scale
     return Minimum(x, values / step.scale, penalty.rank(values))
 
@@ -126,8 +130,8 @@ def minimize(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimu
     m, n = a.shape
     if m >= n > 0:
         return _tall(working, a, b, penalty)
-    if is_tall(a.mT):
-        return _wide(working, a, b, penalty)
+    if is_tall(a.mT) and (found := _wide(working, a, b, penalty)):
+        return found
     (a, a_scale), (b, b_scale) = with_headroom("lstsq", a, working), with_headroom("lstsq", b, working, _BAD_SIDES)
     found = _by_triplets(working, a, _core.asarray(b), penalty.scaled(a_scale)).unscaled(a_scale, b_scale)
     return found if n else found._replace(distances=vector_norm(b, axis=0) / b_scale)

@@ -11,6 +11,7 @@ from nd64 import _core
 from nd64._base.dtypes import finfo, float32, float64, inexact_dtype, real_dtype
 from nd64._lazy.array import lazy
 from nd64._lazy.streaming import unread
+from nd64._ops.elementwise import conj
 from nd64._ops.views import broadcast_shapes
 from nd64._runtime.settings import format_size
 
@@ -102,6 +103,11 @@ def with_headroom(
         raise LinAlgError(f"{operation}: {'the matrix' if x.ndim == 2 else f'matrix {first} of the stack'} {fault}")
     scale = 2.0 ** -((x.shape[-2] * x.shape[-1]).bit_length() // 2 + 4)
     return (x, 1.0) if max(extremes) < scale * finfo(working).max else (_core.as_array_or_lazy(lazy(x) * scale), scale)
+
+
+def adjoint(x: NDArray) -> NDArray:
+    """With no copy, so that of a complex matrix is a Lazy."""
+    return conj(lazy(x)).mT if x.dtype.kind == "c" else x.mT
 
 
 def empty_columns(operation: str, shape: tuple[int, ...], dtype: DType) -> NDArray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nd64 import _core
 from nd64._base.dtypes import int64, is_inexact, real_dtype
@@ -16,7 +16,6 @@ from nd64.linalg._stacks import (
     copy_to_columns,
     dtypes_for,
     narrowed,
-    require_memory,
     set_identity,
 )
 
@@ -47,19 +46,20 @@ class _InPlaceResult:
         return self._result.done()
 
 
+def _factor_cholesky(operation: str, x: NDArray, dtypes: tuple[DType, DType], upper: bool, out: Out) -> NDArray:
+    result = _InPlaceResult(operation, out, x.shape, dtypes)
+    _core.assign(result.work, x)
+    _core.run_on_matrices(operation, "cholesky", result.work.mT if upper else result.work)
+    return result.done()
+
+
 def cholesky(x: ArrayLike, /, *, upper: bool = False, out: Out = None) -> NDArray:
     """The lower factor L of `x = L @ L.conj().T`, or its conjugate transpose if `upper`.
 
     Only that triangle of `x` is read, and `out` may be `x`. LinAlgError unless `x` is positive definite.
     """
     x = as_square_matrices("cholesky", x)
-    dtypes = dtypes_for("cholesky", x)
-    if out is None:
-        require_memory("cholesky", x, x.shape[-1] ** 2, dtypes[1])
-    result = _InPlaceResult("cholesky", out, x.shape, dtypes)
-    _core.assign(result.work, x)
-    _core.run_on_matrices("cholesky", "cholesky", result.work.mT if upper else result.work)
-    return result.done()
+    return _factor_cholesky("cholesky", x, dtypes_for("cholesky", x), upper, out)
 
 
 def _lu_operands(operation: str, x: NDArray, working: DType) -> tuple[NDArray, NDArray]:
@@ -72,28 +72,56 @@ def _factor_lu(operation: str, x: NDArray, working: DType) -> tuple[NDArray, NDA
     return factors, pivots
 
 
-def solve(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
+def _as_sides(operation: str, a: NDArray, sides: NDArray) -> tuple[NDArray, tuple[int, ...]]:
+    """The right-hand sides as matrices, and the shape of the solution."""
+    b = sides[:, None] if sides.ndim == 1 else sides
+    if b.ndim == 0 or b.shape[-2] != a.shape[-1]:
+        raise ValueError(f"{operation}: matrices of shape {a.shape} do not fit a right-hand side of shape {sides.shape}")
+    return b, common_batch(operation, a, b) + sides.shape[-2:]
+
+
+def _usable(operation: str, a: NDArray, working: DType) -> NDArray:
+    """Triangles where they lie, if the core can read them there."""
+    return a if a.dtype == working and _core.is_matrix_stack(a) else copy_to_columns(operation, a.mT, working).mT
+
+
+def _solve_factored(
+    operation: str, method: str, sides: NDArray, dtypes: tuple[DType, DType], out: Out, *factors: NDArray
+) -> NDArray:
+    result = _InPlaceResult(operation, out, _as_sides(operation, factors[0], sides)[1], dtypes, *factors)
+    _core.assign(result.work, sides)
+    _core.run_on_matrices(operation, method, result.work[..., None] if sides.ndim == 1 else result.work, *factors)
+    return result.done()
+
+
+def solve(x1: ArrayLike, x2: ArrayLike, /, *, assume_a: Literal["gen", "pos"] = "gen", out: Out = None) -> NDArray:
     """The x of `x1 @ x = x2`, over stacks that broadcast. `x2` is a vector only if it has a single axis.
 
-    `out` may be `x2`. LinAlgError if `x1` is singular.
+    `out` may be `x2`. LinAlgError if `x1` is singular. With `assume_a="pos"` it must be positive definite, only its
+    lower triangle is read, and the work is halved.
     """
-    a, x2 = as_square_matrices("solve", x1), _core.asarray(x2)
-    n, is_vector = a.shape[-1], x2.ndim == 1
-    b = x2[:, None] if is_vector else x2
-    if b.ndim == 0 or b.shape[-2] != n:
-        raise ValueError(f"solve: matrices of shape {a.shape} do not fit a right-hand side of shape {x2.shape}")
-    dtypes = dtypes_for("solve", a, b)
-    require_memory("solve", a, n * (n + (b.shape[-1] if out is None else 0)), dtypes[1])
-    result = _InPlaceResult("solve", out, common_batch("solve", a, b) + x2.shape[-2:], dtypes)
-    factors = _factor_lu("solve", a, dtypes[1])
-    _core.assign(result.work, x2)
-    _core.run_on_matrices("solve", "lu_solve", result.work[..., None] if is_vector else result.work, *factors)
-    return result.done()
+    if assume_a not in ("gen", "pos"):
+        raise ValueError(f"solve: assume_a must be 'gen' or 'pos', not {assume_a!r}")
+    a, sides = as_square_matrices("solve", x1), _core.asarray(x2)
+    b, _ = _as_sides("solve", a, sides)
+    _, working = dtypes = dtypes_for("solve", a, b)
+    if assume_a == "pos":
+        factor = _factor_cholesky("solve", a, (working, working), False, None)
+        return _solve_factored("solve", "cholesky_solve", sides, dtypes, out, factor)
+    return _solve_factored("solve", "lu_solve", sides, dtypes, out, *_factor_lu("solve", a, working))
+
+
+def cho_solve(factor: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray:
+    """`solve`, given the lower `factor` that `cholesky` returns. Only that triangle is read."""
+    if isinstance(factor, tuple) and len(factor) == 2 and isinstance(factor[1], bool):
+        raise TypeError("cho_solve: needs the lower factor alone, not SciPy's pair of a factor and a flag")
+    lower, sides = as_square_matrices("cho_solve", factor), _core.asarray(b)
+    dtypes = dtypes_for("cho_solve", lower, _as_sides("cho_solve", lower, sides)[0])
+    return _solve_factored("cho_solve", "cholesky_solve", sides, dtypes, out, _usable("cho_solve", lower, dtypes[1]))
 
 
 def _invert(operation: str, x: NDArray, out: Out) -> NDArray:
     dtypes = dtypes_for(operation, x)
-    require_memory(operation, x, x.shape[-1] ** 2 * (2 if out is None else 1), dtypes[1])
     result = _InPlaceResult(operation, out, x.shape, dtypes)
     factors = _factor_lu(operation, x, dtypes[1])
     set_identity(result.work)
@@ -109,7 +137,6 @@ def inv(x: ArrayLike, /, *, out: Out = None) -> NDArray:
 def _determinant(operation: str, x: ArrayLike, logarithm: bool) -> list[NDArray]:
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
-    require_memory(operation, x, x.shape[-1] ** 2, working)
     parts = [_core.empty(operation, x.shape[:-2], own) for own in (working, real_dtype(working))[: 1 + logarithm]]
     value, *rest = (part[..., None, None] for part in parts)
     _core.run_on_matrices(operation, "determinant", value, *_lu_operands(operation, x, working), *rest)
@@ -156,24 +183,22 @@ def matrix_power(x: ArrayLike, n: int, /, *, out: Out = None) -> NDArray:
 def _apply_triangle(
     operation: str, a: ArrayLike, b: ArrayLike, transpose: bool, rightside: bool, lower: bool, alpha: complex, out: Out
 ) -> NDArray:
-    a, b = as_square_matrices(operation, a), as_matrices(operation, b)
+    a, given = as_square_matrices(operation, a), _core.asarray(b)
+    as_matrix = (..., None, slice(None)) if rightside else (..., None)
+    b = given[as_matrix] if given.ndim == 1 else as_matrices(operation, given)
     if a.shape[-1] != b.shape[-1 if rightside else -2]:
         side = "right" if rightside else "left"
-        raise ValueError(f"{operation}: shape {a.shape} does not fit on the {side} of shape {b.shape}")
+        raise ValueError(f"{operation}: shape {a.shape} does not fit on the {side} of shape {given.shape}")
     alpha = _core.item(_core.asarray(alpha))
     _, working = dtypes = dtypes_for(operation, a, b, alpha)
-    usable = a.dtype == working and _core.is_matrix_stack(a)
-    new_elements = (0 if usable else a.shape[-1] ** 2) + (b.shape[-2] * b.shape[-1] if out is None else 0)
-    require_memory(operation, a, new_elements, working)
-    result = _InPlaceResult(operation, out, common_batch(operation, a, b) + b.shape[-2:], dtypes, a)
-    if not usable:
-        a = copy_to_columns(operation, a.mT, working).mT
-    _core.assign(result.work, b)
+    result = _InPlaceResult(operation, out, common_batch(operation, a, b) + given.shape[-2:], dtypes, a)
+    a, work = _usable(operation, a, working), result.work[as_matrix] if given.ndim == 1 else result.work
+    _core.assign(work, b)
     if alpha != 1:
-        multiply(result.work, _core.as_values(alpha, scaling_dtype(operation, working, alpha)), out=result.work)
+        multiply(work, _core.as_values(alpha, scaling_dtype(operation, working, alpha)), out=work)
     if bool(transpose) != bool(rightside):  # x @ a is the transpose of a.T @ x.T
         a, lower = a.mT, not lower
-    _core.run_on_matrices(operation, operation, result.work.mT if rightside else result.work, a, lower=lower)
+    _core.run_on_matrices(operation, operation, work.mT if rightside else work, a, lower=lower)
     return result.done()
 
 
@@ -190,7 +215,7 @@ def trsm(
     """The x of `op(a) @ x = alpha * b`, or of `x @ op(a) = alpha * b` if `rightside`; stacks broadcast.
 
     Only the `lower` or upper triangle of `a` is read, and op transposes it on request, without conjugating.
-    `out` may be `b`. LinAlgError if there is a zero on the diagonal.
+    `b` may be a vector, and `out` may be `b`. LinAlgError if there is a zero on the diagonal.
     """
     return _apply_triangle("trsm", a, b, transpose, rightside, lower, alpha, out)
 
