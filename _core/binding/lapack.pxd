@@ -13,7 +13,7 @@ cdef extern from "linalg/methods.h" nogil:
         pass
     const nd_method nd_cholesky_method, nd_lu_method, nd_lu_solve_method, nd_determinant_method, nd_trsm_method
     const nd_method nd_trmm_method, nd_eigh_method, nd_eig_method, nd_svd_method, nd_qr_method
-    const nd_method nd_patient_svd_method, nd_cholesky_solve_method
+    const nd_method nd_patient_svd_method, nd_cholesky_solve_method, nd_lu_invert_method
     ctypedef struct nd_stack_request:
         const nd_method *method
         const nd_array *stacks[ND_MOST_OPERANDS]
@@ -30,3 +30,12 @@ cdef extern from "linalg/tall.h" nogil:
         nd_dtype dtype
         int64_t chunk_rows
     nd_status nd_triangularize(const nd_tall_request *)
+
+cdef extern from "linalg/tiny.h" nogil:
+    enum: ND_TINY_OPERANDS
+    ctypedef enum nd_tiny_method:
+        ND_TINY_CHOLESKY, ND_TINY_DETERMINANT, ND_TINY_SOLVE, ND_TINY_QR, ND_TINY_EIGH, ND_TINY_SVD
+    ctypedef struct nd_tiny_request:
+        nd_tiny_method method
+        const nd_array *stacks[ND_TINY_OPERANDS]
+    nd_status nd_run_on_tiny_stacks(const nd_tiny_request *)

@@ -9,12 +9,22 @@ cdef dict MATRIX_METHODS = {
     "eig": <uintptr_t>&nd_eig_method,
     "eigh": <uintptr_t>&nd_eigh_method,
     "lu": <uintptr_t>&nd_lu_method,
+    "lu_invert": <uintptr_t>&nd_lu_invert_method,
     "lu_solve": <uintptr_t>&nd_lu_solve_method,
     "patient_svd": <uintptr_t>&nd_patient_svd_method,
     "qr": <uintptr_t>&nd_qr_method,
     "svd": <uintptr_t>&nd_svd_method,
     "trmm": <uintptr_t>&nd_trmm_method,
     "trsm": <uintptr_t>&nd_trsm_method,
+}
+
+cdef dict TINY_METHODS = {
+    "cholesky": ND_TINY_CHOLESKY,
+    "determinant": ND_TINY_DETERMINANT,
+    "eigh": ND_TINY_EIGH,
+    "qr": ND_TINY_QR,
+    "solve": ND_TINY_SOLVE,
+    "svd": ND_TINY_SVD,
 }
 
 
@@ -38,6 +48,20 @@ def run_on_matrices(str operation, str method, *stacks, bint lower=False, bint t
         check(status, operation)
     except ValueError as failure:
         raise np.linalg.LinAlgError(*failure.args) from None
+
+
+def run_on_tiny_matrices(str operation, str method, *stacks):
+    """Runs a method of kernels/linalg/tiny.h, and returns whether it took every matrix."""
+    cdef nd_tiny_request request
+    cdef nd_status status
+    cdef int i
+    request.method = TINY_METHODS[method]
+    for i in range(ND_TINY_OPERANDS):
+        request.stacks[i] = &(<Array?>stacks[i]).view if i < len(stacks) else NULL
+    with nogil:
+        status = nd_run_on_tiny_stacks(&request)
+    check(ND_OK if status == ND_VALUE_ERROR else status, operation)
+    return status == ND_OK
 
 
 def triangularize(str operation, Array triangles not None, Array a not None, Array b, Array q, dtype, chunk_rows):

@@ -61,6 +61,7 @@ families = [
   ['sorting/keys.c', ['i32', 'i64', 'u32', 'u64'] + reals, none],
   ['random/pairs.c', reals, none],
   ['linalg/loops.c', reals, none],
+  ['linalg/tiny.c', ['f64'], none],
   ['linalg/fold.c', floats, none],
   ['linalg/column_pass.c', floats, none],
 ]

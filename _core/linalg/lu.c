@@ -12,6 +12,7 @@
 #include "update.h"
 
 #define LARGEST_UNBLOCKED 16 /* up to this order, plain loops finish before getrf has started */
+#define SMALLEST_INVERTED_BY_STRIPS 128
 
 typedef struct {
     const int64_t *pivots;
@@ -108,6 +109,23 @@ static nd_status run_lu_solve(const nd_problem *p) {
     return nd_solve_triangular(lu, ND_UPPER, b, p->means);
 }
 
+static nd_status invert_lower_strip(void *context, int64_t index) {
+    const nd_problem *p = context;
+    int64_t n = p->operands[0].rows, width = nd_panel_width(n), first = index * width;
+    return nd_solve_triangular(nd_subtile(p->operands[1], first, first, n, n), ND_UNIT_LOWER,
+                               nd_subtile(p->operands[0], first, first, n, width), nd_on_one_thread(p->means));
+}
+
+/* With the exchanges left to the end, the first solution is triangular, and takes a third of the work. */
+static nd_status run_lu_invert(const nd_problem *p) {
+    nd_tile b = p->operands[0], lu = p->operands[1];
+    if (b.rows < SMALLEST_INVERTED_BY_STRIPS) return run_lu_solve(p);
+    ND_TRY(nd_require_regular(lu, &p->means));
+    ND_TRY(nd_run_tasks(nd_ceil_div(b.cols, nd_panel_width(b.rows)), p->means.threads, invert_lower_strip, (void *)p));
+    ND_TRY(nd_solve_triangular(lu, ND_UPPER, b, p->means));
+    return permute(nd_transposed(b), (const int64_t *)p->operands[2].data, (nd_range){b.rows - 1, -1}, &p->means);
+}
+
 typedef struct {
     void *sizes;
     int64_t exponent;
@@ -140,4 +158,5 @@ static nd_status run_determinant(const nd_problem *p) {
 
 const nd_method nd_lu_method = {run_lu, .stages_blocks = true},
                 nd_lu_solve_method = {run_lu_solve, .stages_blocks = true, .writes_only_first = true},
+                nd_lu_invert_method = {run_lu_invert, .stages_blocks = true, .writes_only_first = true},
                 nd_determinant_method = {run_determinant, .stages_blocks = true};

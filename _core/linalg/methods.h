@@ -30,6 +30,7 @@ extern const nd_method nd_cholesky_method;             /* a*, of which the lower
 extern const nd_method nd_cholesky_solve_method;       /* b*, the lower factor* */
 extern const nd_method nd_lu_method;                   /* a, pivots */
 extern const nd_method nd_lu_solve_method;             /* b*, lu, pivots */
+extern const nd_method nd_lu_invert_method;            /* the same, where b is the identity */
 extern const nd_method nd_determinant_method;          /* value, a, pivots, [logarithm, which makes value the sign] */
 extern const nd_method nd_trsm_method, nd_trmm_method; /* b*, a*; uses `lower` */
 extern const nd_method nd_eigh_method; /* a, of which the lower triangle is read, values, [a again, for vectors] */

@@ -10,7 +10,7 @@ typedef struct {
     int64_t (*cholesky)(nd_tile a);
     /* As LAPACK's getrf, for a column-major matrix: pivots count from 1. */
     void (*lu)(nd_tile a, int64_t *pivots);
-    /* Exchanges row i with row pivots[i] - 1, for each of `rows` in turn. */
+    /* Exchanges row i with row pivots[i] - 1, for each of `rows` in turn, which may descend. */
     void (*exchange_rows)(nd_tile b, const int64_t *pivots, nd_range rows);
     /* b = inverse(a) @ b */
     void (*substitute)(nd_tile a, nd_triangle triangle, nd_tile b);

@@ -50,13 +50,14 @@ static void NAME(lu)(nd_tile a, int64_t *pivots) {
 }
 
 static void NAME(exchange_rows)(nd_tile b, const int64_t *pivots, nd_range rows) {
+    int64_t step = rows.begin <= rows.end ? 1 : -1;
     if (nd_is_row_major(b)) {
-        for (int64_t row = rows.begin; row < rows.end; row++) NAME(exchange)(b, row, pivots[row] - 1);
+        for (int64_t row = rows.begin; row != rows.end; row += step) NAME(exchange)(b, row, pivots[row] - 1);
         return;
     }
     for (int64_t col = 0; col < b.cols; col++) {
         T *column = &AT(b, 0, col), *next = col + 1 < b.cols ? &AT(b, 0, col + 1) : column;
-        for (int64_t row = rows.begin; row < rows.end; row++) {
+        for (int64_t row = rows.begin; row != rows.end; row += step) {
             int64_t other = pivots[row] - 1;
             __builtin_prefetch(next + other, 1); /* the hardware cannot foresee these */
             T held = column[row];

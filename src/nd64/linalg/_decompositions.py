@@ -20,6 +20,7 @@ from nd64.linalg._stacks import (
     require_memory,
 )
 from nd64.linalg._svd import reduced_triplets, singular_values, whole_triplets
+from nd64.linalg._tiny import tiny_factors
 from nd64.linalg._tree import doubled
 
 if TYPE_CHECKING:
@@ -63,12 +64,14 @@ def _hermitian_eigen(operation: str, x: ArrayLike, triangle: str, vectors: bool)
         raise ValueError(f"{operation}: UPLO must be 'L' or 'U', not {triangle!r}")
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
+    upper = triangle in "Uu"
+    if tiny := tiny_factors(operation, "eigh", x.mT if upper else x, dtype, 1, *[x.shape[-1]] * vectors):
+        return [tiny[0][..., 0], *tiny[1:]]
     if x.shape[-1] <= _LARGEST_DOUBLED_EIGENPROBLEM:
         working = doubled(working)
     require_memory(operation, x, x.shape[-1] ** 2 * (3 if vectors else 1), working)
     if vectors or working.kind == "c":
         require_lapack_size(operation, x, x.shape[-1] ** 2)
-    upper = triangle in "Uu"
     a = copy_to_columns(operation, x.mT if upper else x, working)
     if upper and working.kind == "c":
         conj(a, out=a)

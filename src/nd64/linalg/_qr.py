@@ -10,6 +10,7 @@ from nd64._ops.elementwise import conj
 from nd64._ops.products import matmul
 from nd64.linalg._stacks import empty_columns, require_memory, set_identity, with_headroom
 from nd64.linalg._tall import Shortening
+from nd64.linalg._tiny import tiny_factors
 from nd64.linalg._tree import is_oblong, is_tall
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ SMALLEST_ON_POOL = 96 * 96  # elements, as in linalg/orthogonal.c
 
 def _whole(operation: str, working: DType, x: NDArray, inner: int, triangle_only: bool) -> tuple[NDArray, NDArray]:
     *batch, m, n = x.shape
+    if tiny := tiny_factors(operation, "qr", x, working, n, n):
+        return tiny[0], tiny[1]
     advice = "; mode='reduced' needs less" if inner > n else ""
     require_memory(operation, x, m * max(n, inner) + inner * n, working, advice)
     a = empty_columns(operation, (*batch, m, max(n, inner)), working)

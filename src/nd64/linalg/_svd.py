@@ -12,6 +12,7 @@ from nd64._ops.products import matmul
 from nd64.linalg._qr import SMALLEST_ON_POOL, qr_factors, qr_triangle
 from nd64.linalg._stacks import copy_to_columns, empty_columns, require_memory, set_identity, with_headroom
 from nd64.linalg._tall import Shortening
+from nd64.linalg._tiny import tiny_factors
 from nd64.linalg._tree import is_tall
 
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ def _repays_qr(x: NDArray, columns_of_u: int) -> bool:
 
 def _whole_values(operation: str, working: DType, x: NDArray) -> NDArray:
     *batch, m, n = x.shape
-    require_memory(operation, x, m * n, working)
+    if tiny := tiny_factors(operation, "svd", x, working, 1):
+        return tiny[0][..., 0]
     values = _core.empty(operation, (*batch, n), real_dtype(working))
     _decompose(operation, working, qr_triangle(operation, working, x) if _repays_qr(x, n) else x, values[..., None])
     return values
@@ -62,6 +64,8 @@ def singular_values(operation: str, working: DType, x: NDArray) -> NDArray:
 def whole_triplets(operation: str, working: DType, x: NDArray, full: bool = False) -> Triplets:
     """Of a matrix that fits in memory."""
     *batch, m, n = x.shape
+    if tiny := tiny_factors(operation, "svd", x, working, 1, n, n):
+        return tiny[1], tiny[0][..., 0], tiny[2]
     k = min(m, n)
     left, right = (m, n) if full else (k, k)
     advice = "; full_matrices=False needs less" if left != right else ""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nd64 import _core
 from nd64._base.dtypes import int64, is_inexact, real_dtype
+from nd64._ops.creation import eye
 from nd64._ops.elementwise import multiply
 from nd64._ops.products import matmul, scaling_dtype
 from nd64.linalg._stacks import (
@@ -18,10 +19,13 @@ from nd64.linalg._stacks import (
     narrowed,
     set_identity,
 )
+from nd64.linalg._tiny import LARGEST_TINY_ORDER, tiny_result
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, Out
+
+_IDENTITY = eye(LARGEST_TINY_ORDER)
 
 
 class SlogdetResult(NamedTuple):
@@ -59,7 +63,10 @@ def cholesky(x: ArrayLike, /, *, upper: bool = False, out: Out = None) -> NDArra
     Only that triangle of `x` is read, and `out` may be `x`. LinAlgError unless `x` is positive definite.
     """
     x = as_square_matrices("cholesky", x)
-    return _factor_cholesky("cholesky", x, dtypes_for("cholesky", x), upper, out)
+    dtypes = dtypes_for("cholesky", x)
+    if (factor := tiny_result("cholesky", "cholesky", x.shape, dtypes[0], x.mT if upper else x)) is not None:
+        return _core.deliver("cholesky", _core.copy(factor.mT, None, True) if upper else factor, out)
+    return _factor_cholesky("cholesky", x, dtypes, upper, out)
 
 
 def _lu_operands(operation: str, x: NDArray, working: DType) -> tuple[NDArray, NDArray]:
@@ -103,11 +110,13 @@ def solve(x1: ArrayLike, x2: ArrayLike, /, *, assume_a: Literal["gen", "pos"] = 
     if assume_a not in ("gen", "pos"):
         raise ValueError(f"solve: assume_a must be 'gen' or 'pos', not {assume_a!r}")
     a, sides = as_square_matrices("solve", x1), _core.asarray(x2)
-    b, _ = _as_sides("solve", a, sides)
+    b, shape = _as_sides("solve", a, sides)
     _, working = dtypes = dtypes_for("solve", a, b)
     if assume_a == "pos":
         factor = _factor_cholesky("solve", a, (working, working), False, None)
         return _solve_factored("solve", "cholesky_solve", sides, dtypes, out, factor)
+    if (x := tiny_result("solve", "solve", (*shape, 1) if sides.ndim == 1 else shape, dtypes[0], a, b)) is not None:
+        return _core.deliver("solve", x[..., 0] if sides.ndim == 1 else x, out)
     return _solve_factored("solve", "lu_solve", sides, dtypes, out, *_factor_lu("solve", a, working))
 
 
@@ -122,10 +131,12 @@ def cho_solve(factor: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray
 
 def _invert(operation: str, x: NDArray, out: Out) -> NDArray:
     dtypes = dtypes_for(operation, x)
+    if (inverse := tiny_result(operation, "solve", x.shape, dtypes[0], x, _IDENTITY[: x.shape[-1], : x.shape[-1]])) is not None:
+        return _core.deliver(operation, inverse, out)
     result = _InPlaceResult(operation, out, x.shape, dtypes)
     factors = _factor_lu(operation, x, dtypes[1])
     set_identity(result.work)
-    _core.run_on_matrices(operation, "lu_solve", result.work, *factors)
+    _core.run_on_matrices(operation, "lu_invert", result.work, *factors)
     return result.done()
 
 
@@ -137,6 +148,8 @@ def inv(x: ArrayLike, /, *, out: Out = None) -> NDArray:
 def _determinant(operation: str, x: ArrayLike, logarithm: bool) -> list[NDArray]:
     x = as_square_matrices(operation, x)
     dtype, working = dtypes_for(operation, x)
+    if not logarithm and (found := tiny_result(operation, "determinant", (*x.shape[:-2], 1, 1), dtype, x)) is not None:
+        return [found[..., 0, 0]]
     parts = [_core.empty(operation, x.shape[:-2], own) for own in (working, real_dtype(working))[: 1 + logarithm]]
     value, *rest = (part[..., None, None] for part in parts)
     _core.run_on_matrices(operation, "determinant", value, *_lu_operands(operation, x, working), *rest)
