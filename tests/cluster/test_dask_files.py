@@ -18,7 +18,7 @@ from support import assert_same, needs_ml_dtypes, values
 import nd64 as nd
 import nd64.dask
 from nd64 import _core
-from nd64.cli import _gram_on_cluster, main
+from nd64.cli import _cluster, main
 
 
 @pytest.fixture(autouse=True)
@@ -206,7 +206,7 @@ def test_gram_command_with_a_file_that_workers_cannot_see(cluster, a, capsys):
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_gram_command_without_a_scheduler(a, capsys, monkeypatch, listens):
-    monkeypatch.setattr(_gram_on_cluster, "_PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(_cluster, "_PATIENCE_SECONDS", 0.5)
     nd.save("x.npy", a)
     start = time.monotonic()
     with socket.socket() as silent:
@@ -225,7 +225,7 @@ def test_gram_command_with_a_malformed_address(a, capsys, address):
 
 
 def test_gram_command_without_workers(start_cluster, a, capsys, monkeypatch):
-    monkeypatch.setattr(_gram_on_cluster, "_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(_cluster, "_PATIENCE_SECONDS", 1)
     nd.save("x.npy", a)
     with start_cluster(n_workers=0) as empty:
         assert_refused(capsys, gram(empty.scheduler_address, "x.npy", "-o", "g.npy"), "has no workers")

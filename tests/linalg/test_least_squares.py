@@ -16,7 +16,7 @@ def test_the_solution_is_as_good_as_the_condition_allows(rng, shape, dtype, shar
     eps = float(np.finfo(dtype).eps)
     condition = (256 * eps) ** -share  # up to half the default cutoff
     a = conditioned(rng, shape, dtype, condition)
-    u, _, vh = np.linalg.svd(wide(a), full_matrices=False)
+    vh = np.linalg.svd(wide(a), full_matrices=False)[2]
     exact = adjoint(vh) @ np.stack([np.ones(len(vh)), *np.eye(len(vh))[[0, -1]]], axis=1)
     b = (wide(a) @ exact).astype(dtype)
     result = linalg.lstsq(a, b)

@@ -46,11 +46,15 @@ def test_nan_propagates_or_is_named():
         linalg.svd(np.stack([np.eye(3), a]))
 
 
-@pytest.mark.parametrize(
-    "name", ["cholesky", "det", "eig", "eigh", "eigvalsh", "inv", "matrix_rank", "pinv", "qr", "svd"]
-)
+@pytest.mark.parametrize("name", ["eig", "eigh", "eigvalsh", "matrix_rank", "pinv", "qr", "svd"])
 def test_too_large_for_memory(name):
     with pytest.raises(MemoryError, match=f"{name}: a 4194304 x 4194304 matrix of float32 needs .* TiB"):
+        getattr(linalg, name)(nd.broadcast_to(nd.ones((), dtype=nd.float32), (2**22, 2**22)))
+
+
+@pytest.mark.parametrize("name", ["cholesky", "det", "inv"])
+def test_too_large_for_the_disk(name):
+    with pytest.raises(MemoryError, match=f"{name}: cannot allocate 64.0 TiB"):
         getattr(linalg, name)(nd.broadcast_to(nd.ones((), dtype=nd.float32), (2**22, 2**22)))
 
 
@@ -86,7 +90,9 @@ def test_many_callers_at_once(rng):
 
 
 @native_only
-@pytest.mark.parametrize("call", ["cholesky(a)", "det(a)", "eigh(a)", "trsm(a, a)", "trmm(a, a)"])
+@pytest.mark.parametrize(
+    "call", ["cholesky(a)", "det(a)", "eigh(a)", "trsm(a, a)", "trmm(a, a)", "qr(a)", "svd(a)", "inv(a)", "lstsq(a, a)"]
+)
 def test_ctrl_c(call):
     run_python(f"""
         import signal, time

@@ -113,6 +113,40 @@ def test_other_dtypes(given, returned):
         assert (result.dtype.name, result.tolist()) == (returned, expected)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", [(0, 0), (1, 1), (2, 5, 5), (150, 150)], ids=str)
+def test_positive_definite_systems(rng, shape, dtype):
+    a, n = definite(rng, shape, dtype), shape[-1]
+    junk = np.triu(np.full((n, n), np.nan, dtype), 1)
+    factor = linalg.cholesky(a) + junk
+    for b in values(rng, n, dtype), values(rng, (3, 1, n, 20), dtype):
+        expected = np.linalg.inv(wide(a)) @ b
+        assert_close(linalg.solve(a + junk, b, assume_a="pos"), expected, dtype)
+        for laid in factor, nd.flip(nd.flip(factor).copy()), factor.mT.copy().mT:
+            assert_close(linalg.cho_solve(laid, b), expected, dtype)
+
+
+def test_systems_that_are_not_positive_definite():
+    with pytest.raises(linalg.LinAlgError, match="solve: the matrix is not positive definite"):
+        linalg.solve(-np.eye(2), np.ones(2), assume_a="pos")
+    with pytest.raises(linalg.LinAlgError, match="cho_solve: the matrix is singular"):
+        linalg.cho_solve(np.zeros((2, 2)), np.ones(2))
+    with pytest.raises(ValueError, match="assume_a must be 'gen' or 'pos', not 'sym'"):
+        linalg.solve(np.eye(2), np.ones(2), assume_a="sym")
+    with pytest.raises(TypeError, match="not SciPy's pair"):
+        linalg.cho_solve((np.eye(2), True), np.ones(2))
+
+
+@pytest.mark.parametrize("function", [linalg.trsm, linalg.trmm])
+@pytest.mark.parametrize("rightside", [False, True])
+def test_a_triangle_and_a_vector(rng, function, rightside):
+    a, b = definite(rng, (2, 40, 40), "float64"), nd.asarray(values(rng, 80, "float64")[::-2])
+    expected = function(a, b[None] if rightside else b[:, None], True, rightside, alpha=2).reshape(2, 40)
+    assert_same(function(a, b, True, rightside, alpha=2), expected)
+    assert function(a[0], b, True, rightside, alpha=2, out=b) is b
+    assert_same(b, expected[0])
+
+
 def test_determinant_survives_extreme_pivots():
     a = np.diag([2.0**900] * 3 + [2.0**-900] * 3)
     assert float(linalg.det(a)) == 1

@@ -10,16 +10,17 @@ pytestmark = native_only
 SETUP = """
     import os, resource, warnings
     warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python says so at any fork
-    a = nd.asarray(np.random.default_rng(0).standard_normal((600, 600)))
-    def check_qr():
-        q, r = nd.linalg.qr(a)
-        assert nd.allclose(q @ r, a, atol=1e-10)
+    a = nd.asarray(np.random.default_rng(0).standard_normal((520, 1040)).view(complex))
+    a += nd.conj(a.T)
+    def check_eigh():
+        values, vectors = nd.linalg.eigh(a)
+        assert nd.allclose(a @ vectors, vectors * values, atol=1e-10)
     def count_threads():
         return len(os.listdir("/proc/self/task"))
 """
 
 
-@pytest.mark.parametrize("before", ["pass", "check_qr()", "check_qr(); os.fork() or os._exit(0); os.wait()"])
+@pytest.mark.parametrize("before", ["pass", "check_eigh()", "check_eigh(); os.fork() or os._exit(0); os.wait()"])
 def test_threads_that_cannot_be_started(before):
     source = f"""
     nd.config(threads=2)
@@ -29,7 +30,7 @@ def test_threads_that_cannot_be_started(before):
     resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
     for threads in 2, 4:
         nd.config(threads=threads)
-        check_qr()
+        check_eigh()
     """
     assert run_python(SETUP + source, timeout=60).stderr == ""
 
@@ -37,12 +38,12 @@ def test_threads_that_cannot_be_started(before):
 def test_workers_are_started_and_restarted_after_fork():
     source = """
     nd.config(threads=3)
-    check_qr()
+    check_eigh()
     usual = count_threads()
     os.fork() or os._exit(0)
     os.wait()
     idle = count_threads()
-    check_qr()
+    check_eigh()
     assert idle + 2 == count_threads() <= usual
     """
     run_python(SETUP + source, env={"OPENBLAS_NUM_THREADS": "1"})
@@ -51,7 +52,7 @@ def test_workers_are_started_and_restarted_after_fork():
 def test_more_callers_than_buffers():
     source = """
     nd.config(threads=64)
-    nd.linalg.qr(a[:512, :512])
+    nd.linalg.eigvalsh(a)
     nd.config(threads=100)
     x = nd.ones((100, 400, 288), dtype=nd.complex128)
     assert (x @ x.mT.copy() == 288).all()
@@ -69,7 +70,7 @@ def test_workers_round_as_the_caller_does(first):
     for mode in sys.argv[1:]:
         ctypes.CDLL("libm.so.6").fesetround(modes[mode])
         nd.config(threads=2)
-        digest = hashlib.sha256(np.asarray(nd.linalg.qr(a).R).tobytes()).hexdigest()
+        digest = hashlib.sha256(np.asarray(nd.linalg.eigvalsh(a)).tobytes()).hexdigest()
     print(digest)
     """
     second = "nearest" if first == "upward" else "upward"

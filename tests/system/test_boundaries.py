@@ -137,6 +137,8 @@ WORKING = {
     "fft.ifftshift": lambda m: nd.fft.ifftshift(m.x)[[at - m.n // 2 for at in m.at]].tolist() == MARKS,
     "fft.fftfreq": lambda m: close(nd.fft.fftfreq(m.n, dtype=nd.float32)[[m.n // 2, -1]], [-0.5, -1 / m.n]),
     "fft.rfftfreq": lambda m: close(nd.fft.rfftfreq(2 * m.n, dtype=nd.float16)[-1], 0.5),
+    "corrcoef": lambda m: close(nd.corrcoef(m.x, -nd.lazy(m.x)), [[1, -1], [-1, 1]]),
+    "cov": lambda m: close(nd.cov(m.x, bias=True), variance(m)),
     "full": lambda m: m.holds(nd.full(m.n, np.int8(7)), [7] * 6, 7),
     "full_like": lambda m: m.holds(nd.full_like(m.x, 7), [7] * 6, 7),
     "histogram": lambda m: nd.histogram(m.x, 2)[0].tolist() == [m.n - 4, 4],
@@ -144,6 +146,10 @@ WORKING = {
     "knn": lambda m: nd.knn(np.float32([2.25]), column(m), 2).indices.tolist() == [m.at[4], m.at[0]],
     "lazy": lambda m: (z := nd.lazy(m.x)[::-1] * 2 + 1).sum() == m.n + 42 and m.holds((z // 2)[::-1].compute()),
     "linalg.gemm": lambda m: nd.linalg.gemm(column(m), column(m), transpose_a=True) == 91,
+    "linalg.lstsq": lambda m: close(nd.linalg.lstsq(column(m), nd.lazy(m.x) * 2).solution, 2),
+    "linalg.matrix_rank": lambda m: nd.linalg.matrix_rank(m.x[None]) == 1,
+    "linalg.pca": lambda m: close(nd.linalg.pca(column(m)).variances, variance(m) * m.n / (m.n - 1)),
+    "linalg.svdvals": lambda m: close(nd.linalg.svdvals(column(m)), 91**0.5),
     "linalg.matrix_norm": lambda m: close(nd.linalg.matrix_norm(column(m)), 91**0.5),
     "linalg.norm": lambda m: close(nd.linalg.norm(m.x), 91**0.5),
     "linalg.outer": lambda m: m.holds(nd.linalg.outer(m.x, np.int8([1]))),
@@ -210,19 +216,18 @@ SPREAD_ONLY = {
             "eigvals",
             "eigvalsh",
             "inv",
-            "matrix_rank",
             "pinv",
             "qr",
             "slogdet",
             "svd",
-            "svdvals",
         )
     },
     **{
         f"linalg.{name}": lambda a, name=name: getattr(nd.linalg, name)(a, a)
-        for name in ("cross", "lstsq", "solve", "trmm", "trsm")
+        for name in ("cho_solve", "cross", "solve", "trmm", "trsm")
     },
     "linalg.matrix_power": lambda a: nd.linalg.matrix_power(a, 3),
+    "linalg.truncated_svd": lambda a: nd.linalg.truncated_svd(a, 2),
     "random.Generator.permutation": lambda a: nd.random.default_rng(0).permutation(a),
     "unique_all": nd.unique_all,
     "unique_inverse": nd.unique_inverse,

@@ -69,6 +69,16 @@ CASES = {
         "x = lstsq(a, b).solution; s = svdvals(a)",
         "nd.allclose(x, 1) and nd.allclose(s**2, len(a), rtol=0.01)",
     ),
+    "tall factors": (
+        "a = nd.random.default_rng(0).standard_normal((200_000, 128)); a[:, 1] = a[:, 0]",
+        "q, r = qr(a); u, s, vh = svd(a.T, full_matrices=False)",
+        "nd.allclose(nd.lazy(q) @ r, a, atol=1e-9) and nd.allclose(nd.lazy(u * s) @ vh, a.T, atol=1e-9)",
+    ),
+    "a square system": (
+        "k = mapped(banded(4500)[::-1]); v = nd.sin(nd.arange(4500.0)); y = k @ v",
+        "x = solve(k, y); d = slogdet(k).logabsdet",
+        "nd.allclose(x, v) and nd.allclose(d, 4500 * np.log(2), rtol=1e-3)",
+    ),
     "fft against the file's order": (
         "m = nd.ones((40_000, 512), dtype=nd.float32)",
         "f = nd.fft.rfft(m, axis=0)",

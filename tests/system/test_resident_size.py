@@ -104,7 +104,9 @@ CALLS = {
     **each(REDUCTIONS, lambda i, function: (function(i.x), on_each_axis(i, function))),
     **each(OF_ONE_ARRAY, lambda i, function: function(i.x)),
     **each(in_module("linalg", OF_ONE_STACK), lambda i, function: function(i.stack)),
-    **each(in_module("linalg", "matmul solve trmm trsm vecdot"), lambda i, function: function(i.stack, i.stack)),
+    **each(
+        in_module("linalg", "cho_solve matmul solve trmm trsm vecdot"), lambda i, function: function(i.stack, i.stack)
+    ),
     **each(in_module("fft", "fft ifft rfft ihfft"), on_each_axis),
     **each("fft.irfft fft.hfft", lambda i, function: function(i.x, n=ROWS, axis=0)),
     **each(in_module("fft", "fftn ifftn rfftn irfftn fftshift ifftshift"), lambda i, function: function(i.x)),
@@ -115,6 +117,8 @@ CALLS = {
         name: drawn(name.rpartition(".")[2], dtype=nd.float32)
         for name in in_module("random.Generator", "normal random standard_normal uniform").split()
     },
+    **each("corrcoef cov", lambda i, function: function(i.x[:, :256], rowvar=False)),
+    **each("linalg.pca linalg.truncated_svd", lambda i, function: function(i.x[:, :256], 4)),
     "allclose": lambda i: nd.allclose(i.x, i.x),
     "arange": lambda i: nd.arange(i.x.size, dtype=nd.int32),
     "astype": lambda i: nd.astype(i.x, nd.float16),

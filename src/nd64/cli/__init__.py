@@ -12,9 +12,11 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
+from numpy.linalg import LinAlgError
+
 from nd64._runtime.settings import config
 
-from . import _check, _config, _convert, _demo, _gram, _inspect, _knn
+from . import _check, _config, _convert, _demo, _gram, _inspect, _knn, _lstsq, _pca
 from ._terminal import complain
 
 __all__ = ["main"]
@@ -23,6 +25,8 @@ _COMMANDS = {
     "demo": _demo,
     "gram": _gram,
     "knn": _knn,
+    "lstsq": _lstsq,
+    "pca": _pca,
     "inspect": _inspect,
     "convert": _convert,
     "check": _check,
@@ -57,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has left, as `head` does. Python would otherwise fail again flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGNALLED + signal.SIGPIPE
-    except (OSError, ValueError, TypeError, KeyError, MemoryError, OverflowError, ImportError) as error:
+    except (OSError, ValueError, TypeError, KeyError, MemoryError, OverflowError, ImportError, LinAlgError) as error:
         complain(_describe(error))
         return _FAILED
 

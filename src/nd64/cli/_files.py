@@ -21,7 +21,14 @@ def select(contents: Contents, names: Sequence[str] | None) -> Contents:
     return contents.select(int(name) if name.isdecimal() and name not in contents.names else name for name in names)
 
 
-def load_matrix(command: str, file: str, name: str | None, option: str = "--name") -> NDArray:
+def require_axes(command: str, subject: str, shape: tuple[int, ...], least_axes: int) -> None:
+    if len(shape) < least_axes:
+        raise ValueError(
+            f"{subject} has shape {shape}, but {command} needs a {'vector' if least_axes == 1 else 'matrix'}"
+        )
+
+
+def load_matrix(command: str, file: str, name: str | None, option: str = "--name", least_axes: int = 2) -> NDArray:
     with open_contents(command, file) as found:
         contents = select(found, None if name is None else [name])
         if len(contents.entries) != 1:
@@ -29,17 +36,20 @@ def load_matrix(command: str, file: str, name: str | None, option: str = "--name
         (tensor,) = contents.loadable()
         if tensor is None:
             raise ValueError(f"{file}: the tensor is uninitialised")
-        if len(tensor.header.shape) < 2:
-            raise ValueError(f"{file}: {tensor.label} has shape {tensor.header.shape}, but {command} needs a matrix")
+        require_axes(command, f"{file}: {tensor.label}", tensor.header.shape, least_axes)
         # Mapping would skip a zip's checksum.
         (matrix,) = load_tensors(contents, None if contents.checksum else "r")
     assert matrix is not None
     return matrix
 
 
+def holds_several(target: str) -> bool:
+    return choose_format(None, target, "dict").holds("dict")
+
+
 def require_room_for_several(command: str, target: str) -> None:
     """Before the work, and not after it."""
-    if not choose_format(None, target, "dict").holds("dict"):
+    if not holds_several(target):
         raise ValueError(f"{target} can hold one array, but {command} gives several; use .{FOR_SEVERAL.name}")
 
 

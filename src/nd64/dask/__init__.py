@@ -13,10 +13,11 @@ except ImportError as error:
 
 from ._chunk_type import register as _register
 from ._from_array import from_array
+from ._jobs import lstsq, pca
 from ._load import load
 from ._save import save
 from ._syrk import syrk
 
-__all__ = ["from_array", "load", "save", "syrk"]
+__all__ = ["from_array", "load", "lstsq", "pca", "save", "syrk"]
 
 _register()

@@ -9,12 +9,12 @@ a few float64 eps per level, and narrower types are rounded once, at the end.
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import dask
 import dask.array as da
-from dask.task_spec import Task, TaskRef
+from dask.task_spec import TaskRef
 from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 
@@ -29,9 +29,8 @@ from nd64._ops.joining import stack
 from nd64._ops.views import matrix_transpose
 
 from ._chunk_type import graph_on, meta, require_known_shape
+from ._graph import Graph, Key
 from ._workers import fit_cluster, fit_this_worker
-
-Key: TypeAlias = tuple[Any, ...]
 
 _WIDEST_NODE = 16  # the most terms that one task adds, since it waits for them all and holds them at once
 
@@ -56,33 +55,6 @@ def _add(*terms: NDArray) -> NDArray:
 
 def _finish(alpha: complex, dtype: DType, total: NDArray) -> NDArray:
     return (total if alpha == 1 else total * alpha).astype(dtype, copy=False)
-
-
-class _Graph:
-    """Tasks whose keys share a token, and are named after their step."""
-
-    def __init__(self, token: str) -> None:
-        self.token = token
-        self.tasks: dict[Key, Task] = {}
-
-    def name(self, step: str) -> str:
-        return f"{step}-{self.token}"
-
-    def add(self, step: str, index: Key, function: Callable[..., NDArray], *arguments: Any) -> TaskRef:
-        key = (self.name(step), *index)
-        self.tasks[key] = Task(key, function, *arguments)
-        return TaskRef(key)
-
-    def add_tree(self, block: Key, terms: Sequence[TaskRef], width: int) -> TaskRef:
-        level = 0
-        while len(terms) > 1:
-            groups = [terms[start : start + width] for start in range(0, len(terms), width)]
-            terms = [
-                self.add("syrk-add", (*block, level, place), _add, *group) if len(group) > 1 else group[0]
-                for place, group in enumerate(groups)
-            ]
-            level += 1
-        return terms[0]
 
 
 def _split(sizes: Sequence[int], largest: int) -> tuple[int, ...]:
@@ -115,7 +87,7 @@ def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Ar
     def chunk(batch: Key, row: int, depth: int) -> TaskRef:
         return TaskRef((darr.name, *batch, *((depth, row) if transpose else (row, depth))))
 
-    graph = _Graph(tokenize(darr, transpose, alpha, width))
+    graph = Graph(tokenize(darr, transpose, alpha, width))
     triangle = itertools.combinations_with_replacement(range(len(sides)), 2)
     for batch, (i, j) in itertools.product(itertools.product(*map(range, darr.numblocks[:-2])), triangle):
         block, rows = (*batch, i, j), [i] if i == j else [i, j]
@@ -123,7 +95,7 @@ def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Ar
             graph.add("syrk-product", (*block, k), _product, transpose, *(chunk(batch, row, k) for row in rows))
             for k in range(darr.numblocks[summed])
         ]
-        upper = graph.add("syrk", block, _finish, alpha, dtype, graph.add_tree(block, terms, width))
+        upper = graph.add("syrk", block, _finish, alpha, dtype, graph.add_tree("syrk-add", block, _add, terms, width))
         if i != j:
             graph.add("syrk", (*batch, j, i), matrix_transpose, upper)
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 SAMPLED_ROWS = 64
 
 
-def _column_means(operation: str, x: NDArray, shares: NDArray | None) -> NDArray:
+def column_means(operation: str, x: NDArray, shares: NDArray | None = None) -> NDArray:
+    """In double precision. `shares` are weights that add up to 1."""
     wide = doubled(x.dtype)
     terms = x if shares is None else lazy(x).astype(wide) * shares[:, None]
     read_as = terms.dtype if is_inexact(terms.dtype) else wide
@@ -29,12 +30,12 @@ def _column_means(operation: str, x: NDArray, shares: NDArray | None) -> NDArray
 
 
 def centred(operation: str, x: NDArray, working: DType, shares: NDArray | None = None) -> tuple[NDArray, NDArray]:
-    """The mean of the rows, and the rows less it as a Lazy. `shares` are weights that add up to 1."""
-    mean = _column_means(operation, x, shares).astype(working)
+    """The mean of the rows, and the rows less it as a Lazy."""
+    mean = column_means(operation, x, shares).astype(working)
     z = _core.as_array_or_lazy(lazy(x).astype(working) - mean)
     # Far from the origin, what the mean lost in rounding is not small beside the spread.
     if len(z) and (abs(mean) * finfo(working).eps ** 0.25 > abs(z[:SAMPLED_ROWS]).mean(axis=0)).any():
-        z = z - _column_means(operation, z, shares).astype(working)
+        z = z - column_means(operation, z, shares).astype(working)
     return mean, z
 
 
@@ -67,7 +68,9 @@ def _weights(name: str, given: ArrayLike | None, count: int) -> NDArray:
 class _Sample:
     """The variables of one or two arrays, which are never joined."""
 
-    def __init__(self, operation: str, x: ArrayLike, y: ArrayLike | None, rowvar: bool, dtype: DTypeLike | None) -> None:
+    def __init__(
+        self, operation: str, x: ArrayLike, y: ArrayLike | None, rowvar: bool, dtype: DTypeLike | None
+    ) -> None:
         self.operation = operation
         self.parts = [_observations(operation, "the data", part, rowvar) for part in (x, y) if part is not None]
         self.count = len(self.parts[0])

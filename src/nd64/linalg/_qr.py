@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import cmath
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._ops.elementwise import conj
+from nd64._ops.elementwise import conj, isfinite
 from nd64._ops.products import matmul
 from nd64.linalg._stacks import empty_columns, require_memory, set_identity, with_headroom
 from nd64.linalg._tall import Shortening
@@ -43,7 +42,7 @@ def _wide(operation: str, working: DType, x: NDArray) -> tuple[NDArray, NDArray]
     r = empty_columns(operation, x.shape, working)
     r[..., :m] = square
     matmul(conj(q).mT, x[..., m:], out=r[..., m:])
-    if is_oblong(x) and not cmath.isfinite(complex(r.sum())):
+    if is_oblong(x) and not isfinite(r.sum()):
         with_headroom(operation, x, working)  # which names NaN
     return q, r
 

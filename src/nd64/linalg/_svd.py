@@ -37,7 +37,7 @@ def _repays_qr(x: NDArray, columns_of_u: int) -> bool:
 
 
 def _whole_values(operation: str, working: DType, x: NDArray) -> NDArray:
-    *batch, m, n = x.shape
+    *batch, _, n = x.shape
     if tiny := tiny_factors(operation, "svd", x, working, 1):
         return tiny[0][..., 0]
     values = _core.empty(operation, (*batch, n), real_dtype(working))

@@ -83,7 +83,9 @@ def _as_sides(operation: str, a: NDArray, sides: NDArray) -> tuple[NDArray, tupl
     """The right-hand sides as matrices, and the shape of the solution."""
     b = sides[:, None] if sides.ndim == 1 else sides
     if b.ndim == 0 or b.shape[-2] != a.shape[-1]:
-        raise ValueError(f"{operation}: matrices of shape {a.shape} do not fit a right-hand side of shape {sides.shape}")
+        raise ValueError(
+            f"{operation}: matrices of shape {a.shape} do not fit a right-hand side of shape {sides.shape}"
+        )
     return b, common_batch(operation, a, b) + sides.shape[-2:]
 
 
@@ -131,7 +133,9 @@ def cho_solve(factor: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray
 
 def _invert(operation: str, x: NDArray, out: Out) -> NDArray:
     dtypes = dtypes_for(operation, x)
-    if (inverse := tiny_result(operation, "solve", x.shape, dtypes[0], x, _IDENTITY[: x.shape[-1], : x.shape[-1]])) is not None:
+    if (
+        inverse := tiny_result(operation, "solve", x.shape, dtypes[0], x, _IDENTITY[: x.shape[-1], : x.shape[-1]])
+    ) is not None:
         return _core.deliver(operation, inverse, out)
     result = _InPlaceResult(operation, out, x.shape, dtypes)
     factors = _factor_lu(operation, x, dtypes[1])

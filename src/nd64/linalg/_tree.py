@@ -28,7 +28,7 @@ _ROWS_PER_COLUMN = 4  # at least, in a tall matrix
 # default cutoff for the rank.
 _MOST_CHUNK_ROWS = 8192
 _FEW_CHUNKS = 16  # fewer are made a power of two, to go round the threads
-_FAN = 4  # the triangles that are merged at once
+FAN = 4  # the triangles that are merged at once
 _MOST_LEVEL_BYTES = 64 << 20
 
 _WIDEST_DOUBLED_CORE = 1024  # a wider triangle is no small problem
@@ -80,14 +80,14 @@ class _Tree:
     def merged(self, triangles: NDArray) -> NDArray:
         while triangles.shape[-2] > self.height:
             sides = [triangles[..., self.columns :]] if self.height > self.columns else []
-            triangles = self.level([triangles[..., : self.columns], *sides], self.dtype, _FAN * self.height)
+            triangles = self.level([triangles[..., : self.columns], *sides], self.dtype, FAN * self.height)
         return triangles
 
     def root(self, x: list[NDArray], dtype: DType, chunk_rows: int, advance: Callable[[int], None]) -> NDArray:
         """The branches are taken in turn for as long as their triangles would take much room."""
         rows, branch = x[0].shape[-2], chunk_rows
-        while _FAN * branch < rows:
-            branch *= _FAN
+        while FAN * branch < rows:
+            branch *= FAN
         level_bytes = -(-rows // chunk_rows) * self.height * self.width * self.dtype.itemsize
         if branch == chunk_rows or level_bytes <= min(_MOST_LEVEL_BYTES, _core.memory_room() // 4):
             triangles = self.level(x, dtype, chunk_rows)
@@ -122,8 +122,8 @@ class TreeBasis:
         self.r = tree.level([x], q.dtype, chunk_rows, q)
         while self.r.shape[-2] > tree.height:
             q = empty_columns(operation, self.r.shape, tree.dtype)
-            self._levels.append((q, _FAN * tree.height))
-            self.r = tree.level([self.r], tree.dtype, _FAN * tree.height, q)
+            self._levels.append((q, FAN * tree.height))
+            self.r = tree.level([self.r], tree.dtype, FAN * tree.height, q)
 
     def expand(self, y: NDArray) -> None:
         """Replaces `q` by `Q @ y`, for a square `y`."""
