@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import lazy_cases
+import linalg_cases
 import numpy as np
 import product_cases
 from case import Call, Case, normal
 from product_cases import gram_case
-
-import nd64 as nd
 
 
 def main_cases(n: int) -> Iterator[Case]:
@@ -101,35 +100,6 @@ def size_cases(largest: int) -> Iterator[Case]:
             yield Case("sizes", f"{name} {n}", lambda n=n: [normal(n), normal(1, n)[0]], call)
 
 
-def factorization_cases(sizes: tuple[int, ...]) -> Iterator[Case]:
-    for n, dtype in ((n, dtype) for n in sizes for dtype in ("float32", "float64") if n < 3000 or dtype == "float32"):
-
-        def inputs(n: int = n, dtype: str = dtype) -> list[Any]:
-            a = normal(n, n, dtype=dtype)
-            return [np.array(nd.linalg.syrk(a, alpha=1 / n) + nd.eye(n, dtype=dtype)), a]
-
-        cube, suffix = (n**3 * (1 + (dtype == "float64")), f" {n}" + (", float64" if dtype == "float64" else ""))
-        yield Case(
-            "factorizations", "cholesky" + suffix, inputs, lambda xp, a, b: xp.linalg.cholesky(a), flops=cube / 3
-        )
-        yield Case(
-            "factorizations",
-            "solve" + suffix,
-            inputs,
-            lambda xp, a, b: xp.linalg.solve(a, b[:, :8]),
-            flops=2 * cube / 3,
-            tolerance=1e-4,
-        )
-        yield Case(
-            "factorizations",
-            "eigh" + suffix,
-            inputs,
-            lambda xp, a, b: xp.linalg.eigh(a)[0],
-            reference=lambda xp, a, b: xp.linalg.eigvalsh(a.astype(float)),
-            tolerance=1e-4,
-        )
-
-
 def huge_cases() -> Iterator[Case]:
     def ones() -> list[Any]:
         return [np.ones((1, 2**31), np.float32)]
@@ -165,7 +135,7 @@ def all_cases(quick: bool) -> Iterator[Case]:
     n = 2**23 if quick else 2**26
     for cases in (main_cases(n), layout_cases(n), size_cases(n), product_cases.all_cases(n)):
         yield from cases
-    yield from factorization_cases((700,) if quick else (1500, 3072, 4096))
+    yield from linalg_cases.all_cases(quick)
     yield from lazy_cases.all_cases(quick)
     if not quick:
         yield from huge_cases()

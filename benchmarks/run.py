@@ -34,6 +34,8 @@ def libraries_on(threads: int) -> list[ModuleType]:
         if core := {"avx512": "SkylakeX", "avx2": "Haswell"}.get(_core.isa()):
             os.environ["OPENBLAS_CORETYPE"] = core
         importlib.import_module("faiss").omp_set_num_threads(threads)
+    if importlib.util.find_spec("sklearn"):
+        importlib.import_module("sklearn.decomposition")  # so that the limits below reach SciPy's BLAS
     nd.config(threads=threads)
     threadpoolctl.threadpool_limits(threads)
     return libraries

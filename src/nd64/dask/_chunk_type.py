@@ -27,9 +27,9 @@ def meta(ndim: int, dtype: DTypeLike) -> NDArray:
     return empty((0,) * ndim, dtype=dtype)
 
 
-def graph_on(x: Any, name: str, tasks: Mapping[Any, Task]) -> HighLevelGraph:
-    """The graph of the Dask array `x`, with a layer of tasks that use its chunks."""
-    return HighLevelGraph.from_collections(name, tasks, [x])
+def graph_on(arrays: Sequence[Any], name: str, tasks: Mapping[Any, Task]) -> HighLevelGraph:
+    """The graph of Dask arrays, with a layer of tasks that use their chunks."""
+    return HighLevelGraph.from_collections(name, tasks, arrays)
 
 
 def require_known_shape(operation: str, x: object) -> None:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 from dask.delayed import Delayed
-from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import TaskRef
 from dask.tokenize import tokenize
 from numpy.linalg import LinAlgError
 
 from nd64._base.array import NDArray
 from nd64._base.typing import DType
+from nd64._core import as_array_or_lazy
 from nd64._lazy.array import lazy
 from nd64._ops.conversion import asarray
 from nd64._ops.creation import zeros
@@ -27,7 +27,7 @@ from nd64.linalg._stacks import dtypes_for
 from nd64.linalg._tall import has_headroom
 from nd64.linalg._tree import FAN, merged_triangles, triangle
 
-from ._chunk_type import require_known_shape
+from ._chunk_type import graph_on, require_known_shape
 from ._from_array import from_array
 from ._graph import Graph
 from ._workers import fit_cluster, fit_this_worker
@@ -49,7 +49,7 @@ def _reduce(operation: str, leaf: Callable[..., Any], merge: Callable[..., Any],
     ]
     root = graph.add_tree(f"{operation}-merge", (), merge, leaves, FAN)
     name = graph.name(operation)
-    return Delayed(root.key, HighLevelGraph.from_collections(name, graph.tasks, arrays), layer=name).compute()
+    return Delayed(root.key, graph_on(arrays, name, graph.tasks), layer=name).compute()
 
 
 def _require_headroom(operation: str, part: NDArray, place: str = "") -> None:
@@ -93,7 +93,7 @@ def _cloud(working: DType, chunk: Any) -> _Cloud:
     fit_this_worker()
     x = asarray(chunk)
     origin, z = centred("pca", x, working)
-    offset = column_means("pca", lazy(x).astype(working) - origin)
+    offset = column_means("pca", as_array_or_lazy(lazy(x).astype(working) - origin))
     return _Cloud(len(x), origin.astype(offset.dtype), offset, triangle("pca", working, z))
 
 

@@ -100,7 +100,7 @@ def _write_chunks(file: _UnfinishedFile, x: da.Array) -> None:
         (name, *key[1:]): Task((name, *key[1:]), file.write, region, TaskRef(key))
         for key, region in zip(flatten(x.__dask_keys__()), da.core.slices_from_chunks(x.chunks), strict=True)
     }
-    compute_as_if_collection(da.Array, graph_on(x, name, tasks), list(tasks))
+    compute_as_if_collection(da.Array, graph_on([x], name, tasks), list(tasks))
 
 
 def save(path: PathLike, darr: da.Array, *, byteorder: ByteOrder = "little") -> None:

@@ -99,5 +99,5 @@ def syrk(darr: da.Array, transpose: bool = False, alpha: complex = 1.0) -> da.Ar
         if i != j:
             graph.add("syrk", (*batch, j, i), matrix_transpose, upper)
 
-    layers = graph_on(darr, graph.name("syrk"), graph.tasks)
+    layers = graph_on([darr], graph.name("syrk"), graph.tasks)
     return da.Array(layers, graph.name("syrk"), (*darr.chunks[:-2], sides, sides), meta=meta(darr.ndim, dtype))

@@ -117,7 +117,7 @@ def _wide(working: DType, a: NDArray, b: NDArray, penalty: Penalty) -> Minimum |
     exponent = math.frexp(max(float(values[0]) / step.scale, penalty.damping))[1] if step.scale == 1 else math.inf
     largest = math.frexp(finfo(working).max)[1] - 2
     scale = 1.0 if abs(exponent) <= _ORDINARY_EXPONENT else 2.0 ** -max(min(exponent, largest), -largest)
-    scaled = a if scale == 1 else lazy(a).astype(working) * scale
+    scaled = a if scale == 1 else _core.as_array_or_lazy(lazy(a).astype(working) * scale)
     x = _refined(scaled, b / units, u, values * (scale / step.scale), penalty.scaled(scale), working)
     if x is None:
         return None
