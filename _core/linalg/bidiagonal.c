@@ -12,9 +12,8 @@
 #include "singular.h"
 #include "update.h"
 
-#define PANEL 24                   /* steps that are gathered into one update */
-#define UPDATED_COLUMNS 128        /* for one task */
-#define SMALLEST_SHARE (128 * 128) /* with fewer elements, handing out the work costs more than it saves */
+#define PANEL 24            /* steps that are gathered into one update */
+#define UPDATED_COLUMNS 128 /* for one task */
 
 typedef struct {
     nd_tile a, left, right; /* of the trailing matrix; the last two have room for more columns */
@@ -68,8 +67,8 @@ static nd_status reflect_from_left(trailing *t, void *tau, double *diagonal, int
     if (t->a.cols == 1) return ND_OK;
     ND_TRY(nd_set_product(nd_row_range(t->overlaps, 0, t->left.cols), nd_adjoint(t->left), u, ND_ALONE));
     t->tau = tau;
-    t->tasks = nd_clamp(t->a.rows * t->a.cols / SMALLEST_SHARE, 1, threads);
-    ND_TRY(nd_parallel(t->tasks, pass_over_share, t));
+    t->tasks = nd_share_count(t->a.rows * t->a.cols, threads);
+    ND_TRY(nd_run_tasks(t->tasks, threads, pass_over_share, t));
     nd_tile_convert(column_of(t->left, t->left.cols), u);
     t->right.cols = ++t->left.cols;
 
@@ -122,7 +121,7 @@ static nd_status reduce(trailing t, nd_reflectors left, nd_reflectors right, nd_
 nd_status nd_bidiagonalize(nd_reflectors left, nd_reflectors right, nd_bidiagonal b, int threads) {
     nd_tile a = left.vectors;
     int64_t leading = nd_round_up(a.rows, 32) + 16; /* columns neither share cache lines nor collide in the cache */
-    int64_t cols = 4 * PANEL + 1 + threads;
+    int64_t cols = 4 * PANEL + 1 + nd_max(threads, ND_FEW_SHARES);
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, cols * leading * nd_itemsize(a.dtype)));
     nd_tile all = nd_row_range(nd_dense_matrix(scratch.data, leading, cols, a.dtype), 0, a.rows);

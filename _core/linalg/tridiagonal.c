@@ -14,7 +14,6 @@
 
 #define PANEL 32            /* reflectors that are gathered into one update, as in LAPACK */
 #define UPDATED_COLUMNS 128 /* for one task */
-#define ROWS_PER_THREAD 160 /* with fewer, handing out the work costs more than it saves */
 
 /* All but `overlaps` have the rows of the trailing matrix. */
 typedef struct {
@@ -60,8 +59,8 @@ static nd_status multiply_share(void *context, int64_t task) {
 static nd_status defer_reflector(trailing *t, double tau, int threads) {
     const nd_linalg_kernels *kernels = nd_kernels->linalg[t->a.dtype];
     int64_t n = t->a.rows, at = t->left.cols;
-    t->tasks = nd_clamp(n / ROWS_PER_THREAD, 1, threads);
-    ND_TRY(nd_parallel(t->tasks, multiply_share, t));
+    t->tasks = nd_share_count(n * n / 2, threads);
+    ND_TRY(nd_run_tasks(t->tasks, threads, multiply_share, t));
 
     size_t bytes = (size_t)(n * nd_itemsize(t->a.dtype));
     char *v = t->v.data, *w = memset(nd_element(t->right, 0, at), 0, bytes);
@@ -105,7 +104,7 @@ static nd_status reduce(trailing t, nd_tridiagonal out, nd_tile tau, int threads
 
 nd_status nd_tridiagonalize(nd_tile a, nd_tridiagonal out, nd_tile tau, int threads) {
     int64_t leading = nd_round_up(a.rows, 32) + 16; /* columns neither share cache lines nor collide in the cache */
-    int64_t cols = 4 * PANEL + 1 + threads;
+    int64_t cols = 4 * PANEL + 1 + nd_max(threads, ND_FEW_SHARES);
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, cols * leading * nd_itemsize(a.dtype)));
     nd_tile all = nd_row_range(nd_dense_matrix(scratch.data, leading, cols, a.dtype), 0, a.rows);

@@ -14,6 +14,14 @@ static inline int64_t nd_strip_width(int64_t columns, int64_t widest, int thread
     return nd_round_up(nd_ceil_div(columns, nd_round_up(nd_ceil_div(columns, widest), threads)), 16);
 }
 
+#define ND_FEW_SHARES 4
+
+/* Among how many tasks a pass over so many elements is shared. Their partial sums decide the bits, so up to the size of
+ * the core of a tall problem that does not depend on the threads. */
+static inline int64_t nd_share_count(int64_t elements, int threads) {
+    return elements < 180 * 180 ? 1 : elements < 640 * 640 ? 2 : elements <= 1024 * 1024 ? ND_FEW_SHARES : threads;
+}
+
 /* c = a @ b */
 nd_status nd_set_product(nd_tile c, nd_tile a, nd_tile b, nd_means means);
 

@@ -72,8 +72,9 @@ def test_values(shape, dtype, rng):
         assert_close(result.singular_values, linalg.svdvals(a), a.real.dtype)
 
 
-def test_the_bits_do_not_depend_on_the_threads(rng):
-    a, found = values(rng, (30_000, 5), "float32"), []
+@pytest.mark.parametrize("shape", [(30_000, 5), (3000, 660)], ids=str)
+def test_the_bits_do_not_depend_on_the_threads(rng, shape):
+    a, found = values(rng, shape, "float64"), []
     for threads in 1, 3:
         with nd.config(threads=threads):
             found.append(linalg.svdvals(a))

@@ -1,7 +1,7 @@
 /* Vectors of real or complex elements, and their multiples. A scalar is given by the address of its components. */
 #pragma once
 
-#include "kernels/vector.h"
+#include "kernels/accumulate.h"
 
 #define WIDTH (VECTOR_BYTES / ITEM_BYTES) /* the elements in a vector */
 
@@ -16,12 +16,12 @@ INLINE V times_i(V v) {
 
 /* sum + s * v */
 INLINE V add_multiple(V sum, const T *s, V v) {
-    sum = vector_mul_add(splat(s[0]), v, sum);
-    return PARTS == 2 ? vector_mul_add(splat(s[PARTS - 1]), times_i(v), sum) : sum;
+    sum = add_products(splat(s[0]), v, sum);
+    return PARTS == 2 ? add_products(splat(s[PARTS - 1]), times_i(v), sum) : sum;
 }
 
 /* sum + conj(s) * v */
 INLINE V add_conjugate_multiple(V sum, const T *s, V v) {
-    sum = vector_mul_add(splat(s[0]), v, sum);
-    return PARTS == 2 ? vector_mul_add(splat(s[PARTS - 1]), -times_i(v), sum) : sum;
+    sum = add_products(splat(s[0]), v, sum);
+    return PARTS == 2 ? add_products(splat(s[PARTS - 1]), -times_i(v), sum) : sum;
 }

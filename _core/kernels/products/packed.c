@@ -5,7 +5,7 @@
  * A complex product is a real one of twice the width and depth (Van Zee's 1m method): a's real part meets a row of b,
  * and its imaginary part meets i times that row. An integer is a pair of int16 that are neighbours in the summed axis.
  */
-#include "kernels/vector.h"
+#include "kernels/accumulate.h"
 
 #if VECTOR_BYTES > 16
 
@@ -17,19 +17,6 @@ enum {
     LAST_TERMS = 96 / PARTS,  /* c is asked for so long before it is needed, which covers a trip to memory */
     ROWS_PACKED_TOGETHER = 8, /* so that each strip is written in whole cache lines */
 };
-
-/* No register is spare. Left to itself, the compiler reorders and renames the sums until some have to spill. */
-INLINE V add_products(V a, V b, V sums) {
-#if !IS_FLOAT
-    V products;
-    __asm__ volatile("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+v"(sums), "=&v"(products) : "v"(a), "v"(b));
-#elif BITS == 32
-    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-#else
-    __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-#endif
-    return sums;
-}
 
 /* The same value, which the compiler will now keep in a register rather than derive anew. */
 INLINE int64_t held(int64_t value) {

@@ -81,7 +81,7 @@ class Shortening:
         self._head = columns * head + (left_over if left_over < columns else 0)  # too few for a chunk to have a Q
         self.shorter, self.scale = self._shorten(x), 1.0
         if not has_headroom(self.shorter):
-            x, self.scale = with_headroom(operation, x, self.shorter.dtype)
+            x, self.scale = with_headroom(operation, x, working)
             self.shorter = self._shorten(x)
 
     def _shorten(self, x: NDArray) -> NDArray:

@@ -29,7 +29,7 @@ _ROWS_PER_COLUMN = 4  # at least, in a tall matrix
 _MOST_CHUNK_ROWS = 8192
 _FEW_CHUNKS = 16  # fewer are made a power of two, to go round the threads
 FAN = 4  # the triangles that are merged at once
-_MOST_LEVEL_BYTES = 64 << 20
+_MOST_BYTES_AT_ONCE = 512 << 20  # between two reports of progress
 
 _WIDEST_DOUBLED_CORE = 1024  # a wider triangle is no small problem
 _WIDEST_DOUBLED_CHUNK = 16  # so narrow a chunk is folded nearly as fast in double precision
@@ -84,12 +84,13 @@ class _Tree:
         return triangles
 
     def root(self, x: list[NDArray], dtype: DType, chunk_rows: int, advance: Callable[[int], None]) -> NDArray:
-        """The branches are taken in turn for as long as their triangles would take much room."""
+        """A large tree is taken a branch at a time, so that few triangles are held at once."""
         rows, branch = x[0].shape[-2], chunk_rows
         while FAN * branch < rows:
             branch *= FAN
-        level_bytes = -(-rows // chunk_rows) * self.height * self.width * self.dtype.itemsize
-        if branch == chunk_rows or level_bytes <= min(_MOST_LEVEL_BYTES, _core.memory_room() // 4):
+        chunks = -(-rows // chunk_rows)
+        fits = chunks * self.height * self.width * self.dtype.itemsize <= _core.memory_room() // 4
+        if chunks <= FAN or (fits and (x[0].nbytes <= _MOST_BYTES_AT_ONCE or chunks <= FAN * _core.threads())):
             triangles = self.level(x, dtype, chunk_rows)
             advance(x[0].nbytes)
             return self.merged(triangles)
@@ -121,9 +122,9 @@ class TreeBasis:
         self._levels = [(q, chunk_rows)]
         self.r = tree.level([x], q.dtype, chunk_rows, q)
         while self.r.shape[-2] > tree.height:
-            q = empty_columns(operation, self.r.shape, tree.dtype)
+            q = empty_columns(operation, self.r.shape, q.dtype)
             self._levels.append((q, FAN * tree.height))
-            self.r = tree.level([self.r], tree.dtype, FAN * tree.height, q)
+            self.r = tree.level([self.r], q.dtype, FAN * tree.height, q)
 
     def expand(self, y: NDArray) -> None:
         """Replaces `q` by `Q @ y`, for a square `y`."""
@@ -132,5 +133,5 @@ class TreeBasis:
             product = empty_like(q[..., :chunk_rows, :])
             for index, start in enumerate(range(0, q.shape[-2], chunk_rows)):
                 chunk, factor = q[..., start : start + chunk_rows, :], y[..., index * n : (index + 1) * n, :]
-                chunk[...] = matmul(chunk, factor.astype(q.dtype), out=product[..., : chunk.shape[-2], :])
+                chunk[...] = matmul(chunk, factor.astype(q.dtype, copy=False), out=product[..., : chunk.shape[-2], :])
             y = q
