@@ -30,6 +30,8 @@ ROUTED = [
     "np.clip(x, 0, 1), np.clip(x, None, v)",
     "np.concatenate([x, np.ones((1, 6))]), np.concatenate((x, v), axis=None)",
     "np.count_nonzero(x > 0, axis=1)",
+    "np.cov(x, ddof=0)",
+    "np.corrcoef(x, rowvar=False)",
     "np.cumulative_prod(v), np.cumulative_sum(x, axis=1, include_initial=True)",
     "np.diff(x, 2, prepend=0.5)",
     "np.dot(x, v), np.outer(x, v), np.tensordot(x, x, (0, 0))",

@@ -9,6 +9,7 @@ pytestmark = native_only
 
 SETUP = """
     import os, resource, warnings
+    import nd64.linalg  # while Python's own files can still be read
     warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python says so at any fork
     a = nd.asarray(np.random.default_rng(0).standard_normal((520, 1040)).view(complex))
     a += nd.conj(a.T)

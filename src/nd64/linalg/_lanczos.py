@@ -20,7 +20,6 @@ from nd64.linalg._qr import qr_factors
 from nd64.linalg._stacks import adjoint, empty_columns
 from nd64.linalg._svd import Triplets, whole_triplets
 from nd64.linalg._tree import doubled
-from nd64.random import default_rng
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -70,6 +69,8 @@ def _polished(q: NDArray) -> NDArray:
 
 class _Bases:
     def __init__(self, operation: str, working: DType, x: Operator, k: int, seed: int) -> None:
+        from nd64.random import default_rng  # NumPy's generators take as long to import as all of linalg
+
         self._operation, self._working, self._x, self._k = operation, working, x, k
         self._random, self._block = default_rng(seed), block_size(k, working)
         most = MOST_BLOCKS * self._block
