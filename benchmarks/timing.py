@@ -16,6 +16,7 @@ from nd64 import _core
 
 SETTLE_SECONDS = 0.12  # OpenBLAS's and OpenMP's threads spin for about 0.1 s after their work
 BURST_SECONDS = 0.05
+HOPELESS_SECONDS = 0.7  # a peer that takes so long, and twice as long as another, is timed only once
 
 
 def _view(library: ModuleType, x: Any) -> Any:
@@ -83,18 +84,23 @@ def _calls(case: Case, libraries: list[ModuleType], inputs: list[Any]) -> dict[s
 def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) -> dict[str, Any]:
     inputs = case.inputs()
     reference, calls = _reference(case, inputs), _calls(case, libraries, inputs)
-    errors = {name: _error(call(), reference) for name, call in calls.items()}
+    errors, first = {}, {}
+    for name, call in calls.items():
+        started, result = time.perf_counter(), call()
+        first[name], errors[name] = time.perf_counter() - started, _error(result, reference)
+        del result
     if not errors["nd64"] <= case.tolerance:
         raise AssertionError(f"{case.name}: nd64 is wrong by {errors['nd64']:.1e}")
     del reference
 
     # Two CPUs may share a core at one moment and not at the next, so the best turn would only show who was lucky.
-    turns: dict[str, list[float]] = {name: [] for name in calls}
+    hopeless = max(HOPELESS_SECONDS, 2 * min(spent for name, spent in first.items() if name != "nd64"))
+    turns: dict[str, list[float]] = {name: [] for name in calls if name == "nd64" or first[name] < hopeless}
     for _ in range(rounds):
-        for name, call in calls.items():
+        for name, times in turns.items():
             time.sleep(SETTLE_SECONDS)
-            turns[name].append(_median_of_burst(call))
-    seconds = {name: median(times) for name, times in turns.items()}
+            times.append(_median_of_burst(calls[name]))
+    seconds = first | {name: median(times) for name, times in turns.items()}
     written = nd.asarray(calls["nd64"]()).nbytes
     time.sleep(SETTLE_SECONDS)
     _core.drop_cache()
