@@ -92,15 +92,16 @@ static nd_status catch_up(nd_tile held, nd_tile factor, const nd_means *means) {
 
 static nd_status factor_held_panel(const nd_held_method *m, nd_range panel, nd_tile held) {
     if (panel.begin > 0) ND_TRY(catch_up(held, nd_subtile(m->a, panel.begin, 0, held.rows, panel.begin), &m->means));
-    nd_clear_matrix(&m->means, nd_subtile(m->a, 0, panel.begin, panel.begin, held.cols));
+    if (m->source.data == m->a.data)
+        nd_clear_matrix(&m->means, nd_subtile(m->a, 0, panel.begin, panel.begin, held.cols));
     return factor_in_memory(held, panel.begin, m->means.threads);
 }
 
 static nd_status run_cholesky(const nd_problem *p) {
-    nd_tile a = p->operands[0];
-    if (!nd_stream_of(&p->means, a)->storage) return factor_in_memory(a, 0, p->means.threads);
+    nd_tile a = p->operands[0], source = p->operands[1].data ? p->operands[1] : a;
+    if (source.data == a.data && !nd_stream_of(&p->means, a)->storage) return factor_in_memory(a, 0, p->means.threads);
     return nd_factor_held_panels(
-        &(nd_held_method){a, nd_held_width(a), ND_LOWER_PART, p->means, NULL, factor_held_panel});
+        &(nd_held_method){a, source, nd_held_width(a), ND_LOWER_PART, p->means, NULL, factor_held_panel});
 }
 
 static nd_status run_cholesky_solve(const nd_problem *p) {
@@ -110,5 +111,5 @@ static nd_status run_cholesky_solve(const nd_problem *p) {
     return nd_solve_triangular(nd_adjoint(factor), ND_UPPER, b, p->means);
 }
 
-const nd_method nd_cholesky_method = {run_cholesky, .stages_blocks = true},
+const nd_method nd_cholesky_method = {run_cholesky, .stages_blocks = true, .writes_only_first = true},
                 nd_cholesky_solve_method = {run_cholesky_solve, .stages_blocks = true, .writes_only_first = true};

@@ -37,20 +37,25 @@ static nd_status move_panel(nd_tile home, nd_tile held, nd_access access, const 
     return nd_run_tasks(nd_ceil_div(home.rows, MOVED_LINES), means->threads, move_lines, &m);
 }
 
-static nd_status take_panel(const nd_held_method *m, nd_range panel, nd_tile home, char *memory) {
+static nd_tile panel_of(const nd_held_method *m, nd_tile x, int64_t first) {
+    return nd_subtile(x, m->part == ND_LOWER_PART ? first : 0, first, x.rows, m->width);
+}
+
+static nd_status take_panel(const nd_held_method *m, int64_t first, char *memory) {
+    nd_tile home = panel_of(m, m->a, first);
     nd_tile held = (nd_is_row_major(home) ? nd_dense_tile : nd_dense_matrix)(memory, home.rows, home.cols, home.dtype);
-    ND_TRY(move_panel(home, held, ND_READ, &m->means));
-    ND_TRY(m->factor(m, panel, held));
+    ND_TRY(move_panel(panel_of(m, m->source, first), held, ND_READ, &m->means));
+    ND_TRY(m->factor(m, (nd_range){first, first + home.cols}, held));
     return move_panel(home, held, ND_WRITE, &m->means);
 }
 
 nd_status nd_factor_held_panels(const nd_held_method *m) {
     nd_status status = ND_OK;
     for (int64_t first = 0; first < m->a.cols && status == ND_OK; first += m->width) {
-        nd_tile home = nd_subtile(m->a, m->part == ND_LOWER_PART ? first : 0, first, m->a.rows, m->width);
+        nd_tile home = panel_of(m, m->a, first);
         nd_block memory;
         ND_TRY(nd_scratch_acquire(&memory, home.rows * home.cols * nd_itemsize(home.dtype)));
-        status = take_panel(m, (nd_range){first, first + home.cols}, home, memory.data);
+        status = take_panel(m, first, memory.data);
         nd_block_release(&memory);
     }
     return status;

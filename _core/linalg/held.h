@@ -8,7 +8,7 @@
 typedef struct nd_held_method nd_held_method;
 
 struct nd_held_method {
-    nd_tile a;
+    nd_tile a, source; /* panels are read from `source`, which may be `a` */
     int64_t width;
     nd_part part; /* with the lower one, a panel is held from its diagonal down */
     nd_means means;

@@ -83,7 +83,7 @@ static nd_status factor_held_panel(const nd_held_method *m, nd_range panel, nd_t
 static nd_status factor(nd_tile a, int64_t *pivots, nd_means means) {
     if (!nd_stream_of(&means, a)->storage) return factor_in_memory(a, pivots, means.threads);
     int64_t width = nd_held_width(a);
-    ND_TRY(nd_factor_held_panels(&(nd_held_method){a, width, ND_WHOLE, means, pivots, factor_held_panel}));
+    ND_TRY(nd_factor_held_panels(&(nd_held_method){a, a, width, ND_WHOLE, means, pivots, factor_held_panel}));
     for (int64_t end = width; end < a.cols; end += width)
         ND_TRY(permute(nd_column_range(a, end - width, end), pivots, (nd_range){end, a.rows}, &means));
     return ND_OK;

@@ -26,7 +26,7 @@ typedef struct {
 
 /* Each method with its operands. The first is overwritten, as others may be, and is not empty. Those marked * may lie
  * in either order and the rest are column-major; those in brackets may be left out. */
-extern const nd_method nd_cholesky_method;             /* a*, of which the lower triangle is read */
+extern const nd_method nd_cholesky_method; /* a*, whose lower triangle is read, [or that of source*, if a is zero] */
 extern const nd_method nd_cholesky_solve_method;       /* b*, the lower factor* */
 extern const nd_method nd_lu_method;                   /* a, pivots */
 extern const nd_method nd_lu_solve_method;             /* b*, lu, pivots */

@@ -104,6 +104,8 @@ def test_cholesky_on_disk(rng, dtype, n, on_disk):
     assert _core.is_on_disk(lower)
     assert_close(lower, expected, dtype)
     assert_close(linalg.cholesky(np.triu(a), upper=True), adjoint(expected), dtype)
+    assert_close(linalg.cholesky(np.asfortranarray(a)), expected, dtype)
+    assert_close(linalg.cholesky(nd.flip(a[::-1, ::-1].copy())), expected, dtype)
     assert_close(linalg.cho_solve(lower, b), solution, dtype)
     assert_close(linalg.solve(a, b[:, 0], assume_a="pos"), solution[:, 0], dtype)
     assert_close(linalg.trsm(lower, b[:, 0]), np.linalg.solve(expected, b[:, 0]), dtype)

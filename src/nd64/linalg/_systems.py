@@ -51,6 +51,11 @@ class _InPlaceResult:
 
 
 def _factor_cholesky(operation: str, x: NDArray, dtypes: tuple[DType, DType], upper: bool, out: Out) -> NDArray:
+    will_spill = out is None and x.ndim == 2 and x.nbytes > _core.memory_room()
+    if will_spill and x.dtype == dtypes[1] and _core.is_matrix_stack(x):  # so each page is written once, or never
+        factor = _core.empty(operation, x.shape, x.dtype, True)
+        _core.run_on_matrices(operation, "cholesky", *(part.mT if upper else part for part in (factor, x)))
+        return factor
     result = _InPlaceResult(operation, out, x.shape, dtypes)
     _core.assign(result.work, x)
     _core.run_on_matrices(operation, "cholesky", result.work.mT if upper else result.work)

@@ -28,6 +28,7 @@ _ROWS_PER_COLUMN = 4  # at least, in a tall matrix
 # default cutoff for the rank.
 _MOST_CHUNK_ROWS = 8192
 _FEW_CHUNKS = 16  # fewer are made a power of two, to go round the threads
+_LONG_CHUNK_ROWS, _LONG_CHUNK_ROWS_PER_COLUMN = 2048, 16  # beside such chunks, merging takes no time
 FAN = 4  # the triangles that are merged at once
 _MOST_BYTES_AT_ONCE = 512 << 20  # between two reports of progress
 
@@ -55,10 +56,11 @@ def core_dtype(order: int, working: DType) -> DType:
 def rows_per_chunk(rows: int, columns: int) -> int:
     count = -(-rows // max(_MOST_CHUNK_ROWS, _ROWS_PER_COLUMN * columns))
     if count < _FEW_CHUNKS:
-        count = 1 << (count - 1).bit_length()
-        while count < _FEW_CHUNKS and rows >= count * max(_MOST_CHUNK_ROWS // 2, 32 * columns):
+        is_worth_halving = rows > _ROWS_PER_COLUMN * max(columns, _MOST_SHORT_ROWS)
+        count = max(1 << (count - 1).bit_length(), 1 + is_worth_halving)
+        while count < _FEW_CHUNKS and rows >= 2 * count * max(_LONG_CHUNK_ROWS, _LONG_CHUNK_ROWS_PER_COLUMN * columns):
             count *= 2
-    return -(-rows // max(count, 1 + (rows > _ROWS_PER_COLUMN * max(columns, _MOST_SHORT_ROWS))))
+    return -(-rows // count)
 
 
 class _Tree:
