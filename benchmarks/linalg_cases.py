@@ -54,9 +54,9 @@ def factorization(group: str, name: str, shape: tuple[int, ...], dtype: str, cor
     )
 
 
-def pca_case(rows: int, columns: int, k: int, dtype: str, decay: float) -> Case:
+def pca_case(rows: int, columns: int, k: int, dtype: str, decay: float, offset: int = 1) -> Case:
     def inputs() -> list[Any]:
-        return [normal(rows, columns, dtype=dtype) * np.arange(1, columns + 1, dtype=dtype) ** -decay + 1]
+        return [(normal(rows, columns, dtype=dtype) + offset) * np.arange(1, columns + 1, dtype=dtype) ** -decay]
 
     def by_scikit_learn(x: Any) -> Any:
         from sklearn.decomposition import PCA
@@ -65,7 +65,7 @@ def pca_case(rows: int, columns: int, k: int, dtype: str, decay: float) -> Case:
 
     return Case(
         "pca" if decay else "pca of noise",
-        f"({rows}, {columns}), k = {k}, {dtype}" + f", spectrum i ** -{decay}" * bool(decay),
+        f"({rows}, {columns}), k = {k}, {dtype}" + f", spectrum i ** -{decay}" * bool(decay) + f", mean {offset}",
         inputs,
         lambda xp, x: xp.linalg.pca(x, k).variances,
         reference=lambda xp, x: np.linalg.eigvalsh(np.cov(x.T))[: -k - 1 : -1],
@@ -107,7 +107,7 @@ def all_cases(quick: bool) -> Iterator[Case]:
                 yield factorization("square", name, (order // shrink,) * 2, dtype)
             yield factorization("tiny", name, (200_000 // shrink, 3, 3), dtype)
         for rows, columns in (2_000_000, 16), (500_000, 64), (200_000, 256), (50_000, 768):
-            yield pca_case(rows // shrink, columns, 10, dtype, 0.5)
+            yield from (pca_case(rows // shrink, columns, 10, dtype, 0.5, offset) for offset in (1, 30))
         for columns, k, decay in (2000, 10, 0.5), (4000, 32, 0.5), (3000, 20, 1), (2000, 10, 0):
             yield pca_case(20_000 // shrink, columns, k, dtype, decay)
         for name in "cholesky", "solve":

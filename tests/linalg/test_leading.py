@@ -70,7 +70,7 @@ def exact_pca(a):
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", [(900, 130), (130, 900), (150, 140)], ids=str)
-@pytest.mark.parametrize("far", [0, 1, 100, "as far as can be"])
+@pytest.mark.parametrize("far", [0, 0.3, 1, 100, "as far as can be"])
 def test_pca(rng, shape, dtype, far, method):
     offset = 0.02 / np.finfo(dtype).eps if isinstance(far, str) else far
     a = (with_spectrum(rng, shape, dtype, 300 * 0.8 ** np.arange(min(shape))) + offset).astype(dtype)

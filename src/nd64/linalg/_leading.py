@@ -34,7 +34,10 @@ _MEMORY_BOUND_BLOCK = 24  # of which fewer are no quicker
 _TREE_COST = 3
 _CUBIC_COST = 20  # of the square problem that remains
 
-_NEAR_THE_ORIGIN = 64  # times the rows' distance from their mean. The products' errors grow by that factor at most
+# How far the mean may be, as a multiple of the spread, for products to be taken of the data as it is. Their errors grow
+# by that factor in an iteration, and by its square in a covariance.
+_NEAR_THE_ORIGIN = 64
+_NEAR_IN_EACH_COLUMN = 4
 
 _USUAL_ROUNDS = 8
 _MOST_ROUNDS = 500
@@ -139,10 +142,17 @@ def _eigenpairs(covariance: NDArray, k: int, seed: int) -> tuple[NDArray, NDArra
     return flip(values)[:k], conj(flip(vectors, axis=1)[:, :k]).T
 
 
-def _from_covariance(z: NDArray, k: int, seed: int) -> tuple[NDArray, NDArray] | None:
+def _covariance(x: NDArray, mean: NDArray, z: NDArray) -> tuple[NDArray, NDArray]:
+    """With the mean squares to which its errors are in proportion. Near the origin, centring the result is quicker."""
+    alpha = 1 / (len(z) - 1)
+    is_near = x.dtype == z.dtype and (abs(mean) <= _NEAR_IN_EACH_COLUMN * abs(z[:SAMPLED_ROWS]).mean(axis=0)).all()
+    moments = scatter(x if is_near else z, alpha)
+    return moments - scatter(mean[None], alpha * len(z)) if is_near else moments, diagonal(moments).real
+
+
+def _from_covariance(covariance: NDArray, by_column: NDArray, k: int, seed: int) -> tuple[NDArray, NDArray] | None:
     """None unless each variance stands well above the errors of the covariance matrix, which squares the condition."""
-    covariance, info = scatter(z, 1 / (len(z) - 1)), finfo(z.dtype)
-    by_column = diagonal(covariance).real
+    info = finfo(covariance.dtype)
     if not info.tiny / info.eps**2 < float(by_column.max()) < info.max / len(by_column):
         return None
     variances, components = _eigenpairs(covariance, k, seed)
@@ -157,7 +167,7 @@ def _principal(x: NDArray, mean: NDArray, z: NDArray, k: int, seed: int) -> tupl
     is_near = vector_norm(mean) <= _NEAR_THE_ORIGIN * vector_norm(z[:SAMPLED_ROWS], axis=1).min()
     matrix = Operator(x, mean) if is_near else Operator(z)
     found = _iterated("pca", z.dtype, matrix, k, seed, n * (1 + n / m) if m >= n else _direct_cost(z))
-    if not found and m > n and (quick := _from_covariance(z, k, seed)):
+    if not found and m > n and (quick := _from_covariance(*_covariance(x, mean, z), k, seed)):
         return quick
     if found:
         _, values, components = found
