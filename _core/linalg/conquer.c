@@ -88,11 +88,7 @@ static nd_status combine_vectors(void *context, int64_t task) {
         else /* laed4 has given the vector itself */
             for (int64_t i = 0; i < j->roots; i++) nd_set_real(mix, i, col, nd_real_at(q, j->grouping[i] - 1, col));
     }
-    nd_status status =
-        nd_set_product(nd_row_range(q, 0, j->upper.rows), j->upper, nd_row_range(mix, 0, j->upper.cols), ND_ALONE);
-    if (status == ND_OK)
-        status = nd_set_product(nd_row_range(q, j->upper.rows, q.rows), j->lower,
-                                nd_row_range(mix, j->roots - j->lower.cols, j->roots), ND_ALONE);
+    nd_status status = nd_set_staggered_product(q, j->upper, j->lower, mix);
     nd_block_release(&scratch);
     return status;
 }

@@ -177,11 +177,7 @@ static nd_status combine_strip(void *context, int64_t task) {
     nd_tile mix = nd_dense_matrix(scratch.data + entry_bytes, j->roots, q.cols, q.dtype);
     for (int64_t col = 0; col < q.cols; col++)
         secular_vector(j, task * j->strip + col, (double *)scratch.data, nd_columns(mix, col, 1));
-    nd_status status =
-        nd_set_product(nd_row_range(q, 0, j->upper.rows), j->upper, nd_row_range(mix, 0, j->upper.cols), ND_ALONE);
-    if (status == ND_OK)
-        status = nd_set_product(nd_row_range(q, j->upper.rows, q.rows), j->lower,
-                                nd_row_range(mix, j->roots - j->lower.cols, j->roots), ND_ALONE);
+    nd_status status = nd_set_staggered_product(q, j->upper, j->lower, mix);
     nd_block_release(&scratch);
     return status;
 }

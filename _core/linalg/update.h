@@ -25,6 +25,13 @@ static inline int64_t nd_share_count(int64_t elements, int threads) {
 /* c = a @ b */
 nd_status nd_set_product(nd_tile c, nd_tile a, nd_tile b, nd_means means);
 
+/* c = [[upper, 0], [0, lower]] @ b, on the calling thread. The two may have columns in common. */
+static inline nd_status nd_set_staggered_product(nd_tile c, nd_tile upper, nd_tile lower, nd_tile b) {
+    ND_TRY(nd_set_product(nd_row_range(c, 0, upper.rows), upper, nd_row_range(b, 0, upper.cols), ND_ALONE));
+    return nd_set_product(nd_row_range(c, upper.rows, c.rows), lower, nd_row_range(b, b.rows - lower.cols, b.rows),
+                          ND_ALONE);
+}
+
 /* c += alpha * a @ b */
 nd_status nd_add_product(nd_tile c, double _Complex alpha, nd_tile a, nd_tile b, nd_means means);
 
