@@ -32,9 +32,6 @@ typedef struct {
     double *row;
 } workspace;
 
-/* An odd number of cache lines, so that neighbours do not compete for the same sets. */
-static int64_t staggered(int64_t bytes) { return nd_round_up(bytes, 64) | 64; }
-
 static int64_t block_bytes(void) { return ND_FOLD_ROWS * nd_kernels->vector_bytes; }
 
 static int64_t note_bytes(const level *l) {
@@ -43,8 +40,8 @@ static int64_t note_bytes(const level *l) {
 
 static nd_fold_columns carve_columns(nd_arena *arena, const level *l, int64_t count, int64_t blocks) {
     int64_t strips = nd_ceil_div(count, l->width), top_rows = nd_round_up(l->matrices[A].cols, l->width) + 1;
-    nd_fold_columns c = {count, .row_stride = staggered(strips * nd_kernels->vector_bytes),
-                         .strip_stride = staggered(blocks * block_bytes())};
+    nd_fold_columns c = {count, .row_stride = nd_staggered(strips * nd_kernels->vector_bytes),
+                         .strip_stride = nd_staggered(blocks * block_bytes())};
     c.scales = nd_carve(arena, 1 + top_rows, c.row_stride);
     if (c.scales) c.top = (char *)memset(c.scales, 0, (size_t)((1 + top_rows) * c.row_stride)) + c.row_stride;
     c.block = nd_carve(arena, strips, c.strip_stride);

@@ -1,11 +1,13 @@
 #include "packed.h"
 
 #include "os/cpu.h"
+#include "storage/memory.h"
 
 #define BLOCK_SHARE_OF_L2 2 /* the rest is for a, c and what is on its way */
 #define FEW_ROWS 128        /* with so few, the next block arrives early, and blocks are halved to leave it room */
-#define MOST_ROWS_TO_ASK_AHEAD 256 /* with more, packing hardly shows, and an early block crowds out the present one   \
-                                    */
+#define MOST_ROWS_TO_ASK_AHEAD                                                                                         \
+    256 /* with more, packing hardly shows, and an early block crowds out the present one                              \
+         */
 #define LARGEST_UNPACKED (28 * ND_KIB) /* an operand that stays in the L1 cache gains nothing by packing */
 #define SLOWEST_PACE 4                 /* lines a turn: asking in fewer turns interrupts the arithmetic less */
 
@@ -23,14 +25,11 @@ typedef struct {
     int64_t left_bytes;
 } layout;
 
-/* An odd number of cache lines, so that neighbouring strips do not compete for the same sets. */
-static int64_t strip_stride(int64_t bytes) { return nd_round_up(bytes, 64) | 64; }
-
 static layout layout_of(nd_dtype dtype, int64_t rows, int64_t cols, int64_t depth) {
     int64_t item = nd_itemsize(dtype), vector = nd_kernels->vector_bytes;
     layout l = {nd_kernels->packed[dtype], .width = vector / item};
-    l.left_stride = strip_stride(depth * l.kernels->left_width * item);
-    l.right_stride = strip_stride(depth * vector << nd_is_complex(dtype));
+    l.left_stride = nd_staggered(depth * l.kernels->left_width * item);
+    l.right_stride = nd_staggered(depth * vector << nd_is_complex(dtype));
     l.left_bytes = nd_ceil_div(rows, l.kernels->left_width) * l.left_stride;
     int64_t strips = nd_ceil_div(cols, l.width),
             blocks = nd_ceil_div(strips * l.right_stride, block_bytes() >> (rows <= FEW_ROWS));

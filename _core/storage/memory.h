@@ -24,6 +24,9 @@ nd_status nd_scratch_acquire(nd_block *block, int64_t size);
 /* Does nothing to an empty (zero-initialised) block. */
 void nd_block_release(nd_block *block);
 
+/* A stride for strips of scratch: an odd number of cache lines, so that neighbours do not compete for the same sets. */
+static inline int64_t nd_staggered(int64_t bytes) { return nd_round_up(bytes, 64) | 64; }
+
 static inline bool nd_is_all_zeros(const char *data, int64_t bytes) {
     return data[0] == 0 && __builtin_memcmp(data, data + 1, (size_t)bytes - 1) == 0;
 }

@@ -77,11 +77,6 @@ def _inverse_adjoint(x: NDArray, working: DType, tolerances: NDArray, scale: flo
     return gemm(u, vh / divisors[..., None], alpha=scale)
 
 
-def _tall_inverse_adjoint(x: NDArray, working: DType, tolerances: NDArray, room: NDArray) -> NDArray:
-    step = Shortening("pinv", working, x, room)
-    return step.expand(_inverse_adjoint(step.shorter, step.shorter.dtype, tolerances, step.scale))
-
-
 def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
     """The Moore-Penrose pseudo-inverse, from the singular values that `matrix_rank` counts."""
     x = as_streamed_matrices("pinv", x)
@@ -91,7 +86,8 @@ def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> 
         x = broadcast_to(x, (*broadcast_shapes(tolerances.shape[:-1], x.shape[:-2]), *x.shape[-2:]))
         adjoint = empty_columns("pinv", x.shape, working)
         tall, room = (x, adjoint) if is_tall(x) else (x.mT, adjoint.mT)
-        _tall_inverse_adjoint(tall, working, tolerances, room)
+        step = Shortening("pinv", working, tall, room)
+        step.expand(_inverse_adjoint(step.shorter, step.shorter.dtype, tolerances, step.scale))
     else:
         require_memory("pinv", x, 3 * x.shape[-2] * x.shape[-1], working)
         x, scale = with_headroom("pinv", x, working)

@@ -74,13 +74,13 @@ def require_memory(operation: str, x: NDArray, elements: int, dtype: DType, advi
         )
 
 
-def require_lapack_size(operation: str, x: NDArray, elements: int, advice: str = "") -> None:
+def require_lapack_size(operation: str, x: NDArray, elements: int) -> None:
     """Refuse, before any work, a problem whose largest matrix LAPACK would have to take whole."""
     if elements >= LAPACK_LIMIT and 0 not in x.shape[:-2]:
         rows, cols = x.shape[-2:]
         raise LinAlgError(
             f"{operation}: a {rows} x {cols} matrix needs OpenBLAS to take {elements} elements at once,"
-            f" but it can be trusted only with fewer than 2**31{advice}"
+            " but it can be trusted only with fewer than 2**31"
         )
 
 

@@ -89,6 +89,7 @@ def whole_triplets(operation: str, working: DType, x: NDArray, full: bool = Fals
 
 
 def _tall_triplets(operation: str, working: DType, x: NDArray, u: NDArray) -> Triplets:
+    # The head is worth its cost only where LAPACK will have the small matrix, and so give the vectors NumPy's signs.
     step = Shortening(operation, working, x, u, head=x.shape[-1] ** 2 < SMALLEST_ON_POOL // 2)
     small, values, vh = whole_triplets(operation, step.shorter.dtype, step.shorter)
     return step.expand(small), values / step.scale, vh

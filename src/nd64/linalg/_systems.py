@@ -19,13 +19,11 @@ from nd64.linalg._stacks import (
     narrowed,
     set_identity,
 )
-from nd64.linalg._tiny import LARGEST_TINY_ORDER, tiny_result
+from nd64.linalg._tiny import is_tiny_stack, tiny_result
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, Out
-
-_IDENTITY = eye(LARGEST_TINY_ORDER)
 
 
 class SlogdetResult(NamedTuple):
@@ -138,10 +136,10 @@ def cho_solve(factor: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray
 
 def _invert(operation: str, x: NDArray, out: Out) -> NDArray:
     dtypes = dtypes_for(operation, x)
-    if (
-        inverse := tiny_result(operation, "solve", x.shape, dtypes[0], x, _IDENTITY[: x.shape[-1], : x.shape[-1]])
-    ) is not None:
-        return _core.deliver(operation, inverse, out)
+    if is_tiny_stack(x, dtypes[0]):
+        inverse = tiny_result(operation, "solve", x.shape, dtypes[0], x, eye(x.shape[-1]))
+        if inverse is not None:
+            return _core.deliver(operation, inverse, out)
     result = _InPlaceResult(operation, out, x.shape, dtypes)
     factors = _factor_lu(operation, x, dtypes[1])
     set_identity(result.work)

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import DType
 
-LARGEST_TINY_ORDER = 4
+_LARGEST_ORDER = 4
 _SHORTEST_STACK = 64
 
 
-def _is_tiny_stack(x: NDArray, dtype: DType) -> bool:
+def is_tiny_stack(x: NDArray, dtype: DType) -> bool:
     n = x.shape[-1]
-    return x.size >= _SHORTEST_STACK * n * n and x.shape[-2] == n and 2 <= n <= LARGEST_TINY_ORDER and dtype.kind != "c"
+    return x.size >= _SHORTEST_STACK * n * n and x.shape[-2] == n and 2 <= n <= _LARGEST_ORDER and dtype.kind != "c"
 
 
 def _run(operation: str, method: str, inputs: list[NDArray], results: list[NDArray]) -> bool:
@@ -32,7 +32,7 @@ def _run(operation: str, method: str, inputs: list[NDArray], results: list[NDArr
 
 def tiny_factors(operation: str, method: str, x: NDArray, dtype: DType, *widths: int) -> list[NDArray] | None:
     """Column-major factors with so many columns each, unless the general method is needed."""
-    if not _is_tiny_stack(x, dtype):
+    if not is_tiny_stack(x, dtype):
         return None
     factors = [empty_columns(operation, (*x.shape[:-1], width), dtype) for width in widths]
     return factors if _run(operation, method, [x], factors) else None
@@ -40,7 +40,7 @@ def tiny_factors(operation: str, method: str, x: NDArray, dtype: DType, *widths:
 
 def tiny_result(operation: str, method: str, shape: tuple[int, ...], dtype: DType, *inputs: NDArray) -> NDArray | None:
     """A single result in C order, unless the general method is needed."""
-    if not _is_tiny_stack(inputs[0], dtype) or 0 in shape or shape[-1] > LARGEST_TINY_ORDER:
+    if not is_tiny_stack(inputs[0], dtype) or 0 in shape or shape[-1] > _LARGEST_ORDER:
         return None
     result = _core.empty(operation, shape, dtype)
     return result if _run(operation, method, list(inputs), [result]) else None
