@@ -98,11 +98,11 @@ def run_python(source, *arguments, before="", env=None, timeout=600, check=True)
 
 def public_functions():
     """The dotted name of every function that users can call."""
-    spaces = {"": nd, "fft.": nd.fft, "linalg.": nd.linalg, "random.": nd.random}
+    spaces = {"": nd, "fft.": nd.fft, "linalg.": nd.linalg, "random.": nd.random, "special.": nd.special}
     functions = {
         prefix + name
         for prefix, space in spaces.items()
         for name in space.__all__
-        if inspect.isfunction(getattr(space, name))
+        if inspect.isfunction(getattr(space, name)) or isinstance(getattr(space, name), nd.ufunc)
     }
     return functions | {f"random.Generator.{name}" for name in vars(nd.random.Generator) if not name.startswith("_")}

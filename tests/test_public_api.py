@@ -10,18 +10,22 @@ from pathlib import Path
 
 import pytest
 
+import nd64 as nd
+
 PINNED = Path(__file__).with_name("data") / "public_api.txt"
 MODULES = [
     "nd64",
     "nd64.dask",
     "nd64.fft",
     "nd64.io",
+    "nd64.lib.stride_tricks",
     "nd64.linalg",
     "nd64.mx",
     "nd64.mx.io",
     "nd64.mx.nd",
     "nd64.mx.nd.linalg",
     "nd64.random",
+    "nd64.special",
 ]
 
 
@@ -39,10 +43,16 @@ def members(module_name):
             )
 
 
+def is_ours(value):
+    """False for the helpers that are NumPy's, whose signatures depend on its version."""
+    is_function = inspect.isfunction(value) or isinstance(value, nd.ufunc)
+    return is_function and inspect.unwrap(value).__module__.startswith("nd64")
+
+
 def describe(module_name):
     for name, value in members(module_name):
         parameters = ""
-        if inspect.isfunction(value):
+        if is_ours(value):
             plain = [p.replace(annotation=p.empty) for p in inspect.signature(value).parameters.values()]
             parameters = str(inspect.Signature(plain))
         yield f"{module_name}: {name}{parameters}"
@@ -62,9 +72,9 @@ def test_names_and_signatures_are_as_pinned(module_name):
 
 def test_every_function_is_documented_and_annotated(module_name):
     for name, value in members(module_name):
-        if inspect.isfunction(value) or inspect.isclass(value):
+        if is_ours(value) or inspect.isclass(value):
             assert inspect.getdoc(value), name
-        if inspect.isfunction(value):
+        if inspect.isfunction(value) and is_ours(value):
             assert set(inspect.signature(value).parameters) - {"self"} | {"return"} <= set(value.__annotations__), name
 
 

@@ -36,31 +36,42 @@ typedef enum {
     X(bitwise_or,          2, SAME,        1, "") \
     X(bitwise_right_shift, 2, NUMERIC,     1, "") \
     X(bitwise_xor,         2, SAME,        1, "") \
+    X(cbrt,                1, FLOATING,    8, "cbrt") \
     X(ceil,                1, ROUNDING,    1, "") \
     X(clip,                3, SAME,        1, "") \
     X(conj,                1, NUMERIC,     1, "") \
     X(copysign,            2, FLOATING,    1, "") \
     X(cos,                 1, FLOATING,    4, "cos") \
     X(cosh,                1, FLOATING,    8, "cosh") \
+    X(deg2rad,             1, FLOATING,    1, "") \
     X(divide,              2, DIVISION,    2, "") \
     X(equal,               2, COMPARISON,  1, "") \
     X(exp,                 1, FLOATING,    4, "exp") \
+    X(exp2,                1, FLOATING,    4, "exp2") \
     X(expm1,               1, FLOATING,    4, "") \
+    X(fabs,                1, FLOATING,    1, "") \
     X(floor,               1, ROUNDING,    1, "") \
     X(floor_divide,        2, NUMERIC,    16, "") \
+    X(fmax,                2, SAME,        1, "fmax") \
+    X(fmin,                2, SAME,        1, "fmin") \
+    X(fmod,                2, NUMERIC,     8, "") \
+    X(gcd,                 2, SAME,       16, "") \
     X(greater,             2, COMPARISON,  1, "") \
     X(greater_equal,       2, COMPARISON,  1, "") \
+    X(heaviside,           2, FLOATING,    1, "") \
     X(hypot,               2, FLOATING,   16, "hypot") \
     X(isfinite,            1, FLOAT_TEST,  1, "") \
     X(isinf,               1, FLOAT_TEST,  1, "") \
     X(isnan,               1, FLOAT_TEST,  1, "") \
+    X(lcm,                 2, SAME,       16, "") \
     X(less,                2, COMPARISON,  1, "") \
     X(less_equal,          2, COMPARISON,  1, "") \
     X(log,                 1, FLOATING,    4, "log") \
     X(log10,               1, FLOATING,    8, "log10") \
     X(log1p,               1, FLOATING,    4, "") \
     X(log2,                1, FLOATING,    8, "log2") \
-    X(logaddexp,           2, FLOATING,   16, "logaddexp") \
+    X(logaddexp,           2, FLOATING,    8, "") \
+    X(logaddexp2,          2, FLOATING,    8, "") \
     X(logical_and,         2, LOGICAL,     1, "") \
     X(logical_not,         1, LOGICAL,     1, "") \
     X(logical_or,          2, LOGICAL,     1, "") \
@@ -73,8 +84,10 @@ typedef enum {
     X(not_equal,           2, COMPARISON,  1, "") \
     X(positive,            1, SAME,        1, "") \
     X(pow,                 2, NUMERIC,    16, "power") \
+    X(rad2deg,             1, FLOATING,    1, "") \
     X(reciprocal,          1, NUMERIC,     2, "") \
     X(remainder,           2, NUMERIC,    16, "") \
+    X(rint,                1, FLOATING,    1, "") \
     X(round,               1, ROUNDING,    1, "") \
     X(sign,                1, SAME,        1, "") \
     X(signbit,             1, FLOAT_TEST,  1, "") \
@@ -89,7 +102,16 @@ typedef enum {
     X(where,               3, SELECTION,   1, "") \
     /* -1, 0 or 1 as an int64 is below, at or above a uint64; no dtype holds both. */ \
     X(compare_signs,       2, SAME,        1, "") \
-    /* The number of places is in the kernel's context: see decimals.inc and integer.inc. */ \
+    X(count_bits,          1, NUMERIC,     2, "") \
+    X(erf,                 1, DIVISION,    8, "") \
+    X(erfc,                1, DIVISION,    8, "") \
+    X(expit,               1, DIVISION,    4, "") \
+    /* The exponent of frexp, and ldexp. Both hold the exponent as a float. */ \
+    X(exponent,            1, FLOATING,    2, "") \
+    X(ldexp,               2, FLOATING,    4, "") \
+    /* pow, for one exponent throughout that is among SIMPLE_EXPONENTS in the binding. */ \
+    X(simple_power,        2, NUMERIC,     2, "") \
+    /* The number of places is in the kernel's context: see decimals.c and integer.c. */ \
     X(round_decimals,      1, SAME,        8, "")
 
 typedef enum {

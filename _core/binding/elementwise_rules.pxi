@@ -6,7 +6,10 @@ from libc.math cimport INFINITY, fabs
 cdef tuple OP_NAMES = tuple([nd_ops[op].name.decode() for op in range(ND_OP_COUNT)])
 cdef dict OPS = {name: op for op, name in enumerate(OP_NAMES)}
 # These return an operand, or its neighbour, so a scalar is best rounded straight to the result's dtype.
-cdef frozenset CHOOSING_OPS = frozenset([OPS[name] for name in ("clip", "maximum", "minimum", "nextafter", "where")])
+cdef frozenset CHOOSING_OPS = frozenset(
+    [OPS[name] for name in ("clip", "fmax", "fmin", "maximum", "minimum", "nextafter", "where")]
+)
+cdef frozenset SIMPLE_EXPONENTS = frozenset([-2, -1, -0.5, 0, 0.5, 1, 3, 4])
 # The magnitudes that first round to zero and to infinity.
 cdef dict ROUNDING_LIMITS = {
     ND_F16: (2.0**-25, 2.0**16 - 2.0**4),
@@ -143,6 +146,8 @@ cdef int resolve_mixed(Elementwise *call, nd_op op, tuple operands) except -1:
             refuse_negative_exponent(operands[1])
         if operands[1] == 2 and not nd_is_complex(dtype):
             op = ND_OP_square
+        elif operands[1] in SIMPLE_EXPONENTS and kind_of(dtype) == KIND_REAL:
+            op = ND_OP_simple_power
     cdef nd_dtype read_as = scalar_dtype(op, dtype, operands)
     call.result_dtype = returned_dtype(info.rule, dtype)
     if changes_nothing(op, dtype):

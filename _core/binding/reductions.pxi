@@ -74,7 +74,7 @@ cpdef Array reduce_as(
 
 
 def scan(str operation, str kind, Array x not None, int axis, read_as, Array out not None):
-    """The running "sum" or "prod" of `x`, cast to `read_as`, into `out` of the same shape."""
+    """The running sum, product or extreme of `x`, cast to `read_as`, into `out` of the same shape."""
     cdef nd_reduction reduction = REDUCERS[kind]
     cdef nd_dtype dtype = reducer_dtype(operation, reduction, code_of(read_as))
     cdef nd_status status
@@ -85,3 +85,13 @@ def scan(str operation, str kind, Array x not None, int axis, read_as, Array out
     check(status, operation)
     if room is not out:
         assign(out, room)
+
+
+def reduce_segments(str operation, str kind, Array x not None, Array bounds not None, read_as, Array out not None):
+    """See reduce.h. `out` overlaps neither of the others."""
+    cdef nd_reduction reduction = REDUCERS[kind]
+    cdef nd_dtype dtype = reducer_dtype(operation, reduction, code_of(read_as))
+    cdef nd_status status
+    with nogil:
+        status = nd_reduce_segments(reduction, dtype, &out.view, &x.view, &bounds.view)
+    check(status, operation)

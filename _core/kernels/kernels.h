@@ -56,7 +56,7 @@ typedef struct {
     /* The positions that `from` has seen are short by `shift`. NULL if `ordered`. */
     void (*merge)(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift);
     void (*finish)(void *out, nd_accumulators accumulators, int64_t n, const nd_finish *how);
-    /* Folds, and writes the result so far after each row to the dense `out`. Only sums and products have it. */
+    /* Folds, and writes the result so far after each row to the dense `out`. Sums, products and extremes have it. */
     void (*scan)(void *out, nd_accumulators accumulators, const nd_tile *x);
 } nd_reducer;
 
@@ -86,6 +86,7 @@ typedef struct {
 } nd_shortlist;
 
 #define ND_SHORTLIST_STEP 64
+#define ND_RANKED_LINES 64
 
 typedef struct {
     const char *name;
@@ -122,6 +123,9 @@ typedef struct {
                                                 int64_t position, bool descending);
     /* Keeps the entries whose `keys` are below the bound, and the first `ties` that equal it. */
     void (*cut_shortlist[ND_DTYPE_COUNT])(nd_shortlist *list, const void *keys, int64_t ties);
+    /* For keys of 32 bits or of 64, in `length` rows of ND_RANKED_LINES: the place of each in its column's stable
+     * order. The ranks are laid out as the keys, which are overwritten. */
+    void (*rank_columns[2])(void *ranks, void *keys, int64_t length);
     /* Extends [low, high] to hold n words, of 32 bits or of 64. */
     void (*widen_bounds[2])(const void *words, int64_t n, uint64_t *low, uint64_t *high);
 

@@ -1,1 +1,1 @@
-sources += files('cpu.c', 'file.c', 'pages.c', 'process.c')
+sources += files('cpu.c', 'file.c', 'pages.c', 'process.c', 'vector_maths.c')

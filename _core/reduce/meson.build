@@ -1,1 +1,1 @@
-sources += files('reduce.c', 'scan.c', 'sweep.c')
+sources += files('reduce.c', 'scan.c', 'segments.c', 'sweep.c')

@@ -1,4 +1,4 @@
-/* Reductions and scans. They give the same bits on any number of threads. */
+/* Reductions, whole, running and by segments. They give the same bits on any number of threads. */
 #pragma once
 
 #include "kernels/kernels.h"
@@ -14,6 +14,10 @@ typedef struct {
 /* `out` has the rank of `x`, with extent 1 on the reduced axes, and does not overlap it. */
 nd_status nd_reduce(const nd_reduce_request *request, const nd_array *out, const nd_array *x);
 
-/* The running ND_SUM or ND_PROD. `out` has the shape of `x`, and overlaps it element for element or not at
- * all. */
+/* A running sum, product or extreme. `out` has the shape of `x`, and overlaps it element for element or not at all. */
 nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *out, const nd_array *x);
+
+/* Row i of the matrix `out` is a sum, product or extreme of the rows of `x` from bounds[i][0] up to bounds[i][1]. The
+ * bounds are contiguous int64 in range. One thread takes each segment, so a long one is better given to nd_reduce. */
+nd_status nd_reduce_segments(nd_reduction kind, nd_dtype dtype, const nd_array *out, const nd_array *x,
+                             const nd_array *bounds);

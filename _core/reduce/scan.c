@@ -1,4 +1,4 @@
-/* Running sums and products.
+/* Running sums, products and extremes.
  *
  * With enough independent columns, each group goes down its chunks in turn. With few, a task first totals its
  * chunk, takes the carry from the task before it and hands the next one on, and only then scans, out of the
@@ -143,7 +143,7 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
     ND_OPEN(written, out, ND_WRITE);
     const nd_reducer *reducer = nd_kernels->reduce[kind][dtype];
     bool safe = !reducer->hazards || out->data != x->data;
-    if (!safe && kind == ND_SUM) ND_TRY(has_finite_norm(&safe, dtype, x));
+    if (!safe) ND_TRY(has_finite_norm(&safe, dtype, x));
     scan_job job = {
         .sweep = {.reducer = reducer, .dtype = dtype, .x = x, .in = in, .out = written}, .out = out, .stores = safe};
     ND_TRY(run_job(&job, axis));

@@ -7,8 +7,8 @@
 #include "line.h"
 #include "access/lookup.h"
 #include "runtime/pool.h"
+#include "short.h"
 #include "sort.h"
-#include "line.h"
 
 #define MOST_PARTS 256
 #define STEP 65536 /* words that are announced at once, and the fewest for a task */
@@ -138,5 +138,6 @@ static nd_status argsort_line(nd_line *line, nd_words out) {
 }
 
 nd_status nd_argsort(const nd_array *out, const nd_array *x, bool descending) {
+    if (nd_has_short_lines(x, true)) return nd_order_short_lines(out, x, descending, true);
     return nd_each_line(out, x, descending, argsort_line);
 }

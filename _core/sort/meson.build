@@ -1,1 +1,1 @@
-sources += files('argsort.c', 'line.c', 'search.c', 'sort.c', 'tally.c', 'top_k.c', 'words.c')
+sources += files('argsort.c', 'line.c', 'search.c', 'short.c', 'sort.c', 'tally.c', 'top_k.c', 'words.c')

@@ -6,6 +6,7 @@
 #include "kernels/kernels.h"
 #include "line.h"
 #include "runtime/pool.h"
+#include "short.h"
 
 #define DECODE_STEP 65536
 
@@ -73,5 +74,6 @@ static nd_status sort_line(nd_line *line, nd_words out) {
 }
 
 nd_status nd_sort(const nd_array *out, const nd_array *x, bool descending) {
+    if (nd_has_short_lines(x, false)) return nd_order_short_lines(out, x, descending, false);
     return nd_each_line(out, x, descending, sort_line);
 }

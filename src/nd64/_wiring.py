@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from collections.abc import Mapping
 from types import ModuleType
-from typing import Any
 
 from nd64 import _core, _pickling
 from nd64._base import namespace
 from nd64._base.array import NDArray
 from nd64._interop import dlpack, pytorch
-from nd64._ops import blocks, indexing, statistics, views
+from nd64._ops import blocks, indexing, views
 
 
 @functools.cache
-def _numpy_protocols() -> ModuleType:
-    from nd64._interop import numpy_protocols  # on first use, since it would slow down `import nd64`
-
-    return numpy_protocols
-
-
-def _mapped_file(begin: int, end: int) -> Any:
-    from nd64._interop.mappings import mapped_file  # likewise
-
-    return mapped_file(begin, end)
+def load(module: str) -> ModuleType:
+    """A module that is imported on first use, since it would slow down `import nd64`."""
+    return importlib.import_module(f"nd64.{module}")
 
 
 def connect(public: Mapping[str, object]) -> None:
@@ -34,10 +27,10 @@ def connect(public: Mapping[str, object]) -> None:
             **public,
             "diagonal": views.diagonal,
             "is_stored_plainly": pytorch.is_stored_plainly,
-            "numpy_protocols": _numpy_protocols,
+            "lazy": lambda x: load("_lazy.array").lazy(x),
+            "load": load,
             "reduce_for_pickle": _pickling.reduce,
             "reinterpret": views.reinterpret,
-            "spread": statistics.spread,
             "to_bytes": blocks.to_bytes,
             "to_dlpack": dlpack.to_dlpack,
             "to_list": blocks.to_list,
@@ -46,4 +39,4 @@ def connect(public: Mapping[str, object]) -> None:
     NDArray._get_advanced = indexing.get_advanced
     NDArray._set_advanced = indexing.set_advanced
     _core.set_tensor_reader(pytorch.values_of)
-    _core.set_file_finder(_mapped_file)
+    _core.set_file_finder(lambda begin, end: load("_interop.mappings").mapped_file(begin, end))

@@ -6,6 +6,7 @@ the same values on any number of threads and on any CPU.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias, Union
@@ -13,10 +14,14 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 
 from nd64 import _core
-from nd64._base.dtypes import bool_, finfo, float32, float64, iinfo, int64, uint64
-from nd64._ops.elementwise import isfinite, where
+from nd64._base.dtypes import bool_, finfo, float32, float64, iinfo, inexact_dtype, int64, uint64
+from nd64._base.missing import no_such_name
+from nd64._ops.elementwise import isfinite, log, where
 from nd64._ops.indexing import take
-from nd64._ops.sorting import argsort
+from nd64._ops.joining import concat
+from nd64._ops.searching import count_nonzero, searchsorted
+from nd64._ops.sets import unique_all
+from nd64._ops.sorting import argsort, sort, top_k
 from nd64._ops.views import broadcast_shapes, broadcast_to, reshape
 
 if TYPE_CHECKING:
@@ -30,6 +35,7 @@ Seed: TypeAlias = Union[
 ]
 
 _BLOCK = 1 << 18  # elements drawn from one stream; changing it changes what a seed gives
+_SPARSEST_SHUFFLED = 8  # a sample of more than one value in so many is cut from a permutation
 _HEADROOM = 32.0  # more than any standard normal value and an offset need; a power of two, which changes no digit
 _LARGE_FLOAT32, _LARGE_FLOAT64 = finfo(float32).max / _HEADROOM, finfo(float64).max / _HEADROOM
 
@@ -173,6 +179,64 @@ class Generator:
         keys = self.integers(2**64, size=count, dtype=uint64)
         return argsort(keys, out=out) if values.ndim == 0 else take(values, argsort(keys), axis=axis, out=out)
 
+    def shuffle(self, x: NDArray, axis: int = 0) -> None:
+        """Shuffle an array in place along an axis, by way of a copy. A list is shuffled too."""
+        if isinstance(x, list):
+            x[:] = [x[i] for i in self.permutation(len(x)).tolist()]
+        else:
+            self.permutation(x, _core.normalize_axis("shuffle", axis, x.ndim), out=x)
+
+    def _distinct(self, population: int, count: int) -> NDArray:
+        """The first distinct values of a stream of draws, which for a small sample is far less work than a shuffle."""
+        if count > population // _SPARSEST_SHUFFLED:
+            return self.permutation(population)[:count].copy()
+        drawn = _core.empty("choice", 0, int64)
+        while drawn.size < count:
+            drawn = concat([drawn, self.integers(population, size=2 * (count - drawn.size))])
+            drawn = drawn[sort(unique_all(drawn).indices)]
+        return drawn[:count]
+
+    def _weighted(self, population: int, count: int, p: NDArray, replace: bool) -> NDArray:
+        if p.shape != (population,) or not p.min(initial=0) >= 0:
+            raise ValueError(f"choice: p must be a vector of {population} probabilities, none negative or NaN")
+        if abs((total := float(p.sum(dtype=float64))) - 1) > math.sqrt(finfo(inexact_dtype(p.dtype)).eps):
+            raise ValueError(f"choice: the probabilities add up to {total}, not 1")
+        if replace:
+            ends = p.cumsum(dtype=float64)
+            return searchsorted(ends / ends[-1], self.random(count), "right")
+        if (possible := int(count_nonzero(p))) < count:
+            raise ValueError(f"choice: {count} distinct values cannot be drawn, since only {possible} are possible")
+        # Each value arrives after an exponential wait at its own rate, and the first to arrive are taken.
+        return top_k(log(p.astype(float64)) - log(-log(self.random(population))), count).indices
+
+    def choice(
+        self,
+        a: int | ArrayLike,
+        size: Shape | None = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> NDArray:
+        """A sample of the integers below `a`, or of the array `a` along an axis, with probabilities `p`.
+
+        It is in random order, whatever `shuffle` is.
+        """
+        values, shape = _core.asarray(a), _shape_for("choice", size, None)
+        count = math.prod(shape)
+        population = (
+            values.shape[_core.normalize_axis("choice", axis, values.ndim)] if values.ndim else operator.index(values)
+        )
+        if population < (min(count, 1) if replace else count):
+            raise ValueError(
+                f"choice: {count} values cannot be drawn from {population}{'' if replace else ' without replacement'}"
+            )
+        if p is not None:
+            picks = self._weighted(population, count, _core.asarray(p), replace)
+        else:
+            picks = self.integers(max(population, 1), size=count) if replace else self._distinct(population, count)
+        return take(values, reshape(picks, shape), axis) if values.ndim else reshape(picks, shape)
+
 
 def _bound(value: ArrayLike, excess: int, dtype: DType) -> NDArray:
     """`value - excess` as `dtype`, which must hold it."""
@@ -187,3 +251,9 @@ def _bound(value: ArrayLike, excess: int, dtype: DType) -> NDArray:
 def default_rng(seed: Seed = None) -> Generator:
     """A generator from a seed, a NumPy generator or fresh entropy. One of ours is returned as it is."""
     return seed if isinstance(seed, Generator) else Generator(np.random.default_rng(seed).bit_generator)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise no_such_name("random", name)

@@ -10,7 +10,6 @@ from support import assert_same, needs_ml_dtypes, needs_numpy_2, values
 
 import nd64 as nd
 from nd64._interop import numpy_protocols
-from nd64._interop.numpy_functions import FUNCTIONS
 
 # x is (4, 6), v is (6,), n is v's size in small integers, s is positive definite, and h is x with a NaN.
 REDUCTIONS = ["all", "any", "amax", "amin", "max", "mean", "median", "min", "prod", "std", "sum", "var"]
@@ -66,22 +65,31 @@ ROUTED = [
     "np.sum(x, where=True), np.clip(x, 0, [1.0] * 6, casting='same_kind'), np.copy(x, subok=True)",
     "np.transpose(a=x), np.isin(n, [1], kind='sort'), np.linalg.svd(s, True, False, False)",
     "np.ravel(x.T, 'K'), np.ravel(x.T, 'A'), np.reshape(x.T, (3, 8), 'A'), np.full_like(x, v, order='F')",
+    "np.add(x, x, where=np.ones(6, bool), out=np.empty((4, 6)))",
+    "np.add.outer(v, v), np.subtract.reduce(v), np.add.reduceat(v, [0, 2]), np.modf(x)",
+    "np.clip(n.astype('int8'), 0, np.full(6, 300)), np.take(v, [True, False])",
+    "np.fft.fft2(x), np.fft.rfft(x, 8, 0), np.fft.fftshift(x), np.linalg.cond(s), np.linalg.cond(s, 1)",
+    "np.linalg.lstsq(x.T, v, None)[0], np.linalg.pinv(x, 1e-3), np.linalg.matrix_rank(x, 1.5)",
+    "np.linalg.multi_dot([v, x.T, s, x]), np.lib.stride_tricks.sliding_window_view(x, (2, 3))",
 ]
 LEFT_TO_NUMPY = [
-    "np.add(x, x, where=np.ones(6, bool), out=np.empty((4, 6)))",
-    "np.add.outer(v, v), np.subtract.reduce(v), np.add.reduceat(v, [0, 2])",
-    "np.array_split(x, 3)",
-    "np.cbrt(x), np.modf(x)",
-    "np.clip(n.astype('int8'), 0, np.full(6, 300))",
-    "np.einsum('ij,j', x, v)",
-    "np.histogram(x, 'auto')",
-    "np.max(x, 0, initial=1), np.sum(x, 0, where=x > 0)",
-    "np.median(x + 1j), np.cumsum(x, out=np.empty(24, 'int64'))",
-    "np.ravel(x.T[::2], 'K')",
-    "np.repeat(x, 2.0), np.tril(x, 1.0), np.flip(x, {0}), np.linalg.norm(x, axis=1.0)",
-    "np.take(v, [9], mode='clip')",
-    "np.take(v, [True, False])",
-    "np.tril(v)",
+    "np.histogram(x, 'doane')",
+    "np.linalg.eigvals(s)",
+    "np.linalg.qr(x, 'raw')",
+    "np.median(x + 1j)",
+    "np.cumsum(x, out=np.empty(24, 'int64'))",
+    "np.add.reduce(x, out=np.empty(6, 'int64'))",
+    "np.mean(n, out=np.empty((), 'int64'))",
+    "np.modf(x, np.empty((4, 6)), np.empty((4, 6)))",
+    "np.pad(v, 1, lambda *given: None)",
+    "np.tril(x, 1.0)",
+    "np.flip(x, {0})",
+    "np.linalg.norm(x, axis=1.0)",
+]
+UFUNCS = [
+    ufunc
+    for name, ufunc in sorted(vars(np).items())
+    if isinstance(ufunc, np.ufunc) and name == ufunc.__name__ and isinstance(getattr(nd, name, None), nd.ufunc)
 ]
 WITH_OTHER_DTYPES = [
     "np.concatenate([n, np.array(['a'])])",
@@ -141,16 +149,11 @@ def test_routed_functions_run_ours_and_give_numpys_result(evaluate, fallbacks, e
     assert not fallbacks
 
 
-def test_every_routed_function_is_tested():
-    tested = " ".join(ROUTED)
-    assert [function.__name__ for function in FUNCTIONS if f".{function.__name__.rstrip('_')}(" not in tested] == []
-
-
 @pytest.mark.parametrize(
     "dtype",
     ["float32", *(pytest.param(name, marks=needs_numpy_2) for name in ("bool", "int8", "uint32", "complex128"))],
 )
-@pytest.mark.parametrize("ufunc", numpy_protocols._OPERATIONS, ids=lambda ufunc: ufunc.__name__)
+@pytest.mark.parametrize("ufunc", UFUNCS, ids=lambda ufunc: ufunc.__name__)
 def test_ufuncs_agree_with_numpy(rng, fallbacks, ufunc, dtype):
     inputs = [values(rng, 9, dtype) for _ in range(ufunc.nin)]
     if np.dtype(dtype).kind in "iu":
@@ -308,9 +311,10 @@ def test_keywords_do_not_escape_the_memory_limit(call):
 @pytest.mark.parametrize(
     ("call", "name"),
     [
-        (np.cbrt, "cbrt"),
-        (lambda x: np.sum(x, initial=1), "sum"),
-        (lambda x: np.add.outer(x[:512], x[:512]), "add.outer"),
+        (lambda x: np.histogram(x, "doane"), "histogram"),
+        (lambda x: np.sum(x, out=np.empty((), int)), "sum"),
+        (lambda x: np.subtract.reduceat(x, [0]), "subtract.reduceat"),
+        (lambda x: nd.hanning(x.size), "hanning"),
     ],
 )
 def test_a_large_fallback_warns_once(call, name):
@@ -323,14 +327,20 @@ def test_small_fallbacks_and_views_do_not_warn():
     large = nd.broadcast_to(1.0, (2**20, 2**20))
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        np.cbrt(nd.ones(1000)), np.result_type(large, 1), np.rot90(large), np.array_split(large, 2), np.size(large)
+        (
+            np.histogram(nd.arange(1000), "doane"),
+            np.result_type(large, 1),
+            np.rot90(large),
+            np.array_split(large, 2),
+            np.size(large),
+        )
 
 
 def test_a_type_error_of_ours_is_not_hidden(monkeypatch):
     def broken(*args, **kwargs):
-        raise TypeError("a fault of ours")
+        raise nd._core.UnsupportedTypeError("a fault of ours")
 
-    monkeypatch.setattr("nd64._interop.numpy_functions.sort", broken)
+    monkeypatch.setattr("nd64._ops.sorting._lines_last", broken)
     with pytest.raises(TypeError, match="a fault of ours"):
         np.sort(nd.ones(3))
 

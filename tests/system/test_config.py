@@ -7,8 +7,7 @@ from support import native_only, run_python
 
 import nd64 as nd
 from nd64 import _core
-from nd64._runtime import host as _host
-from nd64._runtime import progress as _progress
+from nd64._runtime import host as _host, progress as _progress
 
 
 def run_with_a_bad_environment(folder, *arguments):

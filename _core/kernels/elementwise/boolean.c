@@ -28,10 +28,10 @@ void install(nd_kernel_table *table) {
     PROVIDE(clip);
     table->map[ND_OP_bitwise_invert][ND_BOOL] = logical_not_loop;
     table->map[ND_OP_bitwise_and][ND_BOOL] = logical_and_loop;
-    table->map[ND_OP_minimum][ND_BOOL] = logical_and_loop;
+    table->map[ND_OP_minimum][ND_BOOL] = table->map[ND_OP_fmin][ND_BOOL] = logical_and_loop;
     table->map[ND_OP_multiply][ND_BOOL] = logical_and_loop;
     table->map[ND_OP_bitwise_or][ND_BOOL] = logical_or_loop;
-    table->map[ND_OP_maximum][ND_BOOL] = logical_or_loop;
+    table->map[ND_OP_maximum][ND_BOOL] = table->map[ND_OP_fmax][ND_BOOL] = logical_or_loop;
     table->map[ND_OP_add][ND_BOOL] = logical_or_loop;
     table->map[ND_OP_bitwise_xor][ND_BOOL] = logical_xor_loop;
     table->map[ND_OP_not_equal][ND_BOOL] = logical_xor_loop;

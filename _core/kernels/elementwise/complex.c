@@ -122,4 +122,5 @@ void install(nd_kernel_table *table) {
     PROVIDE(square);
     PROVIDE(clip);
     PROVIDE(where);
+    table->map[ND_OP_rint][DTYPE] = round_loop;
 }

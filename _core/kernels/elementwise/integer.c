@@ -1,30 +1,37 @@
-/* The elementwise kernels in which the sign of an integer matters. Results wrap, and division by zero gives 0. */
+/* The elementwise kernels in which the sign of an integer matters. Results wrap. */
 #include "kernels/element.h"
 #include "kernels/loop.h"
 
 #include "ordered.inc"
 
-/* Up to 32 bits, dividing doubles truncates to the same quotient, and vectorises. */
-INLINE T floor_quotient(T a, T b) {
-    bool negates = CATEGORY == SIGNED && b == (T)-1; /* the most negative number over -1 would trap */
-    T divisor = (b == 0) | negates ? 1 : b, quotient = BITS == 64 ? a / divisor : (T)((double)a / (double)divisor);
-    quotient -= ((T)(quotient * divisor) != a) & ((a < 0) != (b < 0));
-    return b == 0 ? 0 : negates ? (T)(0 - (U)a) : quotient;
+INLINE U magnitude_of(T a) { return a < 0 ? 0 - (U)a : (U)a; }
+
+/* Stein's algorithm, which does not divide. */
+INLINE U common_divisor(U a, U b) {
+    if (a == 0 || b == 0) return a | b;
+    int twos = __builtin_ctzll(a | b);
+    for (a >>= __builtin_ctzll(a), b >>= __builtin_ctzll(b); a != b;) {
+        U gap = a > b ? a - b : b - a;
+        b = a < b ? a : b;
+        a = gap >> __builtin_ctzll(gap);
+    }
+    return a << twos;
 }
 
-INLINE T floor_remainder(T a, T b) { return b == 0 ? 0 : (T)((U)a - (U)floor_quotient(a, b) * (U)b); }
+INLINE U common_multiple(U a, U b) { return a == 0 ? 0 : a / common_divisor(a, b) * b; }
 
-UNARY(abs, T, a < 0 ? 0 - (U)a : (U)a)
+UNARY(abs, T, magnitude_of(a))
+UNARY(count_bits, T, __builtin_popcountll(magnitude_of(a)))
 UNARY(sign, T, (a > 0) - (a < 0))
 UNARY(reciprocal, T, a == 1 || (CATEGORY == SIGNED && a == (T)-1) ? a : 0)
-BINARY(floor_divide, T, floor_quotient(a, b))
-BINARY(remainder, T, floor_remainder(a, b))
+BINARY(gcd, T, common_divisor(magnitude_of(a), magnitude_of(b)))
+BINARY(lcm, T, common_multiple(magnitude_of(a), magnitude_of(b)))
 BINARY(bitwise_right_shift, T, (U)b < BITS ? a >> b : (T) - (a < 0))
 
 #if BITS == 64 /* narrower types are cast on the way in */
 /* To the nearest multiple of the context, an even uint64, and halves to the even multiple. */
 INLINE T nearest_multiple(T a, U unit) {
-    U magnitude = a < 0 ? 0 - (U)a : (U)a;
+    U magnitude = magnitude_of(a);
     if ((magnitude | unit) >> 52 == 0) /* as exact, and faster */
         return (T)((int64_t)rint((double)(int64_t)a / (double)(int64_t)unit) * (int64_t)unit);
     U count = magnitude / unit, nearest = (count + (magnitude % unit + (count & 1) > unit / 2)) * unit;
@@ -48,8 +55,9 @@ void install(nd_kernel_table *table) {
     PROVIDE(abs);
     PROVIDE(sign);
     PROVIDE(reciprocal);
-    PROVIDE(floor_divide);
-    PROVIDE(remainder);
+    PROVIDE(count_bits);
+    PROVIDE(gcd);
+    PROVIDE(lcm);
     PROVIDE(bitwise_right_shift);
 #if BITS == 64
     PROVIDE(round_decimals);

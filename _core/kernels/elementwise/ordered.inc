@@ -9,6 +9,8 @@ INLINE T smaller(T a, T b) { return (a < b) | (a != a) ? a : b; }
 
 BINARY(maximum, T, larger(a, b))
 BINARY(minimum, T, smaller(a, b))
+BINARY(fmax, T, (a > b) | (b != b) ? a : b)
+BINARY(fmin, T, (a < b) | (b != b) ? a : b)
 /* A NaN in any operand fails every comparison, so it is chosen afterwards. */
 INLINE T clipped(T x, T low, T high) {
     x = x < low ? low : x;
@@ -24,5 +26,7 @@ static void install_ordered(nd_kernel_table *table) {
     PROVIDE(greater_equal);
     PROVIDE(maximum);
     PROVIDE(minimum);
+    PROVIDE(fmax);
+    PROVIDE(fmin);
     PROVIDE(clip);
 }

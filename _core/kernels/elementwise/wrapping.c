@@ -2,11 +2,26 @@
 #include "kernels/element.h"
 #include "kernels/loop.h"
 
-INLINE U power(U base, U exponent) {
-    U result = 1;
-    for (; exponent; exponent >>= 1, base *= base)
-        if (exponent & 1) result *= base;
-    return result;
+/* Squaring goes by the bits of all the exponents of a batch together, so that it vectorises. */
+LOOP(pow_loop) {
+    enum { BATCH = 128 };
+    for (int64_t first = 0; first < n; first += BATCH) {
+        const T *as = (const T *)in[0] + first, *bs = (const T *)in[1] + first;
+        int64_t count = nd_min(BATCH, n - first);
+        T squares[BATCH], powers[BATCH], bits = 0;
+        for (int64_t i = 0; i < count; i++) {
+            squares[i] = as[i];
+            powers[i] = bs[i] & 1 ? squares[i] : 1;
+            bits |= bs[i];
+        }
+        for (T bit = 2; bit != 0 && bit <= bits; bit = (T)(bit << 1)) {
+            for (int64_t i = 0; i < count; i++) {
+                squares[i] = (T)((U)squares[i] * squares[i]);
+                powers[i] = (T)((U)powers[i] * (bs[i] & bit ? squares[i] : 1));
+            }
+        }
+        memcpy((T *)out + first, powers, (size_t)count * sizeof(T));
+    }
 }
 
 UNARY(positive, T, a)
@@ -16,7 +31,6 @@ UNARY(bitwise_invert, T, ~a)
 BINARY(add, T, (U)a + (U)b)
 BINARY(subtract, T, (U)a - (U)b)
 BINARY(multiply, T, (U)a *(U)b)
-BINARY(pow, T, power((U)a, (U)b))
 BINARY(bitwise_and, T, a &b)
 BINARY(bitwise_or, T, a | b)
 BINARY(bitwise_xor, T, a ^ b)

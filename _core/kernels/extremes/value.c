@@ -11,6 +11,7 @@ static const nd_reducer reducer = {
     .fold_rows = fold_rows,
     .merge = merge,
     .finish = finish,
+    .scan = scan,
 };
 
 void install(nd_kernel_table *table) { table->reduce[KIND][DTYPE] = &reducer; }

@@ -1,5 +1,4 @@
-/* exp, log and their kin for real floats, within 2 ulp, without branches so that loops
- * vectorise.
+/* exp, log and their kin for real floats, within 2 ulp, without branches so that loops vectorise.
  *
  * Each reduces its argument exactly or nearly so and sums a Taylor series, cut where the next term is below a
  * tenth of an ulp. The bound holds with and without fused multiply-add; define ND_PLAIN_ARITHMETIC to get the
@@ -24,13 +23,13 @@
 /* Adding this rounds to an integer, and leaves that integer in the low bits. */
 #define ROUNDER ((T)BY_WIDTH(0x1.8p23, 0x1.8p52))
 
-INLINE T mul_add(T a, T b, T c) {
 #if (defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)) && !defined(ND_PLAIN_ARITHMETIC)
-    return M(fma)(a, b, c);
+#define HAS_FMA true
 #else
-    return a * b + c;
+#define HAS_FMA false
 #endif
-}
+
+INLINE T mul_add(T a, T b, T c) { return HAS_FMA ? M(fma)(a, b, c) : a * b + c; }
 
 INLINE T polynomial(T x, const double *coefficients, int terms) {
     T sum = (T)coefficients[terms - 1];
@@ -47,13 +46,18 @@ typedef struct {
     T k, head, tail;
 } exponential;
 
-INLINE exponential split_exp(T x) {
+/* The exponential of k * ln(2) + head + low. */
+INLINE exponential reduced_exp(T k, T head, T low) {
     static const double series[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
                                     1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
                                     1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
-    T k = mul_add(x, (T)M_LOG2E, ROUNDER) - ROUNDER;
-    T head = mul_add(k, -LN2_HIGH, x), low = k * -LN2_LOW, r = head + low;
+    T r = head + low;
     return (exponential){k, head, mul_add(r * r, polynomial(r, series, BY_WIDTH(6, 12)), low)};
+}
+
+INLINE exponential split_exp(T x) {
+    T k = mul_add(x, (T)M_LOG2E, ROUNDER) - ROUNDER;
+    return reduced_exp(k, mul_add(k, -LN2_HIGH, x), k * -LN2_LOW);
 }
 
 /* NaN passes through. */
@@ -62,11 +66,18 @@ INLINE T clamp(T x, T low, T high) {
     return x > high ? high : x;
 }
 
-INLINE T exp_of(T x) {
-    exponential e = split_exp(clamp(x, BY_WIDTH(-105, -746), BY_WIDTH(89, 710)));
-    /* Scaling in two steps reaches the subnormals and infinity. */
+/* Scaling in two steps reaches the subnormals and infinity. */
+INLINE T assembled(exponential e) {
     T half = mul_add(e.k, (T)0.5, ROUNDER) - ROUNDER;
     return (1 + (e.head + e.tail)) * two_to(half) * two_to(e.k - half);
+}
+
+INLINE T exp_of(T x) { return assembled(split_exp(clamp(x, BY_WIDTH(-105, -746), BY_WIDTH(89, 710)))); }
+
+INLINE T exp2_of(T x) {
+    x = clamp(x, BY_WIDTH(-152, -1077), BY_WIDTH(129, 1025));
+    T k = (x + ROUNDER) - ROUNDER;
+    return assembled(reduced_exp(k, (x - k) * LN2_HIGH, (x - k) * LN2_LOW));
 }
 
 INLINE T expm1_of(T x) {
@@ -76,9 +87,13 @@ INLINE T expm1_of(T x) {
     return M(fabs)(x) < (T)0x1p-60 ? x : half + half;
 }
 
-/* log(x) + extra for a positive, finite x and a tiny extra. With x = 2**k * (1 + f) and s = f / (2 + f),
- * log(1 + f) = 2 atanh(s) = f - s * (f - the series' later terms). */
-INLINE T log_plus(T x, T extra) {
+/* With x = 2**k * (1 + f) and s = f / (2 + f), log(1 + f) = 2 atanh(s) = f + s * rest. */
+typedef struct {
+    T k, f, s, rest;
+} logarithm;
+
+/* For a positive, finite x. */
+INLINE logarithm split_log(T x) {
     static const double series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                     2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
     T smallest_normal = (T)BY_WIDTH(0x1p-126, 0x1p-1022);
@@ -88,8 +103,13 @@ INLINE T log_plus(T x, T extra) {
     T k = from_bits(bits_of(ROUNDER) + (shifted >> FRACTION_BITS)) - offset;
     T f = from_bits((shifted & (((U)1 << FRACTION_BITS) - 1)) + root_half) - 1;
     T s = f / (2 + f), z = s * s;
-    T rest = mul_add(z, polynomial(z, series, BY_WIDTH(4, 10)), -f);
-    return mul_add(k, LN2_HIGH, f) + mul_add(s, rest, mul_add(k, LN2_LOW, extra));
+    return (logarithm){k, f, s, mul_add(z, polynomial(z, series, BY_WIDTH(4, 10)), -f)};
+}
+
+/* log(x) + extra, for a tiny extra. */
+INLINE T log_plus(T x, T extra) {
+    logarithm l = split_log(x);
+    return mul_add(l.k, LN2_HIGH, l.f) + mul_add(l.s, l.rest, mul_add(l.k, LN2_LOW, extra));
 }
 
 INLINE T with_log_limits(T x, T result) {
@@ -99,6 +119,21 @@ INLINE T with_log_limits(T x, T result) {
 }
 
 INLINE T log_of(T x) { return with_log_limits(x, log_plus(x, 0)); }
+
+/* To the base in which log(2) is `two_high + two_low`, and log(e) is `e_high + e_low`. */
+INLINE T log_in_base(T x, T two_high, T two_low, T e_high, T e_low) {
+    logarithm l = split_log(x);
+    T small = mul_add(l.s * l.rest, e_high, mul_add(l.f, e_low, l.k * two_low));
+    return with_log_limits(x, mul_add(l.k, two_high, mul_add(l.f, e_high, small)));
+}
+
+INLINE T log2_of(T x) { return log_in_base(x, 1, 0, (T)M_LOG2E, (T)BY_WIDTH(0x1.4ae0cp-26, 0x1.777d0ffda0d24p-56)); }
+
+INLINE T log10_of(T x) {
+    return log_in_base(x, (T)BY_WIDTH(0x1.344p-2, 0x1.34413509f6p-2),
+                       (T)BY_WIDTH(0x1.3509f8p-18, 0x1.9fef311f12b36p-42), (T)M_LOG10E,
+                       (T)BY_WIDTH(-0x1.5b235ep-27, 0x1.95355baaafad3p-57));
+}
 
 INLINE T log1p_of(T x) {
     T sum = 1 + x, lost = x > 1 ? 1 - (sum - x) : x - (sum - 1);

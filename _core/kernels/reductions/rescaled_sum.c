@@ -42,7 +42,7 @@ static const nd_reducer reducer = {
     .start = start,
     .fold = fold_in_order,
     .finish = finish,
-    .scan = SKIPS_NAN ? NULL : scan,
+    .scan = scan,
 };
 
 void install(nd_kernel_table *table) { table->rescaled[KIND][PARTS - 1] = &reducer; }

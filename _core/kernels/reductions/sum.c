@@ -37,7 +37,7 @@ static const nd_reducer reducer = {
     .fold_rows = HAS_SHORT_SUM ? fold_any_rows : fold_rows,
     .merge = merge,
     .finish = finish,
-    .scan = SKIPS_NAN ? NULL : scan,
+    .scan = scan,
 };
 
 void install(nd_kernel_table *table) { table->reduce[KIND][DTYPE] = &reducer; }

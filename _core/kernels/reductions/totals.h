@@ -29,13 +29,3 @@ INLINE double total_of(const double *total) {
 }
 
 INLINE double largest_part(const double *x) { return larger_magnitude(x[0], x[PARTS - 1]); }
-
-INLINE void multiply_by(double *product, const double *factor) {
-#if PARTS == 2
-    double re = product[0] * factor[0] + product[1] * opposite_f64(factor[1]);
-    product[1] = product[0] * factor[1] + product[1] * factor[0];
-    product[0] = re;
-#else
-    *product *= *factor;
-#endif
-}

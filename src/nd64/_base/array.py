@@ -73,6 +73,19 @@ class NDArray(_core.Array, Methods["NDArray"]):
         """Sort in place, by way of a copy."""
         namespace.sort(self, axis=axis, out=self)
 
+    def partition(self, kth: ArrayLike, axis: int = -1) -> None:
+        """See `nd64.partition`; in place, by way of a copy."""
+        _core.assign(self, namespace.load("_routines").partition(self, kth, axis))
+
+    def put(self, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
+        """See `nd64.put`."""
+        namespace.load("_routines").put(self, indices, values, mode)
+
+    @property
+    def flat(self) -> Any:
+        """The elements in C order, to index, assign to or iterate over."""
+        return namespace.load("_routines.flat").Flat(self)
+
     def fill(self, value: ArrayLike) -> None:
         """Set every element."""
         _core.assign(self, value)

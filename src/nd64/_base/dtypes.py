@@ -12,6 +12,11 @@ from nd64 import _core
 if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike, DType, DTypeLike, Scalar
 
+__all__ = [
+    "can_cast", "complex64", "complex128", "finfo", "float16", "float32", "float64", "iinfo", "int8", "int16", "int32",
+    "int64", "isdtype", "result_type", "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
+
 bool_ = np.dtype("bool")
 int8 = np.dtype("int8")
 int16 = np.dtype("int16")
@@ -52,6 +57,11 @@ def inexact_dtype(dtype: DType) -> DType:
     return dtype if is_inexact(dtype) else float64
 
 
+def at_least_single(dtype: DType) -> DType:
+    """What to hold an intermediate in: float32 for the smaller floats."""
+    return float32 if is_inexact(dtype) and dtype.itemsize < 4 else dtype
+
+
 def real_dtype(dtype: DType) -> DType:
     """The dtype of one component."""
     return dtype if dtype.kind != "c" else float32 if dtype == complex64 else float64
@@ -86,9 +96,14 @@ class IntegerInfo(NamedTuple):
     dtype: DType
 
 
-def can_cast(from_: DTypeLike | ArrayLike, to: DTypeLike, /) -> bool:
-    """Whether promotion takes a dtype, or an array's dtype, to `to`."""
-    return bool(np.can_cast(_dtype_of(from_), _core.dtype(to)))
+def can_cast(from_: DTypeLike | ArrayLike, /, to: DTypeLike, casting: str = "safe") -> bool:
+    """Whether promotion, or another of NumPy's rules of `casting`, takes a dtype or an array's dtype to `to`."""
+    return bool(np.can_cast(_dtype_of(from_), _core.dtype(to), casting))  # type: ignore[arg-type]
+
+
+def require_cast(operation: str, own: DType, to: DTypeLike, casting: str) -> None:
+    if casting != "unsafe" and not can_cast(own, to, casting):
+        raise TypeError(f"{operation}: cannot cast {own} to {_core.dtype(to)} under the rule {casting!r}")
 
 
 def finfo(type: DTypeLike | ArrayLike, /) -> FloatInfo:

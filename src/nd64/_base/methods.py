@@ -6,9 +6,8 @@ They are spellings of functions, with NumPy's order of arguments, and find those
 from __future__ import annotations
 
 import math
-import operator
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -17,8 +16,9 @@ import numpy as np
 from nd64 import _core
 from nd64._base import namespace
 from nd64._base.device import CPU, check_device
-from nd64._base.dtypes import is_inexact
+from nd64._base.dtypes import require_cast
 from nd64._base.info import API_VERSIONS
+from nd64._base.order import copy_in_order, is_in_order, order_for
 
 if TYPE_CHECKING:
     from typing import Self
@@ -27,20 +27,10 @@ if TYPE_CHECKING:
 
 _Values = TypeVar("_Values", bound="Methods[Any]")
 
-_INTEGER_DIGITS = 20  # of the largest uint64
-_FLOAT_PLACES = 400  # no float has a digit that matters so far from the point, on either side
-
 
 def _one_argument(values: tuple[Any, ...]) -> Any:
     """NumPy takes both `f(2, 3)` and `f((2, 3))`."""
     return values[0] if len(values) == 1 else values
-
-
-def _laid_out(source: Methods[_Values], dtype: DTypeLike | None, order: str) -> _Values:
-    if order not in ("C", "F", "K", "A"):
-        raise ValueError(f"order is 'C', 'F', 'K' or 'A', not {order!r}")
-    x = _core.readable(source)
-    return cast("_Values", _core.copy(x.T, dtype, True).T if order == "F" else _core.copy(x, dtype, order == "C"))
 
 
 class Methods(_core.Operand, Generic[_Values]):
@@ -85,22 +75,40 @@ class Methods(_core.Operand, Generic[_Values]):
         return self
 
     def sum(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
     ) -> _Values:
         """See `nd64.sum`."""
-        return namespace.sum(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+        return namespace.sum(self, axis, dtype, out, keepdims, initial, where)
 
     def prod(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
     ) -> _Values:
         """See `nd64.prod`."""
-        return namespace.prod(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+        return namespace.prod(self, axis, dtype, out, keepdims, initial, where)
 
     def mean(
-        self, axis: Axes = None, dtype: DTypeLike | None = None, out: Out = None, keepdims: bool = False
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
     ) -> _Values:
         """See `nd64.mean`."""
-        return namespace.mean(self, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+        return namespace.mean(self, axis, dtype, out, keepdims, where=where)
 
     def var(
         self,
@@ -109,9 +117,11 @@ class Methods(_core.Operand, Generic[_Values]):
         out: Out = None,
         ddof: float = 0,
         keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
     ) -> _Values:
-        """See `nd64.var`; `ddof` is its `correction`."""
-        return namespace.spread("var", self, axis, ddof, keepdims, out, dtype)
+        """See `nd64.var`."""
+        return namespace.var(self, axis, dtype, out, ddof, keepdims, where=where)
 
     def std(
         self,
@@ -120,25 +130,41 @@ class Methods(_core.Operand, Generic[_Values]):
         out: Out = None,
         ddof: float = 0,
         keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
     ) -> _Values:
-        """See `nd64.std`; `ddof` is its `correction`."""
-        return namespace.spread("std", self, axis, ddof, keepdims, out, dtype)
+        """See `nd64.std`."""
+        return namespace.std(self, axis, dtype, out, ddof, keepdims, where=where)
 
-    def max(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> _Values:
+    def max(
+        self,
+        axis: Axes = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
+    ) -> _Values:
         """See `nd64.max`."""
-        return namespace.max(self, axis=axis, keepdims=keepdims, out=out)
+        return namespace.max(self, axis, out, keepdims, initial, where)
 
-    def min(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> _Values:
+    def min(
+        self,
+        axis: Axes = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
+    ) -> _Values:
         """See `nd64.min`."""
-        return namespace.min(self, axis=axis, keepdims=keepdims, out=out)
+        return namespace.min(self, axis, out, keepdims, initial, where)
 
-    def all(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> _Values:
+    def all(self, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: ArrayLike = True) -> _Values:
         """See `nd64.all`."""
-        return namespace.all(self, axis=axis, keepdims=keepdims, out=out)
+        return namespace.all(self, axis, out, keepdims, where=where)
 
-    def any(self, axis: Axes = None, out: Out = None, keepdims: bool = False) -> _Values:
+    def any(self, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: ArrayLike = True) -> _Values:
         """See `nd64.any`."""
-        return namespace.any(self, axis=axis, keepdims=keepdims, out=out)
+        return namespace.any(self, axis, out, keepdims, where=where)
 
     def argmax(self, axis: int | None = None, out: Out = None, keepdims: bool = False) -> _Values:
         """See `nd64.argmax`."""
@@ -158,27 +184,23 @@ class Methods(_core.Operand, Generic[_Values]):
 
     def astype(self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True) -> Self:
         """See `nd64.astype`. TypeError if NumPy's rule `casting` forbids the cast."""
-        if casting != "unsafe" and not np.can_cast(self.dtype, _core.dtype(dtype), casting):  # type: ignore[arg-type]
-            raise TypeError(f"astype: cannot cast {self.dtype} to {dtype} under the rule {casting!r}")
-        if order == "K" or not isinstance(self, _core.Array) or (not copy and _core.is_contiguous(self, order == "F")):
+        require_cast("astype", self.dtype, dtype, casting)
+        letter = order if order == "K" else order_for(order, self)
+        if letter == "K" or not isinstance(self, _core.Array) or (not copy and is_in_order(self, letter)):
             return namespace.astype(self, dtype, copy=copy)
-        return cast("Self", _laid_out(self, dtype, order))
+        return cast("Self", copy_in_order(_core.readable(self), dtype, letter))
 
     def copy(self, order: str = "C") -> _Values:
         """A copy in C order, in Fortran order ("F"), or laid out as this array is ("K")."""
-        return _laid_out(self, None, order)
+        return cast("_Values", copy_in_order(_core.readable(self), None, order_for(order, self)))
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> _Values:
-        """See `nd64.reshape`. With order "F", elements are taken and placed in Fortran order."""
-        if order == "C":
-            return namespace.reshape(self, _one_argument(shape), copy=copy)
-        if order != "F":
-            raise ValueError(f"reshape: order is 'C' or 'F', not {order!r}")
-        return cast("_Values", self.T.reshape(_core.parse_shape("reshape", _one_argument(shape))[::-1], copy=copy).T)
+        """See `nd64.reshape`."""
+        return namespace.reshape(self, _one_argument(shape), order, copy=copy)
 
     def ravel(self, order: str = "C") -> _Values:
-        """The elements as a vector; a view if the layout allows."""
-        return self.reshape(-1, order=order)
+        """See `nd64.ravel`."""
+        return namespace.ravel(self, order)
 
     def flatten(self, order: str = "C") -> _Values:
         """A copy of the elements as a vector."""
@@ -209,9 +231,25 @@ class Methods(_core.Operand, Generic[_Values]):
         """The sum of a diagonal."""
         return cast("_Values", self.diagonal(offset, axis1, axis2).sum(-1, dtype, out))
 
-    def take(self, indices: ArrayLike, axis: int | None = None, out: Out = None) -> _Values:
+    def take(self, indices: ArrayLike, axis: int | None = None, out: Out = None, mode: str = "raise") -> _Values:
         """See `nd64.take`."""
-        return namespace.take(self, indices, axis=axis, out=out)
+        return namespace.take(self, indices, axis, out, mode)
+
+    def searchsorted(self, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None) -> _Values:
+        """See `nd64.searchsorted`."""
+        return namespace.searchsorted(self, v, side, sorter)
+
+    def compress(self, condition: ArrayLike, axis: int | None = None, out: Out = None) -> _Values:
+        """See `nd64.compress`."""
+        return cast("_Values", namespace.load("_routines").compress(condition, self, axis, out))
+
+    def choose(self, choices: Sequence[ArrayLike], out: Out = None, mode: str = "raise") -> _Values:
+        """See `nd64.choose`."""
+        return cast("_Values", namespace.load("_routines").choose(self, choices, out, mode))
+
+    def argpartition(self, kth: ArrayLike, axis: int | None = -1) -> _Values:
+        """See `nd64.argpartition`."""
+        return cast("_Values", namespace.load("_routines").argpartition(self, kth, axis))
 
     def repeat(self, repeats: ArrayLike, axis: int | None = None) -> _Values:
         """See `nd64.repeat`."""
@@ -223,22 +261,15 @@ class Methods(_core.Operand, Generic[_Values]):
 
     def argsort(self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> _Values:
         """See `nd64.argsort`, which is stable whatever `kind` is."""
-        return namespace.argsort(self.ravel()) if axis is None else namespace.argsort(self, axis=axis)
+        return namespace.argsort(self, axis)
 
     def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Out = None) -> Self:
         """See `nd64.clip`."""
         return namespace.clip(self, min, max, out=out)
 
     def round(self, decimals: int = 0, out: Out = None) -> Self:
-        """Round to a number of decimal places, which may be negative, and halves to the even digit. Integers wrap."""
-        decimals, whole = operator.index(decimals), not is_inexact(self.dtype)
-        if decimals == 0 or (whole and decimals > 0):
-            return namespace.round(self, out=out)
-        if whole and decimals <= -_INTEGER_DIGITS:
-            return namespace.bitwise_xor(self, self, out=out)  # zeros
-        return cast(
-            "Self", _core.round_decimals(_core.readable(self), max(-_FLOAT_PLACES, min(decimals, _FLOAT_PLACES)), out)
-        )
+        """See `nd64.round`."""
+        return namespace.round(self, decimals, out)
 
     def conj(self) -> Self:
         """See `nd64.conj`."""
@@ -300,9 +331,9 @@ class Methods(_core.Operand, Generic[_Values]):
         return sys.modules["nd64"]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return namespace.numpy_protocols().call_ufunc(ufunc, method, inputs, kwargs)
+        return namespace.load("_interop.numpy_protocols").call_ufunc(ufunc, method, inputs, kwargs)
 
     def __array_function__(
         self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        return namespace.numpy_protocols().call_function(function, types, args, kwargs)
+        return namespace.load("_interop.numpy_protocols").call_function(function, types, args, kwargs)

@@ -28,9 +28,6 @@ if TYPE_CHECKING:
     class _ToArrays(Protocol):
         def __call__(self, x: _HasValues[_Values_co], /) -> tuple[_Values_co, ...]: ...
 
-    class _Spread(Protocol):
-        def __call__(self, operation: str, x: _HasValues[_Values_co], /, *args: Any) -> _Values_co: ...
-
 
 # Public functions.
 all: _ToArray
@@ -39,7 +36,6 @@ argmax: _ToArray
 argmin: _ToArray
 argsort: _ToArray
 astype: _ToSame
-bitwise_xor: _ToSame
 clip: _ToSame
 conj: _ToSame
 cumulative_prod: _ToArray
@@ -55,23 +51,27 @@ moveaxis: _ToSame
 nonzero: _ToArrays
 permute_dims: _ToSame
 prod: _ToArray
+ravel: _ToArray
 real: _ToSame
 repeat: _ToArray
 reshape: _ToArray
 round: _ToSame
+searchsorted: _ToArray
 sort: _ToArray
 squeeze: _ToSame
+std: _ToArray
 sum: _ToArray
 take: _ToArray
 transpose: _ToSame
+var: _ToArray
 
 # Those that `nd64` does not export.
 diagonal: _ToArray
 is_stored_plainly: Callable[[Any], bool]
-numpy_protocols: Callable[[], ModuleType]
+lazy: Callable[[Any], Any]  # public, but loaded on first use
+load: Callable[[str], ModuleType]  # a module of nd64 that would slow down `import nd64`
 reduce_for_pickle: Callable[..., tuple[Any, ...]]
 reinterpret: _ToArray
-spread: _Spread
 to_bytes: Callable[[Array], bytes]
 to_dlpack: Callable[..., Any]
 to_list: Callable[[Array], Any]

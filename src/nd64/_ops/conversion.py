@@ -9,10 +9,13 @@ import numpy as np
 from nd64 import _core
 from nd64._base import namespace
 from nd64._base.device import check_device
+from nd64._base.order import is_in_order, order_for
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Device, DTypeLike, Out
+
+__all__ = ["array", "asarray", "astype"]
 
 _PYTHON_VALUES = (bool, int, float, complex, list, tuple, range)
 
@@ -34,8 +37,22 @@ def _view_of(obj: Any) -> np.ndarray[Any, Any]:
     raise ValueError(f"asarray: this {type(obj).__name__} cannot become an array without a copy")
 
 
+def _in_order(x: NDArray, letter: str, copy: bool | None) -> NDArray:
+    if not copy and is_in_order(x, letter):
+        return x
+    if copy is False:
+        raise ValueError(f"asarray: strides {x.strides} cannot become order {letter!r} without a copy")
+    return x.copy(letter)
+
+
 def asarray(
-    obj: Any, /, *, dtype: DTypeLike | None = None, device: Device | None = None, copy: bool | None = None
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
 ) -> NDArray:
     """Make an array of `obj`, sharing its memory where that is possible.
 
@@ -43,6 +60,8 @@ def asarray(
     dtype, or the other byte order. A masked array that hides any value raises ValueError.
     """
     check_device("asarray", device)
+    if order is not None:
+        return _in_order(asarray(obj, dtype, copy=copy and None), order_for(order, obj), copy)
     if type(obj) in _PYTHON_VALUES:
         if copy is False:
             raise ValueError(f"asarray: a Python {type(obj).__name__} cannot become an array without a copy")
@@ -64,9 +83,15 @@ def asarray(
     return _core.copy(x, dtype) if cast or (copy and not foreign) else x
 
 
-def array(obj: Any, dtype: DTypeLike | None = None) -> NDArray:
-    """Make an array that is a copy of `obj`. Past the memory limit, blocks of zeros in it take no disk space."""
-    return asarray(obj, dtype=dtype, copy=True)
+def array(
+    obj: Any, dtype: DTypeLike | None = None, *, copy: bool | None = True, order: str | None = None, ndmin: int = 0
+) -> NDArray:
+    """Make an array, by default a copy of `obj`, with at least `ndmin` axes.
+
+    Past the memory limit, blocks of zeros in a copy take no disk space.
+    """
+    x = asarray(obj, dtype, order, copy=copy)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
 def astype(

@@ -10,98 +10,152 @@ import numpy as np
 from nd64 import _core
 from nd64._base.device import check_device
 from nd64._base.dtypes import float64
+from nd64._base.order import order_for
 from nd64._ops.blocks import blocks
 from nd64._ops.conversion import asarray
 from nd64._ops.elementwise import where
 from nd64._ops.ranges import arange
-from nd64._ops.views import broadcast_arrays, diagonal, reshape
+from nd64._ops.views import broadcast_arrays, broadcast_to, diagonal, reshape
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Device, DTypeLike, Out, Shape
 
+__all__ = [
+    "empty", "empty_like", "eye", "full", "full_like", "meshgrid", "ones", "ones_like", "tril", "triu", "zeros",
+    "zeros_like",
+]  # fmt: skip
 
-def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+
+def _new(
+    operation: str, shape: Shape, dtype: DTypeLike | None, order: str, device: Device | None, zeroed: bool = False
+) -> NDArray:
+    check_device(operation, device)
+    dtype = float64 if dtype is None else dtype
+    if order != "C" and order_for(order) == "F":
+        return _core.empty(operation, _core.parse_shape(operation, shape)[::-1], dtype, zeroed).T
+    return _core.empty(operation, shape, dtype, zeroed)
+
+
+def empty(shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None) -> NDArray:
     """An array whose values are undefined; float64 by default."""
-    check_device("empty", device)
-    return _core.empty("empty", shape, float64 if dtype is None else dtype)
+    return _new("empty", shape, dtype, order, device)
 
 
-def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+def zeros(shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None) -> NDArray:
     """An array of zeros; float64 by default. It costs neither memory nor disk until it is written."""
-    check_device("zeros", device)
-    return _core.empty("zeros", shape, float64 if dtype is None else dtype, True)
+    return _new("zeros", shape, dtype, order, device, True)
 
 
-def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+def ones(shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None) -> NDArray:
     """An array of ones; float64 by default."""
-    check_device("ones", device)
-    x = _core.empty("ones", shape, float64 if dtype is None else dtype)
+    x = _new("ones", shape, dtype, order, device)
     _core.assign(x, 1)
     return x
 
 
 def full(
-    shape: Shape, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device | None = None
+    shape: Shape,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
 ) -> NDArray:
     """An array filled with one value, whose dtype is the default."""
-    check_device("full", device)
     value = asarray(fill_value, dtype=dtype)
     is_zero = value.ndim == 0 and not any(value.tobytes())
-    x = _core.empty("full", shape, value.dtype, is_zero)
+    x = _new("full", shape, value.dtype, order, device, is_zero)
     if not is_zero:
         _core.assign(x, value)
     return x
 
 
-def _shape_and_dtype(x: ArrayLike, dtype: DTypeLike | None) -> tuple[tuple[int, ...], DTypeLike]:
-    described = x if isinstance(x, np.ndarray) else _core.as_array_or_lazy(x)
-    return described.shape, described.dtype if dtype is None else dtype
+def _like(x: ArrayLike, shape: Shape | None, dtype: DTypeLike | None, order: str) -> tuple[Shape, DTypeLike, str]:
+    model = x if isinstance(x, np.ndarray) else _core.as_array_or_lazy(x)
+    return model.shape if shape is None else shape, model.dtype if dtype is None else dtype, order_for(order, model)
 
 
-def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
-    """`empty` with the shape and, by default, the dtype of `x`."""
-    shape, dtype = _shape_and_dtype(x, dtype)
-    return empty(shape, dtype=dtype, device=device)
+def empty_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device | None = None,
+) -> NDArray:
+    """`empty` with, by default, the shape and dtype of `x`."""
+    shape, dtype, order = _like(x, shape, dtype, order)
+    return empty(shape, dtype, order, device=device)
 
 
-def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
-    """`zeros` with the shape and, by default, the dtype of `x`."""
-    shape, dtype = _shape_and_dtype(x, dtype)
-    return zeros(shape, dtype=dtype, device=device)
+def zeros_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device | None = None,
+) -> NDArray:
+    """`zeros` with, by default, the shape and dtype of `x`."""
+    shape, dtype, order = _like(x, shape, dtype, order)
+    return zeros(shape, dtype, order, device=device)
 
 
-def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
-    """`ones` with the shape and, by default, the dtype of `x`."""
-    shape, dtype = _shape_and_dtype(x, dtype)
-    return ones(shape, dtype=dtype, device=device)
+def ones_like(
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device | None = None,
+) -> NDArray:
+    """`ones` with, by default, the shape and dtype of `x`."""
+    shape, dtype, order = _like(x, shape, dtype, order)
+    return ones(shape, dtype, order, device=device)
 
 
 def full_like(
-    x: ArrayLike, /, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device | None = None
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device | None = None,
 ) -> NDArray:
-    """`full` with the shape and, by default, the dtype of `x`."""
-    shape, dtype = _shape_and_dtype(x, dtype)
-    return full(shape, fill_value, dtype=dtype, device=device)
+    """`full` with, by default, the shape and dtype of `x`."""
+    shape, dtype, order = _like(x, shape, dtype, order)
+    return full(shape, fill_value, dtype, order, device=device)
 
 
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
-    *,
+    N: int,
+    M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
     device: Device | None = None,
 ) -> NDArray:
-    """A matrix with ones on diagonal `k`, which is above the main one if positive; float64 by default."""
-    x = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype=dtype, device=device)
+    """An N by M matrix with ones on diagonal `k`, which is above the main one if positive; float64 by default."""
+    x = zeros((N, N if M is None else M), dtype, order, device=device)
     _core.assign(diagonal(x, offset=k), 1)
     return x
 
 
-def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[NDArray, ...]:
-    """Coordinate grids from coordinate vectors, as new arrays. "xy" swaps the first two axes."""
+def meshgrid(
+    *arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
+) -> tuple[NDArray, ...]:
+    """Coordinate grids from coordinate vectors, which stay thin if `sparse`. "xy" swaps the first two axes."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', not {indexing!r}")
     axes = list(range(len(arrays)))
@@ -110,11 +164,14 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
     lines = (
         reshape(x, [-1 if axis == own else 1 for axis in range(len(axes))]) for x, own in zip(arrays, axes, strict=True)
     )
-    return tuple(_core.copy(grid, None, True) for grid in broadcast_arrays(*lines))
+    grids = lines if sparse else broadcast_arrays(*lines)
+    return tuple(_core.copy(grid, None, True) if copy else grid for grid in grids)
 
 
 def _triangle(operation: str, x: ArrayLike, k: int, upper: bool, out: Out) -> NDArray:
     x = _core.asarray(x)
+    if x.ndim == 1:
+        x = broadcast_to(x, x.shape * 2)
     if x.ndim < 2:
         raise ValueError(f"{operation}: needs a matrix or a stack of them, not shape {x.shape}")
     result = _core.Result(operation, out, x.shape, x.dtype, (x,))
@@ -129,11 +186,11 @@ def _triangle(operation: str, x: ArrayLike, k: int, upper: bool, out: Out) -> ND
     return result.done()
 
 
-def tril(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> NDArray:
+def tril(x: ArrayLike, /, k: int = 0, *, out: Out = None) -> NDArray:
     """A copy with zeros above diagonal `k` of each matrix."""
     return _triangle("tril", x, k, False, out)
 
 
-def triu(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> NDArray:
+def triu(x: ArrayLike, /, k: int = 0, *, out: Out = None) -> NDArray:
     """A copy with zeros below diagonal `k` of each matrix."""
     return _triangle("triu", x, k, True, out)

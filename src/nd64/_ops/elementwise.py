@@ -6,341 +6,134 @@ is of the result's kind or a wider one; it may overlap them. Nothing here warns:
 
 from __future__ import annotations
 
-import builtins
-from typing import TYPE_CHECKING
+import operator
+from types import EllipsisType
+from typing import TYPE_CHECKING, overload
 
 from nd64 import _core
-from nd64._base.dtypes import iinfo, kind_of, real_dtype
+from nd64._base.dtypes import iinfo, is_inexact, kind_of, real_dtype
 from nd64._core import apply
+from nd64._ops.ufunc import Binary, Unary
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
 
+__all__ = [
+    "abs", "acos", "acosh", "add", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_invert",
+    "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "cbrt", "ceil", "clip", "conj",
+    "copysign", "cos", "cosh", "deg2rad", "divide", "equal", "exp", "exp2", "expm1", "fabs", "floor", "floor_divide",
+    "fmax", "fmin", "fmod", "gcd", "greater", "greater_equal", "heaviside", "hypot", "imag", "isfinite", "isinf",
+    "isnan", "lcm", "less", "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "maximum", "minimum", "multiply", "negative", "nextafter", "not_equal",
+    "positive", "pow", "rad2deg", "real", "reciprocal", "remainder", "rint", "round", "sign", "signbit", "sin", "sinh",
+    "sqrt", "square", "subtract", "tan", "tanh", "trunc", "where",
+]  # fmt: skip
+
+_INTEGER_DIGITS = 20  # of the largest uint64
+_FLOAT_PLACES = 400  # no float has a digit that matters so far from the point, on either side
+
+abs = Unary("abs", "The absolute value; the magnitude of a complex number, as a real one.")
+acos = Unary("acos", "The inverse cosine.")
+acosh = Unary("acosh", "The inverse hyperbolic cosine.")
+add = Binary("add", "`x1 + x2`. Integers wrap.")
+asin = Unary("asin", "The inverse sine.")
+asinh = Unary("asinh", "The inverse hyperbolic sine.")
+atan = Unary("atan", "The inverse tangent.")
+atan2 = Binary("atan2", "The angle of the point (x2, x1), from -pi to pi.")
+atanh = Unary("atanh", "The inverse hyperbolic tangent.")
+bitwise_and = Binary("bitwise_and", "`x1 & x2`, for integers and bools.")
+bitwise_invert = Unary("bitwise_invert", "Flip every bit of an integer or bool.")
+bitwise_left_shift = Binary("bitwise_left_shift", "`x1 << x2`; 0 if the shift is as wide as the dtype.")
+bitwise_or = Binary("bitwise_or", "`x1 | x2`, for integers and bools.")
+bitwise_right_shift = Binary("bitwise_right_shift", "`x1 >> x2`, keeping the sign.")
+bitwise_xor = Binary("bitwise_xor", "`x1 ^ x2`, for integers and bools.")
+cbrt = Unary("cbrt", "The cube root.")
+ceil = Unary("ceil", "Round up to a whole number, keeping the dtype.")
+conj = Unary("conj", "The complex conjugate.")
+copysign = Binary("copysign", "The magnitude of `x1` with the sign of `x2`.")
+cos = Unary("cos", "The cosine of an angle in radians.")
+cosh = Unary("cosh", "The hyperbolic cosine.")
+deg2rad = Unary("deg2rad", "Degrees as radians.")
+divide = Binary("divide", "`x1 / x2`. Integers give float64.")
+equal = Binary("equal", "`x1 == x2`.")
+exp = Unary("exp", "e to the power of `x`.")
+exp2 = Unary("exp2", "2 to the power of `x`.")
+expm1 = Unary("expm1", "`exp(x) - 1`, accurate near zero.")
+fabs = Unary("fabs", "The absolute value, as a float.")
+floor = Unary("floor", "Round down to a whole number, keeping the dtype.")
+floor_divide = Binary("floor_divide", "`x1 // x2`. An integer divided by zero gives 0.")
+fmax = Binary("fmax", "The larger of the two; NaN only if both are.")
+fmin = Binary("fmin", "The smaller of the two; NaN only if both are.")
+fmod = Binary("fmod", "The remainder with the sign of `x1`. An integer modulo zero gives 0.")
+gcd = Binary("gcd", "The greatest common divisor.")
+greater = Binary("greater", "`x1 > x2`.")
+greater_equal = Binary("greater_equal", "`x1 >= x2`.")
+heaviside = Binary("heaviside", "0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.")
+hypot = Binary("hypot", "`sqrt(x1**2 + x2**2)`, without overflow on the way.")
+isfinite = Unary("isfinite", "Whether each element is neither infinite nor NaN.")
+isinf = Unary("isinf", "Whether each element is infinite.")
+isnan = Unary("isnan", "Whether each element is NaN.")
+lcm = Binary("lcm", "The least common multiple. It wraps.")
+less = Binary("less", "`x1 < x2`.")
+less_equal = Binary("less_equal", "`x1 <= x2`.")
+log = Unary("log", "The natural logarithm.")
+log10 = Unary("log10", "The logarithm to base 10.")
+log1p = Unary("log1p", "`log(1 + x)`, accurate near zero.")
+log2 = Unary("log2", "The logarithm to base 2.")
+logaddexp = Binary("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow on the way.")
+logaddexp2 = Binary("logaddexp2", "`log2(2**x1 + 2**x2)`, without overflow on the way.")
+logical_and = Binary("logical_and", "Whether both are non-zero.")
+logical_not = Unary("logical_not", "Whether each element is zero.")
+logical_or = Binary("logical_or", "Whether either is non-zero.")
+logical_xor = Binary("logical_xor", "Whether exactly one is non-zero.")
+maximum = Binary("maximum", "The larger of the two; NaN if either is.")
+minimum = Binary("minimum", "The smaller of the two; NaN if either is.")
+multiply = Binary("multiply", "`x1 * x2`. Integers wrap.")
+negative = Unary("negative", "`-x`.")
+nextafter = Binary("nextafter", "The next float after `x1` in the direction of `x2`.")
+not_equal = Binary("not_equal", "`x1 != x2`.")
+positive = Unary("positive", "`+x`, which is a copy.")
+pow = Binary("pow", "`x1 ** x2`. ValueError for an integer to a negative power.")
+rad2deg = Unary("rad2deg", "Radians as degrees.")
+reciprocal = Unary("reciprocal", "`1 / x`; truncated for integers.")
+remainder = Binary("remainder", "`x1 % x2`, with the sign of `x2`. An integer modulo zero gives 0.")
+rint = Unary("rint", "`round`, as a float.")
+sign = Unary("sign", "-1, 0, 1 or NaN; for a complex number, `x / abs(x)`.")
+signbit = Unary("signbit", "Whether the sign bit is set, as it is in -0.0.")
+sin = Unary("sin", "The sine of an angle in radians.")
+sinh = Unary("sinh", "The hyperbolic sine.")
+sqrt = Unary("sqrt", "The square root.")
+square = Unary("square", "`x * x`.")
+subtract = Binary("subtract", "`x1 - x2`. Integers wrap.")
+tan = Unary("tan", "The tangent of an angle in radians.")
+tanh = Unary("tanh", "The hyperbolic tangent.")
+trunc = Unary("trunc", "Round towards zero, keeping the dtype.")
+
+
+def round(x: ArrayLike, /, decimals: int = 0, out: Out = None) -> NDArray:
+    """Round to a number of decimal places, which may be negative, and halves to the even digit. Integers wrap."""
+    if (decimals := operator.index(decimals)) == 0:
+        return apply("round", out, x)
+    x = _core.as_array_or_lazy(x)
+    if not is_inexact(x.dtype) and not -_INTEGER_DIGITS < decimals < 0:
+        return apply("round", out, x) if decimals > 0 else bitwise_xor(x, x, out)  # itself, or zeros
+    return _core.round_decimals(_core.readable(x), max(-_FLOAT_PLACES, min(decimals, _FLOAT_PLACES)), out)
+
 
-def abs(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The absolute value; the magnitude of a complex number, as a real one."""
-    return apply("abs", out, x)
-
-
-def acos(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse cosine."""
-    return apply("acos", out, x)
-
-
-def acosh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse hyperbolic cosine."""
-    return apply("acosh", out, x)
-
-
-def add(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 + x2`. Integers wrap."""
-    return apply("add", out, x1, x2)
-
-
-def asin(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse sine."""
-    return apply("asin", out, x)
-
-
-def asinh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse hyperbolic sine."""
-    return apply("asinh", out, x)
-
-
-def atan(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse tangent."""
-    return apply("atan", out, x)
-
-
-def atan2(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The angle of the point (x2, x1), from -pi to pi."""
-    return apply("atan2", out, x1, x2)
-
-
-def atanh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The inverse hyperbolic tangent."""
-    return apply("atanh", out, x)
-
-
-def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 & x2`, for integers and bools."""
-    return apply("bitwise_and", out, x1, x2)
-
-
-def bitwise_invert(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Flip every bit of an integer or bool."""
-    return apply("bitwise_invert", out, x)
-
-
-def bitwise_left_shift(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 << x2`; 0 if the shift is as wide as the dtype."""
-    return apply("bitwise_left_shift", out, x1, x2)
-
-
-def bitwise_or(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 | x2`, for integers and bools."""
-    return apply("bitwise_or", out, x1, x2)
-
-
-def bitwise_right_shift(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 >> x2`, keeping the sign."""
-    return apply("bitwise_right_shift", out, x1, x2)
-
-
-def bitwise_xor(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 ^ x2`, for integers and bools."""
-    return apply("bitwise_xor", out, x1, x2)
-
-
-def ceil(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Round up to a whole number, keeping the dtype."""
-    return apply("ceil", out, x)
-
-
-def conj(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The complex conjugate."""
-    return apply("conj", out, x)
-
-
-def copysign(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The magnitude of `x1` with the sign of `x2`."""
-    return apply("copysign", out, x1, x2)
-
-
-def cos(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The cosine of an angle in radians."""
-    return apply("cos", out, x)
-
-
-def cosh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The hyperbolic cosine."""
-    return apply("cosh", out, x)
-
-
-def divide(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 / x2`. Integers give float64."""
-    return apply("divide", out, x1, x2)
-
-
-def equal(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 == x2`."""
-    return apply("equal", out, x1, x2)
-
-
-def exp(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """e to the power of `x`."""
-    return apply("exp", out, x)
-
-
-def expm1(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`exp(x) - 1`, accurate near zero."""
-    return apply("expm1", out, x)
-
-
-def floor(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Round down to a whole number, keeping the dtype."""
-    return apply("floor", out, x)
-
-
-def floor_divide(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 // x2`. An integer divided by zero gives 0."""
-    return apply("floor_divide", out, x1, x2)
-
-
-def greater(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 > x2`."""
-    return apply("greater", out, x1, x2)
-
-
-def greater_equal(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 >= x2`."""
-    return apply("greater_equal", out, x1, x2)
-
-
-def hypot(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`sqrt(x1**2 + x2**2)`, without overflow on the way."""
-    return apply("hypot", out, x1, x2)
-
-
-def isfinite(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether each element is neither infinite nor NaN."""
-    return apply("isfinite", out, x)
-
-
-def isinf(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether each element is infinite."""
-    return apply("isinf", out, x)
-
-
-def isnan(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether each element is NaN."""
-    return apply("isnan", out, x)
-
-
-def less(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 < x2`."""
-    return apply("less", out, x1, x2)
-
-
-def less_equal(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 <= x2`."""
-    return apply("less_equal", out, x1, x2)
-
-
-def log(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The natural logarithm."""
-    return apply("log", out, x)
-
-
-def log10(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The logarithm to base 10."""
-    return apply("log10", out, x)
-
-
-def log1p(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`log(1 + x)`, accurate near zero."""
-    return apply("log1p", out, x)
-
-
-def log2(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The logarithm to base 2."""
-    return apply("log2", out, x)
-
-
-def logaddexp(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`log(exp(x1) + exp(x2))`, without overflow on the way."""
-    return apply("logaddexp", out, x1, x2)
-
-
-def logical_and(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether both are non-zero."""
-    return apply("logical_and", out, x1, x2)
-
-
-def logical_not(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether each element is zero."""
-    return apply("logical_not", out, x)
-
-
-def logical_or(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether either is non-zero."""
-    return apply("logical_or", out, x1, x2)
-
-
-def logical_xor(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether exactly one is non-zero."""
-    return apply("logical_xor", out, x1, x2)
-
-
-def maximum(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The larger of the two; NaN if either is."""
-    return apply("maximum", out, x1, x2)
-
-
-def minimum(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The smaller of the two; NaN if either is."""
-    return apply("minimum", out, x1, x2)
-
-
-def multiply(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 * x2`. Integers wrap."""
-    return apply("multiply", out, x1, x2)
-
-
-def negative(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`-x`."""
-    return apply("negative", out, x)
-
-
-def nextafter(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The next float after `x1` in the direction of `x2`."""
-    return apply("nextafter", out, x1, x2)
-
-
-def not_equal(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 != x2`."""
-    return apply("not_equal", out, x1, x2)
-
-
-def positive(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`+x`, which is a copy."""
-    return apply("positive", out, x)
-
-
-def pow(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 ** x2`. ValueError for an integer to a negative power."""
-    return apply("pow", out, x1, x2)
-
-
-def reciprocal(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`1 / x`; truncated for integers."""
-    return apply("reciprocal", out, x)
-
-
-def remainder(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 % x2`, with the sign of `x2`. An integer modulo zero gives 0."""
-    return apply("remainder", out, x1, x2)
-
-
-def round(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Round to the nearest whole number, and halves to the even one."""
-    return apply("round", out, x)
-
-
-def sign(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """-1, 0, 1 or NaN; for a complex number, `x / abs(x)`."""
-    return apply("sign", out, x)
-
-
-def signbit(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Whether the sign bit is set, as it is in -0.0."""
-    return apply("signbit", out, x)
-
-
-def sin(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The sine of an angle in radians."""
-    return apply("sin", out, x)
-
-
-def sinh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The hyperbolic sine."""
-    return apply("sinh", out, x)
-
-
-def sqrt(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The square root."""
-    return apply("sqrt", out, x)
-
-
-def square(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x * x`."""
-    return apply("square", out, x)
-
-
-def subtract(x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1 - x2`. Integers wrap."""
-    return apply("subtract", out, x1, x2)
-
-
-def tan(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The tangent of an angle in radians."""
-    return apply("tan", out, x)
-
-
-def tanh(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """The hyperbolic tangent."""
-    return apply("tanh", out, x)
-
-
-def trunc(x: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """Round towards zero, keeping the dtype."""
-    return apply("trunc", out, x)
-
-
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray:
-    """`x1` where `condition` is non-zero, and `x2` elsewhere."""
-    return apply("where", out, condition, x1, x2)
+@overload
+def where(condition: ArrayLike, /) -> tuple[NDArray, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /, *, out: Out = None) -> NDArray: ...
+def where(
+    condition: ArrayLike, x1: ArrayLike | EllipsisType = ..., x2: ArrayLike | EllipsisType = ..., /, *, out: Out = None
+) -> NDArray | tuple[NDArray, ...]:
+    """`x1` where `condition` is non-zero, and `x2` elsewhere. With the condition alone, its `nonzero`."""
+    if x1 is not ... and x2 is not ...:
+        return apply("where", out, condition, x1, x2)
+    if x1 is not x2:
+        raise ValueError("where: needs values for both outcomes, or for neither")
+    return _core.asarray(condition).nonzero()
 
 
 def real(x: ArrayLike, /) -> NDArray:
@@ -364,7 +157,7 @@ def imag(x: ArrayLike, /) -> NDArray:
 def _bound_for(x: NDArray, bound: ArrayLike | None) -> ArrayLike | None:
     """A bound of the same kind as `x` must not widen the result, so it is brought within that dtype's range."""
     if type(bound) is int and x.dtype.kind in "iu":
-        return builtins.max(iinfo(x).min, builtins.min(bound, iinfo(x).max))
+        return max(iinfo(x).min, min(bound, iinfo(x).max))
     if bound is None or type(bound) in (bool, int, float, complex):
         return bound
     bound = _core.as_array_or_lazy(bound)
@@ -373,8 +166,24 @@ def _bound_for(x: NDArray, bound: ArrayLike | None) -> ArrayLike | None:
     return bound.astype(x.dtype, copy=False) if kind_of(bound.dtype) == kind_of(x.dtype) else bound
 
 
-def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, *, out: Out = None) -> NDArray:
-    """Limit values to [min, max]. The dtype is that of `x`, unless a bound is of a higher kind, such as a float."""
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Out = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+) -> NDArray:
+    """Limit values to [min, max]. The dtype is that of `x`, unless a bound is of a higher kind, such as a float.
+
+    `a_min` and `a_max` are NumPy's other names for the bounds.
+    """
+    if a_min is not None or a_max is not None:
+        if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+            raise ValueError("clip: a bound is given under both of its names")
+        min, max = (min if a_min is None else a_min), (max if a_max is None else a_max)
     x = _core.as_array_or_lazy(x)
     low, high = _bound_for(x, min), _bound_for(x, max)
     if low is None:

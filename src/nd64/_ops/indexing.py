@@ -12,11 +12,13 @@ from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.elementwise import where
 from nd64._ops.file_order import as_stored, is_against_file, outermost_first, walkable
 from nd64._ops.searching import count_nonzero, nonzero
-from nd64._ops.views import broadcast_shapes, broadcast_to, reshape
+from nd64._ops.views import array_and_axis, broadcast_shapes, broadcast_to, moveaxis, reshape
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
+
+__all__ = ["take", "take_along_axis"]
 
 _SPARSEST_FULL_WRITE = 256  # with one element in so many set, nearly every page is written anyway
 
@@ -28,6 +30,7 @@ class _Selection(NamedTuple):
     indexed: NDArray
     strides: Sequence[int]  # of the origin: 0 wherever the indices do the moving
     indices: dict[int, NDArray]
+    position: int = 0  # in `shape`, of the axes that the indices give
 
 
 def _check_bounds(index: NDArray, axis: int, extent: int) -> None:
@@ -53,13 +56,13 @@ def _as_byte_offsets(indexed: NDArray, indices: dict[int, NDArray]) -> tuple[NDA
 
 def _order_of_walk(selection: _Selection) -> list[int]:
     """The selection's axes as the indexed array stores them. Those that the indices move along keep their order."""
-    shape, indexed, strides, indices = selection
+    shape, indexed, strides, indices, _ = selection
     furthest = max(abs(indexed.strides[axis]) for axis in indices)
     return outermost_first(shape, [stride or furthest for stride in strides])
 
 
 def _transfer(move: Any, operation: str, listed: NDArray, selection: _Selection) -> None:
-    shape, indexed, strides, indices = selection
+    shape, indexed, strides, indices, _ = selection
     if listed.size == 0 or indexed.size == 0:
         for axis, index in indices.items() if all(index.size for index in indices.values()) else ():
             _check_bounds(index, axis, indexed.shape[axis])
@@ -103,7 +106,9 @@ def _select(indexed: NDArray, indices: dict[int, NDArray], position: int) -> _Se
     strides = [stride for axis, stride in enumerate(indexed.strides) if axis not in indices]
     padding = (..., *[None] * (len(shape) - position))
     shape[position:position], strides[position:position] = common, [0] * len(common)
-    return _Selection(tuple(shape), indexed, strides, {axis: index[padding] for axis, index in indices.items()})
+    return _Selection(
+        tuple(shape), indexed, strides, {axis: index[padding] for axis, index in indices.items()}, position
+    )
 
 
 def _as_index_array(entry: Any) -> NDArray:
@@ -225,6 +230,20 @@ def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
     _transfer(_core.scatter, "assignment", values, selection._replace(indices=indices))
 
 
+def as_rows(x: NDArray, key: tuple[Any, ...], values: NDArray) -> tuple[NDArray, list[NDArray], NDArray]:
+    """For a key that holds an array: a view with the indexed axes first, a vector of positions for each of them, and
+    the row of `values` that goes with each position."""
+    shape, indexed, _, indices, position = _parse_key(x, [_parse_entry(entry) for entry in key])
+    rest = [extent for axis, extent in enumerate(indexed.shape) if axis not in indices]
+    listed = range(position, position + len(shape) - len(rest))
+    for axis, index in indices.items():
+        _check_bounds(index, axis, indexed.shape[axis])
+    common = (*shape[listed.start : listed.stop], *[1] * (len(shape) - listed.stop))
+    positions = [reshape(broadcast_to(index, common), -1) for index in indices.values()]
+    rows = reshape(moveaxis(broadcast_to(values, shape), listed, range(len(listed))), (len(positions[0]), *rest))
+    return moveaxis(indexed, list(indices), range(len(indices))), positions, rows
+
+
 def _as_positions(operation: str, indices: ArrayLike) -> NDArray:
     index = _as_index_array(indices)
     if index.dtype == bool_:
@@ -232,17 +251,28 @@ def _as_positions(operation: str, indices: ArrayLike) -> NDArray:
     return index
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: Out = None) -> NDArray:
-    """The elements at `indices` along an axis, or of the flattened array. IndexError if one is out of range."""
-    x = _core.asarray(x) if axis is not None else reshape(x, -1)
-    axis = _core.normalize_axis("take", axis or 0, x.ndim)
-    return _gather("take", _select(x, {axis: _as_positions("take", indices)}, axis), out)
+def brought_in_range(operation: str, index: NDArray, extent: int, mode: str) -> NDArray:
+    """The index wrapped or clipped. If it is to "raise", that is left to whatever uses it."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"{operation}: mode is 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode == "raise":
+        return index
+    return index.astype(int64, copy=False) % extent if mode == "wrap" else index.clip(0, max(extent - 1, 0))
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
+def take(x: ArrayLike, /, indices: ArrayLike, axis: int | None = None, out: Out = None, mode: str = "raise") -> NDArray:
+    """The elements at `indices` along an axis, or of the flattened array.
+
+    IndexError if one is out of range, unless `mode` is "wrap" or "clip".
+    """
+    x, axis = array_and_axis("take", x, axis)
+    index = brought_in_range("take", _as_positions("take", indices), x.shape[axis], mode)
+    return _gather("take", _select(x, {axis: index}, axis), out)
+
+
+def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1, *, out: Out = None) -> NDArray:
     """For each line along `axis`, the elements at that line of `indices`, such as those that `argsort` gives."""
-    x, index = _core.asarray(x), _as_positions("take_along_axis", indices)
-    axis = _core.normalize_axis("take_along_axis", axis, x.ndim)
+    (x, axis), index = array_and_axis("take_along_axis", x, axis), _as_positions("take_along_axis", indices)
     if index.ndim != x.ndim:
         raise ValueError(f"take_along_axis: indices of shape {index.shape} do not match an array of shape {x.shape}")
     lines = (*x.shape[:axis], 1, *x.shape[axis + 1 :])

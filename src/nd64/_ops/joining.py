@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import int64
+from nd64._base.dtypes import int64, require_cast
 from nd64._ops.blocks import blocks
 from nd64._ops.indexing import take
 from nd64._ops.searching import searchsorted
@@ -17,20 +17,43 @@ from nd64._ops.views import along, broadcast_shapes, expand_dims, reshape
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
-    from nd64._base.typing import ArrayLike, Axes, DType, Out, Shape
+    from nd64._base.typing import ArrayLike, Axes, DType, DTypeLike, Out, Shape
+
+__all__ = ["concat", "repeat", "roll", "stack", "tile"]
 
 
-def _parts_and_dtype(operation: str, arrays: Sequence[ArrayLike]) -> tuple[list[NDArray], DType]:
-    parts = [_core.asarray(x) for x in arrays]
+def _parts(operation: str, arrays: Sequence[ArrayLike]) -> list[NDArray]:
+    parts = [_core.readable(x) for x in arrays]
     if not parts:
         raise ValueError(f"{operation}: needs at least one array")
+    return parts
+
+
+def _joined_dtype(parts: list[NDArray], out: Out, dtype: DTypeLike | None, casting: str) -> DType:
     dtypes = {x.dtype for x in parts}
-    return parts, dtypes.pop() if len(dtypes) == 1 else _core.result_dtype(operation, *parts)
+    common = parts[0].dtype if len(dtypes) == 1 else _core.result_dtype("concat", *parts)
+    if dtype is None and casting == "same_kind":
+        return common
+    if dtype is not None and out is not None:
+        raise TypeError("concat: give out or dtype, not both")
+    wanted = _core.dtype(dtype) if dtype is not None else common if out is None else out.dtype
+    for own in dtypes:
+        require_cast("concat", own, wanted, casting)
+    return wanted
 
 
-def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = None) -> NDArray:
+def concat(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> NDArray:
     """Join arrays along an axis, or flattened if `axis` is None."""
-    parts, dtype = _parts_and_dtype("concat", arrays)
+    parts = _parts("concat", arrays)
+    dtype = _joined_dtype(parts, out, dtype, casting)
     if axis is None:
         axis, lengths = 0, [x.size for x in parts]
         shape = [sum(lengths)]
@@ -46,13 +69,21 @@ def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = N
     return result.done()
 
 
-def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0, out: Out = None) -> NDArray:
+def stack(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> NDArray:
     """Join arrays of one shape along a new axis."""
-    parts, _ = _parts_and_dtype("stack", arrays)
+    parts = _parts("stack", arrays)
     if len({x.shape for x in parts}) > 1:
         raise ValueError(f"stack: shapes {[x.shape for x in parts]} are not all the same")
     axis = _core.normalize_axis("stack", axis, parts[0].ndim + 1)
-    return concat([expand_dims(x, axis) for x in parts], axis=axis, out=out)
+    return concat([expand_dims(x, axis) for x in parts], axis, out, dtype=dtype, casting=casting)
 
 
 def _fill_with_repeats(target: NDArray, x: NDArray, extents: Sequence[int], repeated: Sequence[bool]) -> None:
@@ -63,9 +94,9 @@ def _fill_with_repeats(target: NDArray, x: NDArray, extents: Sequence[int], repe
         _core.assign(reshape(target, [extent for extent, _ in axes], copy=False), source)
 
 
-def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> NDArray:
+def tile(x: ArrayLike, /, reps: Shape, *, out: Out = None) -> NDArray:
     """Repeat the whole array along each axis."""
-    x, counts = _core.asarray(x), _core.parse_shape("tile", repetitions)
+    x, counts = _core.asarray(x), _core.parse_shape("tile", reps)
     if any(count < 0 for count in counts):
         raise ValueError(f"tile: repetitions {counts} must not be negative")
     pairs = list(itertools.zip_longest(counts[::-1], x.shape[::-1], fillvalue=1))[::-1]
@@ -83,7 +114,7 @@ def _sources_of(part: slice, ends: NDArray) -> NDArray:
     return cumulative_sum(endings, out=endings)
 
 
-def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None, out: Out = None) -> NDArray:
+def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None, *, out: Out = None) -> NDArray:
     """Repeat each element along an axis, or of the flattened array, a number of times that may differ for each."""
     x, counts = _core.asarray(x), _core.asarray(repeats)
     if counts.size and counts.dtype.kind not in "biu":
@@ -107,7 +138,7 @@ def repeat(x: ArrayLike, repeats: int | ArrayLike, /, *, axis: int | None = None
     return result.done()
 
 
-def roll(x: ArrayLike, /, shift: int | Sequence[int], *, axis: Axes = None, out: Out = None) -> NDArray:
+def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None, *, out: Out = None) -> NDArray:
     """Shift elements along axes, or through the flattened array, bringing those that fall off back to the start."""
     x = _core.asarray(x)
     result = _core.Result("roll", out, x.shape, x.dtype, (x,), contiguous=axis is None)

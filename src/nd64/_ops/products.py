@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import float32, float64, is_inexact
+from nd64._base.dtypes import at_least_single, float32, float64, is_inexact
 from nd64._ops import resolution
 from nd64._ops.conversion import astype
 from nd64._ops.elementwise import add, multiply
@@ -17,6 +17,8 @@ from nd64._ops.views import along, broadcast_to, is_same_view, matrix_transpose,
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType, DTypeLike, Out
+
+__all__ = ["dot", "matmul", "tensordot", "vecdot"]
 
 _LARGEST_REARRANGED_BYTES = 32 << 20  # bounds the copies that `tensordot` makes
 
@@ -54,7 +56,7 @@ def working_dtype(operation: str, dtype: DType, *operands: NDArray) -> DType:
     return _core.result_dtype(operation, dtype, *(x.dtype for x in operands)) if is_inexact(dtype) else dtype
 
 
-def matmul(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None, out: Out = None) -> NDArray:
+def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, dtype: DTypeLike | None = None) -> NDArray:
     """The matrix product, over stacks that broadcast. A vector is a row on the left and a column on the right.
 
     `dtype` is that of the result. If it is wider than the operands, so are the sums, and no wide copy is made.
@@ -176,35 +178,43 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) 
     return result.done()
 
 
-def _as_stack(x: NDArray, summed: int) -> NDArray | None:
+def _as_stack(x: NDArray, batch: int, summed: int) -> NDArray | None:
     """A view as (..., rows, depth) that joins the last `summed` axes, and as many before them as it can."""
     free = x.shape[: x.ndim - summed]
-    for kept in range(max(len(free), 1)):
+    for kept in range(batch, max(len(free), batch + 1)):
         view = _core.reshaped(x, (*free[:kept], math.prod(free[kept:]), math.prod(x.shape[len(free) :])))
         if view is not None:
             return view
     return None
 
 
-def _contract(target: NDArray, a: NDArray, b: NDArray, summed: int, dtype: DType) -> None:
-    """Sum over the last axes of both. If they cannot be seen as one axis, halve them until a copy is small."""
-    left, right = _as_stack(a, summed), _as_stack(b, summed)
+def contract(operation: str, target: NDArray, a: NDArray, b: NDArray, batch: int, summed: int, dtype: DType) -> None:
+    """Sum over the last axes of both. If they cannot be seen as one axis, halve them until a copy is small.
+
+    The contiguous `target` has the `batch` axes that both begin with, and then the others of each.
+    """
+    left, right = _as_stack(a, batch, summed), _as_stack(b, batch, summed)
     if left is not None and right is not None:
-        batch = right.ndim - 2
-        split = reshape(target, (*left.shape[:-1], *right.shape[:-1]), copy=False)
-        left = left[(..., *[None] * batch, slice(None), slice(None))]
-        _multiply("tensordot", moveaxis(split, -batch - 2, -2), left, matrix_transpose(right), dtype)
+        split = reshape(target, (*left.shape[:-1], *right.shape[batch:-1]), copy=False)
+        on_left, on_right = left.ndim - batch - 2, right.ndim - batch - 2  # the axes that only one of them stacks
+        left = left[(..., *[None] * on_right, slice(None), slice(None))]
+        right = right[(*[slice(None)] * batch, *[None] * on_left)]
+        _multiply(operation, moveaxis(split, -on_right - 2, -2), left, matrix_transpose(right), dtype)
     elif (a.nbytes if left is None else 0) + (b.nbytes if right is None else 0) <= _LARGEST_REARRANGED_BYTES:
-        _contract(target, a.copy() if left is None else a, b.copy() if right is None else b, summed, dtype)
+        contract(
+            operation, target, a.copy() if left is None else a, b.copy() if right is None else b, batch, summed, dtype
+        )
+    elif batch and len(a) > 1:
+        for half in slice(len(a) // 2), slice(len(a) // 2, None):
+            contract(operation, target[half], a[half], b[half], batch, summed, dtype)
+    elif batch:
+        contract(operation, target[0, ...], a[0], b[0], batch - 1, summed, dtype)
     else:
         cut = next(axis for axis in range(-summed, 0) if a.shape[axis] > 1)
         halves = slice(a.shape[cut] // 2), slice(a.shape[cut] // 2, None)
-        parts = [
-            _core.empty("tensordot", target.shape, float32 if is_inexact(dtype) and dtype.itemsize < 4 else dtype)
-            for _ in halves
-        ]
+        parts = [_core.empty(operation, target.shape, at_least_single(dtype)) for _ in halves]
         for part, half in zip(parts, halves, strict=True):
-            _contract(part, a[along(a.ndim + cut, half)], b[along(b.ndim + cut, half)], summed, dtype)
+            contract(operation, part, a[along(a.ndim + cut, half)], b[along(b.ndim + cut, half)], 0, summed, dtype)
         _core.apply("add", target, *parts)
 
 
@@ -213,7 +223,7 @@ def _summed_last(x: NDArray, summed: Sequence[int]) -> NDArray:
 
 
 def tensordot(
-    x1: ArrayLike, x2: ArrayLike, /, *, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, out: Out = None
+    x1: ArrayLike, x2: ArrayLike, /, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, *, out: Out = None
 ) -> NDArray:
     """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
     x1, x2 = _core.readable(x1), _core.readable(x2)
@@ -221,11 +231,11 @@ def tensordot(
     shape, dtype = resolution.tensordot(x1, x2, first, second)
     a, b = _summed_last(x1, first), _summed_last(x2, second)
     result = _core.Result("tensordot", out, shape, dtype, (a, b), exact=True, contiguous=True)
-    _contract(result.array, a, b, len(first), dtype)
+    contract("tensordot", result.array, a, b, 0, len(first), dtype)
     return result.done()
 
 
-def dot(a: ArrayLike, b: ArrayLike, /, *, out: Out = None) -> NDArray:
+def dot(a: ArrayLike, b: ArrayLike, out: Out = None) -> NDArray:
     """NumPy's dot: the last axis of `a` with the second to last of `b`, or a plain product if either is a scalar."""
     a, b = _core.readable(a), _core.readable(b)
     if a.ndim == 0 or b.ndim == 0:

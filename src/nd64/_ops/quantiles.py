@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from nd64._base.dtypes import float64, inexact_dtype, int64, is_inexact
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.elementwise import clip, isfinite, isnan, where
 from nd64._ops.file_order import as_stored, walkable
+from nd64._ops.indexing import take_along_axis
 from nd64._ops.joining import concat, stack
 from nd64._ops.searching import count_nonzero, unravel
 from nd64._ops.sorting import sort
@@ -21,6 +22,8 @@ from nd64._ops.views import moveaxis, reshape, squeeze
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, Out
+
+__all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
 _LONGEST_SORTED_LINE = 4 * BLOCK_ELEMENTS  # bounds the sorted copy
 _MOST_SELECTED_RANKS = 12  # for more, one sort is cheaper than a pass for each pair
@@ -39,24 +42,29 @@ _PLOTTING_POSITIONS = {
 _SELECTING_METHODS = ("lower", "higher", "nearest", "inverted_cdf", "closest_observation")
 
 
-def _fractional_rank(q: float, n: int, method: str) -> float:
+def _unclipped_ranks(q: Any, n: Any, method: str) -> Any:
     linear, cumulative = (n - 1) * q, n * q
     if method in _PLOTTING_POSITIONS:
         alpha, beta = _PLOTTING_POSITIONS[method]
         return cumulative + alpha + q * (1 - alpha - beta) - 1
-    ranks = {
-        "linear": linear,
-        "lower": math.floor(linear),
-        "higher": math.ceil(linear),
-        "nearest": round(linear),
-        "midpoint": (math.floor(linear) + math.ceil(linear)) / 2,
-        "inverted_cdf": math.ceil(cumulative) - 1,
-        "averaged_inverted_cdf": (math.ceil(cumulative) - 1 + math.floor(cumulative)) / 2,
-        "closest_observation": round(cumulative) - 1,
+    ranks: dict[str, Callable[[], Any]] = {
+        "linear": lambda: linear,
+        "lower": lambda: np.floor(linear),
+        "higher": lambda: np.ceil(linear),
+        "nearest": lambda: np.rint(linear),
+        "midpoint": lambda: (np.floor(linear) + np.ceil(linear)) / 2,
+        "inverted_cdf": lambda: np.ceil(cumulative) - 1,
+        "averaged_inverted_cdf": lambda: (np.ceil(cumulative) - 1 + np.floor(cumulative)) / 2,
+        "closest_observation": lambda: np.rint(cumulative) - 1,
     }
     if method not in ranks:
         raise ValueError(f"quantile: method {method!r} is not one of {', '.join([*ranks, *_PLOTTING_POSITIONS])}")
-    return ranks[method]
+    return ranks[method]()
+
+
+def _fractional_ranks(levels: NDArray, n: Any, method: str) -> Any:
+    """Where the quantiles lie among `n` sorted values, as a NumPy array. `n` may be a column of counts."""
+    return np.maximum(np.minimum(_unclipped_ranks(np.asarray(levels, float).ravel(), n, method), n - 1), 0)
 
 
 def _try_bracket(line: NDArray, ranks: Sequence[int], low: NDArray, high: NDArray) -> list[NDArray] | None:
@@ -126,49 +134,132 @@ def _interpolate_long_integers(low: NDArray, high: NDArray, fraction: NDArray) -
     return clip(heads + _interpolate(low_tail, high_tail, fraction), low.astype(float64), high.astype(float64))
 
 
-def quantile(
-    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False, out: Out = None
-) -> NDArray:
-    """Exact quantiles for `q` in [0, 1], by any of NumPy's methods; NaN for a line that is empty or holds one.
+def _of_whole_lines(lines: NDArray, kept: int, levels: NDArray, method: str) -> NDArray:
+    """The quantiles along a new last axis, for lines that run over all but the first `kept` axes."""
+    length = math.prod(lines.shape[kept:])
+    exact = _fractional_ranks(levels, length, method)
+    ranks = sorted({*map(math.floor, exact), *map(math.ceil, exact), length - 1})
+    lower, upper = (np.searchsorted(ranks, rounded(exact)) for rounded in (np.floor, np.ceil))
+    picked = _at_ranks(lines, kept, ranks)
+    values, largest = picked[..., lower], picked[..., -1:]
+    if method not in _SELECTING_METHODS:
+        interpolate = _interpolate_long_integers if lines.dtype == int64 else _interpolate
+        values = interpolate(values, picked[..., upper], _core.asarray(exact % 1))
+    return where(isnan(largest), largest, values) if is_inexact(lines.dtype) else values
 
-    The axes of `q` come first in the result.
-    """
-    x, levels = _core.asarray(a), _core.asarray(q)
+
+def _of_numbers(lines: NDArray, kept: int, levels: NDArray, method: str) -> NDArray:
+    """The same, of the values that are not NaN."""
+    if (length := math.prod(lines.shape[kept:])) > _LONGEST_SORTED_LINE:  # and so the only one
+        numbers = lines[lines == lines]
+        return _of_whole_lines(numbers, 0, levels, method) if numbers.size else _core.asarray(math.nan)
+    ordered = sort(reshape(lines, (*lines.shape[:kept], length)))
+    exact = _fractional_ranks(levels, np.asarray(count_nonzero(ordered == ordered, -1, keepdims=True)), method)
+    low, high = (take_along_axis(ordered, rounded(exact).astype(int64)) for rounded in (np.floor, np.ceil))
+    return low if method in _SELECTING_METHODS else _interpolate(low, high, _core.asarray(exact % 1))
+
+
+def _quantiles(
+    operation: str, a: ArrayLike, q: ArrayLike, axis: Axes, out: Out, method: str, keepdims: bool
+) -> NDArray:
+    """`quantile` and its kin. Those whose name begins with "nan" skip it, and percentiles take `q` up to 100."""
+    x, levels, whole = _core.asarray(a), _core.asarray(q), 100 if operation.endswith("percentile") else 1
     if x.dtype.kind == "c":
-        raise TypeError("quantile: complex numbers have no order")
-    if not ((levels >= 0) & (levels <= 1)).all():
-        raise ValueError(f"quantile: q must be in [0, 1], not {levels}")
-    axes = sorted(_core.normalize_axes("quantile", axis, x.ndim))
+        raise TypeError(f"{operation}: complex numbers have no order")
+    if not ((levels >= 0) & (levels <= whole)).all():
+        raise ValueError(f"{operation}: q must be in [0, {whole}], not {levels}")
+    levels = levels if whole == 1 else levels / whole
+    _fractional_ranks(levels, 1, method)  # refuses an unknown method even if there is nothing to do
+    axes = sorted(_core.normalize_axes(operation, axis, x.ndim))
     lines, kept = moveaxis(x, axes, range(-len(axes), 0)), x.ndim - len(axes)
     length = math.prod(lines.shape[kept:])
-    exact = [max(0, min(_fractional_rank(level, length, method), length - 1)) for level in reshape(levels, -1).tolist()]
 
     dtype = x.dtype
     if method not in _SELECTING_METHODS or not length:
-        dtype = _core.result_dtype("quantile", inexact_dtype(dtype), q if type(q) in (int, float) else levels)
+        dtype = _core.result_dtype(operation, inexact_dtype(dtype), q if type(q) in (int, float) else levels)
     shape = [1 if one in axes else extent for one, extent in enumerate(x.shape)] if keepdims else lines.shape[:kept]
-    result = _core.Result("quantile", out, (*levels.shape, *shape), dtype, (x,), contiguous=True)
+    result = _core.Result(operation, out, (*levels.shape, *shape), dtype, (x,), contiguous=True)
     target = moveaxis(reshape(result.array, (levels.size, *lines.shape[:kept])), 0, -1)
-    if not length or not exact:
-        _core.assign(target, math.nan if exact else 0)
+    if not length or not levels.size:
+        _core.assign(target, math.nan if levels.size else 0)
         return result.done()
 
-    ranks = sorted({*map(math.floor, exact), *map(math.ceil, exact), length - 1})
-    column = {rank: at for at, rank in enumerate(ranks)}
-    lower, upper = ([column[rounded(rank)] for rank in exact] for rounded in (math.floor, math.ceil))
-    fractions = _core.asarray([float(rank % 1) for rank in exact])
-    interpolate = _interpolate_long_integers if x.dtype == int64 else _interpolate
+    find = (
+        _of_numbers
+        if operation.startswith("nan") and is_inexact(x.dtype) and isnan(x.max(initial=0))
+        else _of_whole_lines
+    )
     if math.prod(lines.shape[:kept]) > 1:
         lines = walkable(lines)
-    for block in blocks(lines.shape[:kept], _LONGEST_SORTED_LINE // length):
-        picked = _at_ranks(lines[(*block, ...)], kept, ranks)
-        values, largest = picked[..., lower], picked[..., -1:]
-        if method not in _SELECTING_METHODS:
-            values = interpolate(values, picked[..., upper], fractions)
-        target[block] = where(isnan(largest), largest, values) if is_inexact(x.dtype) else values
+    for block in blocks(lines.shape[:kept], _LONGEST_SORTED_LINE // max(length, levels.size)):
+        target[block] = find(lines[(*block, ...)], kept, levels, method)
     return result.done()
 
 
-def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> NDArray:
+def quantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> NDArray:
+    """Exact quantiles for `q` in [0, 1], by any of NumPy's methods; NaN for a line that is empty or holds one.
+
+    The axes of `q` come first in the result. The input is never overwritten.
+    """
+    return _quantiles("quantile", a, q, axis, out, method, keepdims)
+
+
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> NDArray:
+    """`quantile`, for `q` in [0, 100]."""
+    return _quantiles("percentile", a, q, axis, out, method, keepdims)
+
+
+def nanquantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> NDArray:
+    """`quantile` of the values that are not NaN."""
+    return _quantiles("nanquantile", a, q, axis, out, method, keepdims)
+
+
+def nanpercentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> NDArray:
+    """`percentile` of the values that are not NaN."""
+    return _quantiles("nanpercentile", a, q, axis, out, method, keepdims)
+
+
+def median(
+    a: ArrayLike, axis: Axes = None, out: Out = None, overwrite_input: bool = False, keepdims: bool = False
+) -> NDArray:
     """The exact median; float64 for integers, and NaN for a line that is empty or holds one."""
-    return quantile(a, 0.5, axis, keepdims=keepdims, out=out)
+    return _quantiles("median", a, 0.5, axis, out, "linear", keepdims)
+
+
+def nanmedian(
+    a: ArrayLike, axis: Axes = None, out: Out = None, overwrite_input: bool = False, keepdims: bool = False
+) -> NDArray:
+    """`median` of the values that are not NaN."""
+    return _quantiles("nanmedian", a, 0.5, axis, out, "linear", keepdims)

@@ -5,17 +5,21 @@ from __future__ import annotations
 import math
 import sys
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from nd64 import _core
+from nd64._base import namespace
 from nd64._base.device import check_device
-from nd64._base.dtypes import bool_, complex128, float64, iinfo, int64, is_inexact, uint64
+from nd64._base.dtypes import bool_, complex128, float64, iinfo, inexact_dtype, int64, is_inexact, uint64
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
-from nd64._ops.elementwise import floor, imag, real
+from nd64._ops.elementwise import floor, imag, real, subtract, where
+from nd64._ops.views import broadcast_arrays, moveaxis
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
-    from nd64._base.typing import Device, DType, DTypeLike, Out
+    from nd64._base.typing import ArrayLike, Device, DType, DTypeLike, Out
+
+__all__ = ["arange", "linspace"]
 
 _SHRINKING = 0.25  # brings the distance between any two floats into range
 _MAGNIFYING = 2.0**128  # makes any subnormal step a normal one
@@ -57,12 +61,11 @@ def _count_steps(start: float, stop: float, step: float) -> int:
 
 
 def arange(
-    start: float,
-    /,
+    start: float = 0,
     stop: float | None = None,
     step: float = 1,
-    *,
     dtype: DTypeLike | None = None,
+    *,
     device: Device | None = None,
     out: Out = None,
 ) -> NDArray:
@@ -131,22 +134,7 @@ def _fill_with_floors(line: NDArray, start: float, stop: float, intervals: int) 
         line[max(intervals, 1) :] = ends[1]
 
 
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int,
-    *,
-    dtype: DTypeLike | None = None,
-    device: Device | None = None,
-    endpoint: bool = True,
-    out: Out = None,
-) -> NDArray:
-    """`num` evenly spaced values from `start` to `stop`; float64 or complex128 by default.
-
-    For an integer dtype they are rounded down. OverflowError if it cannot hold them.
-    """
-    check_device("linspace", device)
+def _line(start: Any, stop: Any, num: int, endpoint: bool, dtype: DTypeLike | None, out: Out) -> NDArray:
     start, stop = _as_number(start), _as_number(stop)
     natural = complex128 if isinstance(start + stop, complex) else float64
     dtype = _core.dtype(natural if dtype is None else dtype)
@@ -159,3 +147,65 @@ def linspace(
     if dtype.kind == "c":
         _fill_evenly(imag(line), float(start.imag), float(stop.imag), intervals)
     return result.done()
+
+
+def _lines(start: NDArray, stop: NDArray, num: int, endpoint: bool, dtype: DTypeLike | None) -> NDArray:
+    natural = inexact_dtype(_core.result_dtype("linspace", start, stop))
+    start, stop = (x.astype(_core.result_dtype("linspace", natural, float64)) for x in broadcast_arrays(start, stop))
+    shares = namespace.lazy(_line(0, 1, num, endpoint, None, None)[(..., *[None] * start.ndim)])
+    lines = where(shares == 1, stop, start + shares * (stop - start))
+    dtype = natural if dtype is None else _core.dtype(dtype)
+    return _core.asarray((lines if is_inexact(dtype) else floor(lines)).astype(dtype))
+
+
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: Literal[False] = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+    out: Out = None,
+) -> NDArray: ...
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    retstep: Literal[True],
+    dtype: DTypeLike | None = None,
+) -> tuple[NDArray, NDArray]: ...
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+    out: Out = None,
+) -> NDArray | tuple[NDArray, NDArray]:
+    """`num` evenly spaced values from `start` to `stop`; float64 or complex128 by default. `retstep` adds their step.
+
+    For an integer dtype they are rounded down. OverflowError if it cannot hold them. Between two arrays, they run
+    along `axis`.
+    """
+    check_device("linspace", device)
+    first, last = (x if isinstance(x, int | float | complex) else _core.asarray(x) for x in (start, stop))
+    if getattr(first, "ndim", 0) or getattr(last, "ndim", 0):
+        lines = _lines(_core.asarray(first), _core.asarray(last), num, endpoint, dtype)
+        values = _core.deliver("linspace", moveaxis(lines, 0, axis), out)
+    else:
+        values = _line(first, last, num, endpoint, dtype, out)
+    if not retstep:
+        return values
+    intervals = num - bool(endpoint)
+    return values, subtract(last * 1.0, first) / (intervals if intervals > 0 else math.nan)

@@ -14,18 +14,20 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, Out
 
+__all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted"]
 
-def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
+
+def argmax(x: ArrayLike, /, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> NDArray:
     """The position of the first largest value, or of the first NaN, along an axis or in the flattened array."""
     return _core.reduce("argmax", x, axis, keepdims, None, out)
 
 
-def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False, out: Out = None) -> NDArray:
+def argmin(x: ArrayLike, /, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> NDArray:
     """The position of the first smallest value, or of the first NaN, along an axis or in the flattened array."""
     return _core.reduce("argmin", x, axis, keepdims, None, out)
 
 
-def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> NDArray:
+def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> NDArray:
     """The number of elements that are not zero."""
     return _core.reduce("count_nonzero", x, axis, keepdims, None, out)
 
@@ -74,18 +76,18 @@ def _search_in_order(found: NDArray, haystack: NDArray, values: NDArray, right: 
 
 def searchsorted(
     x1: ArrayLike,
-    x2: ArrayLike,
     /,
-    *,
+    v: ArrayLike,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
+    *,
     out: Out = None,
 ) -> NDArray:
-    """Where each of `x2` would go in the ascending vector `x1`: before equal values, or after them if "right".
+    """Where each of `v` would go in the ascending vector `x1`: before equal values, or after them if "right".
 
     `sorter` gives the positions that sort `x1`, if it is not sorted.
     """
-    haystack, values = _core.asarray(x1), _core.asarray(x2)
+    haystack, values = _core.asarray(x1), _core.asarray(v)
     if haystack.ndim != 1:
         raise ValueError(f"searchsorted: the sorted array must be a vector, not of shape {haystack.shape}")
     if side not in ("left", "right"):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from nd64 import _core
+from nd64._base import namespace
 from nd64._base.dtypes import bool_, int64, is_inexact, uint64
 from nd64._ops.blocks import blocks
 from nd64._ops.elementwise import equal, minimum, not_equal
@@ -20,7 +23,11 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
 
+__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
 _LARGEST_TABLE = 16 << 20  # flags; so many stay resident under any memory limit
+_MOST_COMPARED_BYTES = 192  # of members; up to here, comparing with each beats looking up
+_FEWEST_FUSED = 1 << 16  # elements, which repay building an expression
 
 
 class UniqueAll(NamedTuple):
@@ -46,7 +53,7 @@ class UniqueInverse(NamedTuple):
     inverse_indices: NDArray
 
 
-def _starts_of_runs(ordered: NDArray) -> NDArray:
+def starts_of_runs(ordered: NDArray) -> NDArray:
     is_start = _core.empty("unique", ordered.shape, bool_)
     is_start[:1] = True
     not_equal(ordered[1:], ordered[:-1], out=is_start[1:])
@@ -56,13 +63,13 @@ def _starts_of_runs(ordered: NDArray) -> NDArray:
 def unique_values(x: ArrayLike, /) -> NDArray:
     """The distinct values."""
     ordered = sort(reshape(x, -1))
-    return ordered[_starts_of_runs(ordered)]
+    return ordered[starts_of_runs(ordered)]
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCounts:
     """The distinct values, and how often each occurs."""
     ordered = sort(reshape(x, -1))
-    (starts,) = nonzero(_starts_of_runs(ordered))
+    (starts,) = nonzero(starts_of_runs(ordered))
     return UniqueCounts(ordered[starts], diff(starts, append=ordered.size))
 
 
@@ -71,7 +78,7 @@ def unique_all(x: ArrayLike, /) -> UniqueAll:
     x = _core.asarray(x)
     flat = reshape(x, -1)
     order = argsort(flat)
-    is_start = _starts_of_runs(flat[order])
+    is_start = starts_of_runs(flat[order])
     (starts,) = nonzero(is_start)
     is_start[:1] = False
     inverse = _core.empty("unique", flat.shape, int64)
@@ -111,8 +118,17 @@ def _membership_test(x: NDArray, members: NDArray) -> Callable[[NDArray], NDArra
     return _test_by_search(members)
 
 
-def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False, out: Out = None) -> NDArray:
-    """Whether each element of `x1` equals some element of `x2`, or, with `invert`, none."""
+def isin(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+    out: Out = None,
+) -> NDArray:
+    """Whether each element of `x1` equals some element of `x2`, or, with `invert`, none. The hints are not needed."""
     if isinstance(x1, float | complex) or isinstance(x2, float | complex):
         typed = [x if isinstance(x, float | complex) else _core.asarray(x) for x in (x1, x2)]
         dtype = _core.result_dtype("isin", *(x.dtype if hasattr(x, "dtype") else x for x in typed))
@@ -124,6 +140,11 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False, out: Out = No
     result = _core.Result("isin", out, x.shape, bool_, (x, members))
     if members.size == 0:
         _core.assign(result.array, invert)
+        return result.done()
+    if members.size * x.itemsize <= _MOST_COMPARED_BYTES and x.size >= _FEWEST_FUSED:
+        z = namespace.lazy(x)
+        found = functools.reduce(operator.or_, (z == member for member in members))
+        _core.assign(result.array, ~found if invert else found)
         return result.done()
     is_member = _membership_test(x, members)
     x, found = as_stored(x, result.array)

@@ -1,4 +1,4 @@
-"""Sorting functions. NaN counts as the largest value, and every sort is stable."""
+"""Sorting functions. NaN counts as the largest value, and every sort is stable, whatever its `kind`."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from nd64._base.dtypes import bool_, iinfo, int32, int64, is_inexact
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.elementwise import imag, isnan, real
 from nd64._ops.indexing import take_along_axis
-from nd64._ops.views import along, moveaxis
+from nd64._ops.views import along, array_and_axis, moveaxis
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Out
+
+__all__ = ["argsort", "sort", "top_k"]
 
 _LONGEST_SHORTLIST = 1 << 16  # the most values that `top_k` keeps as it passes; for more, it sorts the line
 _SHORTEST_WASTEFUL_STEP = 32  # bytes; from here on, a cache line holds at most two of a line's elements
@@ -61,10 +63,18 @@ def _counting_sort(target: NDArray, line: NDArray, descending: bool) -> None:
             start += count
 
 
-def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None) -> NDArray:
+def sort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+    out: Out = None,
+) -> NDArray:
     """A sorted copy. Along any axis but the last, it needs two temporaries of the same size, which may spill."""
-    x = _core.asarray(x)
-    axis = _core.normalize_axis("sort", axis, x.ndim)
+    x, axis = array_and_axis("sort", x, axis)
     if x.dtype.kind == "c":
         return take_along_axis(x, argsort(x, axis=axis, descending=descending), axis=axis, out=out)
     keys = _core.key_dtype(x.dtype)
@@ -85,11 +95,17 @@ def sort(x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: b
 
 
 def argsort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True, out: Out = None
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+    out: Out = None,
 ) -> NDArray:
     """The int64 positions that sort `x` along an axis. Equal values stay in their order, descending too."""
-    x = _core.asarray(x)
-    axis = _core.normalize_axis("argsort", axis, x.ndim)
+    x, axis = array_and_axis("argsort", x, axis)
     direct = axis == x.ndim - 1
     result = _core.Result("argsort", out, x.shape, int64, (x,), exact=direct, contiguous=direct)
     lines, target = _lines_last(x, axis), moveaxis(result.array, axis, -1)

@@ -8,10 +8,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
+from nd64._base.order import order_for
+from nd64._ops.file_order import as_stored
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, DTypeLike, Shape
+
+__all__ = [
+    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "expand_dims", "flip", "matrix_transpose", "moveaxis",
+    "permute_dims", "ravel", "reshape", "squeeze", "transpose", "unstack",
+]  # fmt: skip
 
 
 def along(axis: int, key: int | slice) -> tuple[int | slice, ...]:
@@ -51,12 +58,16 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[NDArray, ...]:
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in converted)
 
 
-def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> NDArray:
-    """The same elements, in C order, in a new shape, one extent of which may be -1.
+def reshape(x: ArrayLike, /, shape: Shape, order: str | None = "C", *, copy: bool | None = None) -> NDArray:
+    """The same elements, taken and placed in `order`, in a new shape, one extent of which may be -1.
 
     The result is a view if the layout allows. `copy=True` always copies; `copy=False` raises ValueError instead.
     """
     x, shape = _core.asarray(x), _core.parse_shape("reshape", shape)
+    if order != "C" and (letter := order_for(order or "C", x)) != "C":
+        if letter == "K":
+            raise ValueError("reshape: order is 'C', 'F' or 'A', not 'K'")
+        return reshape(x.T, shape[::-1], copy=copy).T
     if -1 in shape:
         known = -math.prod(shape)
         if shape.count(-1) > 1 or known <= 0 or x.size % known:
@@ -68,6 +79,18 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> NDArr
     if copy is False:
         raise ValueError(f"reshape: shape {x.shape} with strides {x.strides} cannot become {shape} without a copy")
     return reshape(_core.copy(x, None, True), shape)
+
+
+def ravel(a: ArrayLike, order: str | None = "C") -> NDArray:
+    """The elements as a vector; a view if the layout allows."""
+    x = _core.asarray(a)
+    return reshape(as_stored(x)[0], -1) if order_for(order or "C", x) == "K" else reshape(x, -1, order)
+
+
+def array_and_axis(operation: str, x: ArrayLike, axis: int | None) -> tuple[NDArray, int]:
+    """The array and its axis counted from the front; for no axis, the flattened array and its only one."""
+    x = reshape(x, -1) if axis is None else _core.asarray(x)
+    return x, _core.normalize_axis(operation, axis or 0, x.ndim)
 
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> NDArray:
@@ -87,7 +110,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> NDArray:
     return x[(*(0 if extent == 1 and one in axes else slice(None) for one, extent in enumerate(x.shape)), ...)]
 
 
-def flip(x: ArrayLike, /, *, axis: Axes = None) -> NDArray:
+def flip(x: ArrayLike, /, axis: Axes = None) -> NDArray:
     """A view with the given axes, or all of them, reversed."""
     x = _core.as_array_or_lazy(x)
     axes = _core.normalize_axes("flip", axis, x.ndim)
@@ -113,7 +136,7 @@ def matrix_transpose(x: ArrayLike, /) -> NDArray:
     return _core.permute(x, (*range(x.ndim - 2), -1, -2))
 
 
-def moveaxis(x: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int], /) -> NDArray:
+def moveaxis(x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]) -> NDArray:
     """A view with some axes moved, and the others in their old order."""
     x = _core.as_array_or_lazy(x)
     moved = _core.normalize_axes("moveaxis", source, x.ndim)

@@ -26,17 +26,21 @@ if TYPE_CHECKING:
 
 __all__ = [
     "fft",
+    "fft2",
     "fftfreq",
     "fftn",
     "fftshift",
     "hfft",
     "ifft",
+    "ifft2",
     "ifftn",
     "ifftshift",
     "ihfft",
     "irfft",
+    "irfft2",
     "irfftn",
     "rfft",
+    "rfft2",
     "rfftfreq",
     "rfftn",
 ]
@@ -46,7 +50,7 @@ _FROM_REAL = ("rfft", "ihfft")
 _TO_REAL = ("irfft", "hfft")
 
 
-def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm, out: Out) -> NDArray:
+def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm | None, out: Out) -> NDArray:
     x = _core.asarray(x)
     axis = _core.normalize_axis(name, axis, x.ndim)
     n = operator.index(n) if n is not None else 2 * (x.shape[axis] - 1) if name in _TO_REAL else x.shape[axis]
@@ -66,12 +70,12 @@ def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm, ou
         _core.assign(result.array, 0)
     else:
         transform = transform_lines if line_fits(n) else transform_long_lines
-        transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm)
+        transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm or "backward")
     return result.done()
 
 
 def _transform_axes(
-    name: str, x: ArrayLike, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm, out: Out
+    name: str, x: ArrayLike, s: Sequence[int] | None, axes: Sequence[int] | None, norm: Norm | None, out: Out
 ) -> NDArray:
     """`name` is the transform along the last of the axes; the others get the complex one of the same direction."""
     x = _core.asarray(x)
@@ -91,35 +95,43 @@ def _transform_axes(
     return x
 
 
-def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+def fft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
+) -> NDArray:
     """The transform along an axis, which is first cut or padded with zeros to `n` points."""
     return _transform("fft", x, n, axis, norm, out)
 
 
-def ifft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+def ifft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
+) -> NDArray:
     """The inverse of `fft`."""
     return _transform("ifft", x, n, axis, norm, out)
 
 
-def rfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+def rfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
+) -> NDArray:
     """The non-negative frequencies of the transform of real input: `n // 2 + 1` of them."""
     return _transform("rfft", x, n, axis, norm, out)
 
 
 def irfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
 ) -> NDArray:
     """The inverse of `rfft`. `n` is the length of the result, by default `2 * (length - 1)`."""
     return _transform("irfft", x, n, axis, norm, out)
 
 
-def hfft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None) -> NDArray:
+def hfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
+) -> NDArray:
     """The real transform of a signal with Hermitian symmetry, given its first half."""
     return _transform("hfft", x, n, axis, norm, out)
 
 
 def ihfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Out = None
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm | None = "backward", out: Out = None
 ) -> NDArray:
     """The inverse of `hfft`."""
     return _transform("ihfft", x, n, axis, norm, out)
@@ -128,10 +140,9 @@ def ihfft(
 def fftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
     out: Out = None,
 ) -> NDArray:
     """The transform over several axes, by default all, each cut or padded to its size in `s`."""
@@ -141,10 +152,9 @@ def fftn(
 def ifftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
     out: Out = None,
 ) -> NDArray:
     """The inverse of `fftn`."""
@@ -154,10 +164,9 @@ def ifftn(
 def rfftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
     out: Out = None,
 ) -> NDArray:
     """`fftn` of real input, with only the non-negative frequencies of the last axis."""
@@ -167,13 +176,60 @@ def rfftn(
 def irfftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
     out: Out = None,
 ) -> NDArray:
     """The inverse of `rfftn`. `s` is the shape of the result along `axes`."""
+    return _transform_axes("irfft", x, s, axes, norm, out)
+
+
+def fft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Out = None,
+) -> NDArray:
+    """`fftn`, by default over the last two axes."""
+    return _transform_axes("fft", x, s, axes, norm, out)
+
+
+def ifft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Out = None,
+) -> NDArray:
+    """`ifftn`, by default over the last two axes."""
+    return _transform_axes("ifft", x, s, axes, norm, out)
+
+
+def rfft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Out = None,
+) -> NDArray:
+    """`rfftn`, by default over the last two axes."""
+    return _transform_axes("rfft", x, s, axes, norm, out)
+
+
+def irfft2(
+    x: ArrayLike,
+    /,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Out = None,
+) -> NDArray:
+    """`irfftn`, by default over the last two axes."""
     return _transform_axes("irfft", x, s, axes, norm, out)
 
 
@@ -190,12 +246,12 @@ def _frequencies(name: str, n: int, count: int, d: float, dtype: DTypeLike | Non
     return result
 
 
-def fftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+def fftfreq(n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
     """The frequency of each element of `fft`'s result, for `n` samples that are `d` apart."""
     return _frequencies("fftfreq", n, n, d, dtype, device)
 
 
-def rfftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
+def rfftfreq(n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: Device | None = None) -> NDArray:
     """The frequency of each element of `rfft`'s result, for `n` samples that are `d` apart."""
     return _frequencies("rfftfreq", n, n // 2 + 1, d, dtype, device)
 
@@ -206,11 +262,11 @@ def _shift(name: str, x: ArrayLike, axes: Axes, direction: int, out: Out) -> NDA
     return roll(x, [direction * (x.shape[axis] // 2) for axis in axes], axis=axes, out=out)
 
 
-def fftshift(x: ArrayLike, /, *, axes: Axes = None, out: Out = None) -> NDArray:
+def fftshift(x: ArrayLike, /, axes: Axes = None, *, out: Out = None) -> NDArray:
     """Move the zero frequency to the middle of the given axes, by default all."""
     return _shift("fftshift", x, axes, 1, out)
 
 
-def ifftshift(x: ArrayLike, /, *, axes: Axes = None, out: Out = None) -> NDArray:
+def ifftshift(x: ArrayLike, /, axes: Axes = None, *, out: Out = None) -> NDArray:
     """The inverse of `fftshift`."""
     return _shift("ifftshift", x, axes, -1, out)

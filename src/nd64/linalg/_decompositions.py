@@ -121,10 +121,10 @@ def eigvals(x: ArrayLike, /, *, out: Out = None) -> NDArray:
 
 
 @overload
-def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
 @overload
-def qr(x: ArrayLike, /, *, mode: Literal["r"]) -> NDArray: ...
-def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete", "r"] = "reduced") -> QRResult | NDArray:
+def qr(x: ArrayLike, /, mode: Literal["r"]) -> NDArray: ...
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete", "r"] = "reduced") -> QRResult | NDArray:
     """The factors of `x = Q @ R`.
 
     Q has `min(rows, columns)` columns, or is square if `mode` is "complete". "r" gives R alone, in one pass.
@@ -138,11 +138,17 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete", "r"] = "reduced"
     return QRResult(*(in_columns("qr", part, dtype) for part in qr_factors("qr", working, x, mode == "complete")))
 
 
-def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
-    """The singular value decomposition.
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: Literal[True] = True) -> SVDResult: ...
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> NDArray: ...
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | NDArray:
+    """The singular value decomposition; without `compute_uv`, `svdvals`.
 
     U and Vh are square if `full_matrices`. LinAlgError for NaN or infinity.
     """
+    if not compute_uv:
+        return svdvals(x)
     x = as_streamed_matrices("svd", x)
     dtype, working = dtypes_for("svd", x)
     u, values, vh = whole_triplets("svd", working, x, True) if full_matrices else reduced_triplets("svd", working, x)

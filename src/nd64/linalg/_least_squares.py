@@ -44,14 +44,17 @@ class LstsqResult(NamedTuple):
     singular_values: NDArray
 
 
-def _default_cutoff(shape: tuple[int, ...], working: DType) -> float:
+def default_cutoff(shape: tuple[int, ...], working: DType) -> float:
     """The standard's is the long side times eps, which in float32 reaches 1 at 8 million rows."""
     short, long = sorted(shape[-2:])
     return max(short, min(long, _LONGEST_COUNTED_SIDE)) * finfo(working).eps
 
 
-def _tolerances(operation: str, x: NDArray, working: DType, rtol: ArrayLike | None) -> NDArray:
-    tolerance = _core.asarray(_default_cutoff(x.shape, working) if rtol is None else rtol)
+def _tolerances(operation: str, x: NDArray, working: DType, rtol: ArrayLike | None, other: ArrayLike | None) -> NDArray:
+    if rtol is not None and other is not None:
+        raise ValueError(f"{operation}: give one tolerance, not two")
+    rtol = other if rtol is None else rtol
+    tolerance = _core.asarray(default_cutoff(x.shape, working) if rtol is None else rtol)
     try:
         broadcast_shapes(tolerance.shape, x.shape[:-2])
     except ValueError:
@@ -59,16 +62,18 @@ def _tolerances(operation: str, x: NDArray, working: DType, rtol: ArrayLike | No
     return tolerance[..., None]
 
 
-def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
-    """How many singular values exceed `rtol` times the largest.
+def matrix_rank(
+    x: ArrayLike, /, tol: ArrayLike | None = None, *, rtol: ArrayLike | None = None, out: Out = None
+) -> NDArray:
+    """How many singular values exceed `rtol` times the largest, or else exceed `tol`.
 
     The default is `max(rows, columns) * eps`, but the longer side counts for at most 128, or the shorter if more.
     """
     x = as_streamed_matrices("matrix_rank", x)
     _, working = dtypes_for("matrix_rank", x)
-    tolerances = _tolerances("matrix_rank", x, working, rtol)
-    values, _ = scaled_values("matrix_rank", working, x)
-    return count_nonzero(values > values[..., :1] * tolerances, axis=-1, out=out)
+    tolerances = _tolerances("matrix_rank", x, working, rtol, tol)
+    values, scale = scaled_values("matrix_rank", working, x)
+    return count_nonzero(values > (values[..., :1] if tol is None else scale) * tolerances, axis=-1, out=out)
 
 
 def _inverse_adjoint(x: NDArray, working: DType, tolerances: NDArray, scale: float) -> NDArray:
@@ -77,11 +82,11 @@ def _inverse_adjoint(x: NDArray, working: DType, tolerances: NDArray, scale: flo
     return gemm(u, vh / divisors[..., None], alpha=scale)
 
 
-def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
-    """The Moore-Penrose pseudo-inverse, from the singular values that `matrix_rank` counts."""
+def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = None, out: Out = None) -> NDArray:
+    """The Moore-Penrose pseudo-inverse, from the singular values that `matrix_rank` counts. `rcond` is `rtol`."""
     x = as_streamed_matrices("pinv", x)
     dtype, working = dtypes_for("pinv", x)
-    tolerances = _tolerances("pinv", x, working, rtol)
+    tolerances = _tolerances("pinv", x, working, rtol, rcond)
     if is_oblong(x):
         x = broadcast_to(x, (*broadcast_shapes(tolerances.shape[:-1], x.shape[:-2]), *x.shape[-2:]))
         adjoint = empty_columns("pinv", x.shape, working)
@@ -103,7 +108,7 @@ def check_problem(a: Shaped, b: Shaped, working: DType, rcond: float | None, rid
     if not 0 <= ridge < math.inf:
         raise ValueError(f"lstsq: ridge must be finite and not negative, but is {ridge}")
     if rcond is None:
-        rcond = _default_cutoff(a.shape, working)
+        rcond = default_cutoff(a.shape, working)
     return Penalty(float(rcond) if 0 < rcond < 1 else finfo(working).eps / 2, math.sqrt(ridge))  # as LAPACK takes it
 
 

@@ -7,13 +7,17 @@ import numbers
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
+from numpy.linalg import LinAlgError
+
 from nd64 import _core
 from nd64._base.dtypes import complex128, float64, inexact_dtype, real_dtype
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.conversion import astype
+from nd64._ops.creation import eye
 from nd64._ops.views import along, moveaxis, reshape
-from nd64.linalg._stacks import as_matrices, dtypes_for
-from nd64.linalg._svd import singular_values
+from nd64.linalg._stacks import as_matrices, as_square_matrices, as_streamed_matrices, dtypes_for
+from nd64.linalg._svd import scaled_values, singular_values
+from nd64.linalg._systems import inv, slogdet
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -157,3 +161,23 @@ def norm(
         raise ValueError(f"norm: needs one axis or two, not axes {axes} of shape {x.shape}")
     norms = _matrix_norm("norm", moveaxis(x, axes, (-2, -1)), ord)
     return _core.deliver("norm", moveaxis(norms[..., None, None], (-2, -1), axes) if keepdims else norms, out)
+
+
+def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> NDArray:
+    """The condition number of each matrix in the norm `p`, by default the spectral one; infinite if it is singular."""
+    x = as_streamed_matrices("cond", x)
+    if 0 in x.shape[-2:]:
+        raise LinAlgError(f"cond: a matrix of shape {x.shape} is empty")
+    dtype, working = dtypes_for("cond", x)
+    if p is None or p in (2, -2):
+        values, _ = scaled_values("cond", working, x)
+        largest, least = values[..., 0], values[..., -1]
+        ratio = _core.apply("where", None, largest == 0, math.inf, least / largest if p == -2 else largest / least)
+    else:
+        x = astype(as_square_matrices("cond", _core.copy(x) if _core.is_computed(x) else x), working, copy=False)
+        is_singular = slogdet(x).sign == 0
+        inverse = inv(_core.apply("where", None, is_singular[..., None, None], eye(x.shape[-1], dtype=working), x))
+        ratio = _core.apply(
+            "where", None, is_singular, math.inf, _matrix_norm("cond", x, p) * _matrix_norm("cond", inverse, p)
+        )
+    return astype(ratio, real_dtype(dtype), copy=False)

@@ -173,7 +173,7 @@ def slogdet(x: ArrayLike, /) -> SlogdetResult:
     return SlogdetResult(*_determinant("slogdet", x, logarithm=True))
 
 
-def matrix_power(x: ArrayLike, n: int, /, *, out: Out = None) -> NDArray:
+def matrix_power(x: ArrayLike, /, n: int, *, out: Out = None) -> NDArray:
     """Each matrix to an integer power, by repeated squaring. A negative power inverts first."""
     x = as_square_matrices("matrix_power", x)
     try:

@@ -1,7 +1,6 @@
 """MXNet's `mx.nd` and `mx.io.NDArrayIter` on top of nd64, with MXNet's defaults: `import nd64.mx as mx`."""
 
-from . import io, nd
-from . import nd as ndarray
+from . import io, nd, nd as ndarray
 from ._context import Context, cpu, current_context, gpu
 from ._scope import refuse_other_names
 

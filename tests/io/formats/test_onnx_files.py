@@ -9,8 +9,7 @@ import pytest
 from file_samples import CORPUS, REAL_DTYPES, assert_same, sample
 
 import nd64 as nd
-from nd64.io.formats._onnx import tensor as _onnx_tensor
-from nd64.io.formats._onnx import writer as _onnx_writer
+from nd64.io.formats._onnx import tensor as _onnx_tensor, writer as _onnx_writer
 from nd64.io.formats._onnx.protobuf import encode_bytes, encode_integer
 
 DATA = {name: sample(name) for name in [*REAL_DTYPES, "complex64", "complex128"]} | {

@@ -15,14 +15,11 @@ from nd64._runtime.settings import format_size
 _LARGE_BYTES = 16 << 20  # below both of these, what NumPy allocates is not worth a warning
 _LARGE_SHARE_OF_LIMIT = 1 / 4
 
-# fmt: off
 _READING_NO_VALUES = {
-    "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "can_cast", "common_type",
-    "diag_indices_from", "diagonal", "dsplit", "fliplr", "flipud", "hsplit", "iscomplexobj", "isrealobj",
-    "matrix_transpose", "may_share_memory", "min_scalar_type", "result_type", "rollaxis", "rot90", "shares_memory",
-    "size", "sliding_window_view", "split", "unstack", "vsplit", "array2string", "array_repr", "array_str",
-}
-# fmt: on
+    "array2string", "array_repr", "array_split", "array_str", "atleast_1d", "atleast_2d", "atleast_3d",
+    "broadcast_arrays", "can_cast", "common_type", "einsum_path", "frombuffer", "may_share_memory", "min_scalar_type",
+    "result_type", "shares_memory", "split",
+}  # fmt: skip
 _WRITING_THEIR_FIRST = {"at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 _CLEARING_MASKS = {"append", "column_stack", "concatenate", "dstack", "hstack", "stack", "vstack"}
 
@@ -33,7 +30,7 @@ class FallbackWarning(UserWarning):
     __module__ = "nd64"
 
 
-def _can_hold(dtype: Any) -> bool:
+def can_hold(dtype: Any) -> bool:
     try:
         _core.dtype(dtype)
     except TypeError:
@@ -107,7 +104,7 @@ def run_in_numpy(name: str, function: Callable[..., Any], args: tuple[Any, ...],
     def from_numpy(value: Any) -> Any:
         if id(value) in originals:
             return originals[id(value)]
-        if type(value) is not np.ndarray or not _can_hold(value.dtype):
+        if type(value) is not np.ndarray or not can_hold(value.dtype):
             return value
         made.append(_core.asarray(value))
         return made[-1]
