@@ -24,6 +24,7 @@ class Case:
     tolerance: float = 1e-5
     against_float32: bool = False  # the peer is then nd64 itself, on the inputs in float32
     rival: tuple[str, Call] | None = None  # a specialised tool, which is then the only peer. It gets the inputs alone
+    numpy_uses_blas: bool = True  # whose threads must be given time to fall asleep
 
 
 def normal(*shape: int, dtype: str = "float32") -> Any:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import einsum_cases
 import lazy_cases
 import linalg_cases
 import numpy as np
 import product_cases
+import sweep_cases
 from case import Call, Case, normal
 from product_cases import gram_case
 
@@ -137,5 +139,7 @@ def all_cases(quick: bool) -> Iterator[Case]:
         yield from cases
     yield from linalg_cases.all_cases(quick)
     yield from lazy_cases.all_cases(quick)
+    yield from einsum_cases.all_cases()
     if not quick:
+        yield from sweep_cases.all_cases(6_000_000)
         yield from huge_cases()

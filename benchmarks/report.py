@@ -8,6 +8,7 @@ from typing import Any
 Result = dict[str, Any]
 
 LIBRARIES = ("nd64", "numpy", "torch")
+MOST_BARS = 100  # a larger group is left out of the chart
 HEADER = (
     "| Case | nd64 | First call | NumPy | PyTorch | Other | Speed-up | Of limit | Errors, in that order |\n"
     "|---|--:|--:|--:|--:|--:|--:|--:|---|"
@@ -62,7 +63,9 @@ def comparison(before: list[Result], after: list[Result]) -> Iterator[str]:
 def chart(results: list[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    groups = _by_group(results)
+    groups = {name: members for name, members in _by_group(results).items() if len(members) <= MOST_BARS}
+    if not groups:
+        return
     columns = min(4, len(groups))
     lines = -(-len(groups) // columns)
     figure = Figure(figsize=(4.4 * columns, lines * (1 + 0.17 * max(map(len, groups.values())))), layout="constrained")

@@ -1,5 +1,6 @@
 """Checks and times one case in each library."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,8 @@ from limits import Limits
 import nd64 as nd
 from nd64 import _core
 
-SETTLE_SECONDS = 0.12  # OpenBLAS's and OpenMP's threads spin for about 0.1 s after their work
+BLAS_SETTLE_SECONDS = 0.12  # OpenBLAS's threads spin for about 0.1 s after their work
+SETTLE_SECONDS = 0.03  # and OpenMP's for some milliseconds
 BURST_SECONDS = 0.05
 HOPELESS_SECONDS = 0.7  # a peer that takes so long, and twice as long as another, is timed only once
 
@@ -25,12 +27,14 @@ def _view(library: ModuleType, x: Any) -> Any:
 
 def _error(result: Any, reference: Any) -> float:
     """The largest difference, relative to the largest value, over at most about a million places."""
+    if isinstance(reference, tuple):
+        return max(_error(*pair) for pair in zip(result, reference, strict=True))
     result, reference = np.asarray(result), np.asarray(reference)
     if result.shape != reference.shape:
-        raise AssertionError(f"shape {result.shape} should be {reference.shape}")
+        return math.inf
     places = np.arange(0, result.size, result.size // 2**20 | 1)
-    result, reference = (x.flat[places].astype(complex) for x in (result, reference))
-    return float(abs(result - reference).max() / abs(reference).max())
+    result, reference = (np.nan_to_num(x.flat[places].astype(complex), True, 9, 9, -9) for x in (result, reference))
+    return float(abs(result - reference).max(initial=0) / (abs(reference).max(initial=0) or 1))
 
 
 def _seconds(call: Callable[[], Any], repeats: int = 1) -> float:
@@ -86,7 +90,12 @@ def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) ->
     reference, calls = _reference(case, inputs), _calls(case, libraries, inputs)
     errors, first = {}, {}
     for name, call in calls.items():
-        started, result = time.perf_counter(), call()
+        try:
+            started, result = time.perf_counter(), call()
+        except (AttributeError, RuntimeError, TypeError):  # it lacks some of NumPy's functions, arguments and dtypes
+            if name == "torch" and case.group == "sweep":
+                continue
+            raise
         first[name], errors[name] = time.perf_counter() - started, _error(result, reference)
         del result
     if not errors["nd64"] <= case.tolerance:
@@ -95,14 +104,15 @@ def run(case: Case, libraries: list[ModuleType], limits: Limits, rounds: int) ->
 
     # Two CPUs may share a core at one moment and not at the next, so the best turn would only show who was lucky.
     hopeless = max(HOPELESS_SECONDS, 2 * min(spent for name, spent in first.items() if name != "nd64"))
-    turns: dict[str, list[float]] = {name: [] for name in calls if name == "nd64" or first[name] < hopeless}
+    turns: dict[str, list[float]] = {name: [] for name in first if name == "nd64" or first[name] < hopeless}
+    settle = BLAS_SETTLE_SECONDS if case.numpy_uses_blas else SETTLE_SECONDS
     for _ in range(rounds):
         for name, times in turns.items():
-            time.sleep(SETTLE_SECONDS)
+            time.sleep(settle)
             times.append(_median_of_burst(calls[name]))
     seconds = first | {name: median(times) for name, times in turns.items()}
-    written = nd.asarray(calls["nd64"]()).nbytes
-    time.sleep(SETTLE_SECONDS)
+    written = nd.asarray(calls["nd64"]()).nbytes if case.memory_bound else 0
+    time.sleep(settle)
     _core.drop_cache()
     return {
         "group": case.group,

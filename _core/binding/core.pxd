@@ -289,6 +289,17 @@ cdef extern from "sort/search.h" nogil:
 cdef extern from "sort/tally.h" nogil:
     nd_status nd_tally(const nd_array *, const nd_array *, const nd_array *, const nd_array *)
 
+cdef extern from "kernels/fourier/columns.h":
+    int ND_LARGEST_RADIX
+
+cdef extern from "fourier/lines.h" nogil:
+    ctypedef struct nd_fourier:
+        int64_t points
+        bool inverse
+        double scale
+        int64_t circle
+    nd_status nd_transform_lines(const nd_array *, const nd_array *, const nd_fourier *, bool *)
+
 cdef extern from "elementwise/fill.h" nogil:
     nd_status nd_fill_real_ramp(const nd_array *, double, double)
     nd_status nd_fill_integer_ramp(const nd_array *, uint64_t, uint64_t)

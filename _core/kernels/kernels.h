@@ -77,6 +77,8 @@ typedef struct nd_fold_kernels nd_fold_kernels;
 typedef struct nd_tiny_kernels nd_tiny_kernels;
 typedef struct nd_column_pass nd_column_pass;
 
+typedef struct nd_fourier_kernels nd_fourier_kernels; /* in fourier/columns.h */
+
 /* The candidates for the best values of a line. */
 typedef struct {
     void *values;
@@ -112,6 +114,8 @@ typedef struct {
     const nd_fold_kernels *fold[ND_DTYPE_COUNT];
     const nd_tiny_kernels *tiny;
     void (*pass_over_columns[ND_DTYPE_COUNT])(const nd_column_pass *pass);
+
+    const nd_fourier_kernels *fourier[ND_DTYPE_COUNT]; /* for complex dtypes */
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
      * returns whether it met a value that decoding will not restore. Both may work in place. */

@@ -62,6 +62,7 @@ families = [
   ['moves/bytes.c', none, none],
   ['sorting/keys.c', ['i32', 'i64', 'u32', 'u64'] + reals, none],
   ['sorting/ranks.c', ['i32', 'i64'], none],
+  ['fourier/columns.c', complexes, none],
   ['random/pairs.c', reals, none],
   ['linalg/loops.c', reals, none],
   ['linalg/tiny.c', ['f64'], none],

@@ -69,7 +69,6 @@ def test_a_power_of_float16_whose_square_overflows():
         assert_same(linalg.matrix_power(cycle, power), np.eye(3, dtype="float16"))
 
 
-@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1's transforms do not report overflow")
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_normalised_transforms(dtype):
     big = np.finfo(dtype).max / 4

@@ -1,28 +1,28 @@
 """Discrete Fourier transforms.
 
-Each line is transformed by NumPy's pocketfft, in blocks on our threads, and the array need not fit in memory.
-A line may have a point for every 48 bytes of the memory limit.
+Neither the array nor one of its lines need fit in memory.
 Single precision stays single; integers count as float64.
 """
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nd64 import _core
 from nd64._base.device import check_device
-from nd64._base.dtypes import float64, is_inexact, real_dtype
+from nd64._base.dtypes import complex64, float64, inexact_dtype, is_inexact, real_dtype
 from nd64._ops.joining import roll
 from nd64._ops.views import moveaxis
-from nd64.fft._lines import PART_POINTS, line_fits, spectrum_dtype, transform_lines
-from nd64.fft._long import transform_long_lines
+from nd64.fft._lines import Transform
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, Axes, Device, DTypeLike, Out
-    from nd64.fft._lines import Norm
+
+    Norm = Literal["backward", "ortho", "forward"]
 
 __all__ = [
     "fft",
@@ -45,7 +45,6 @@ __all__ = [
     "rfftn",
 ]
 
-_LIMIT_PER_POINT = 48  # bytes; so that the temporaries of one line are never many times the limit
 _FROM_REAL = ("rfft", "ihfft")
 _TO_REAL = ("irfft", "hfft")
 
@@ -60,17 +59,17 @@ def _transform(name: str, x: ArrayLike, n: int | None, axis: int, norm: Norm | N
         raise ValueError(f"{name}: norm is 'backward', 'ortho' or 'forward', not {norm!r}")
     if name in _FROM_REAL and x.dtype.kind == "c":
         raise TypeError(f"{name}: needs real input, not {x.dtype}")
-    if x.size and n > (longest := max(_core.memory_limit() // _LIMIT_PER_POINT, PART_POINTS)):
-        raise MemoryError(f"{name}: the memory limit of {_core.memory_limit()} bytes allows {longest} points, not {n}")
 
-    spectrum = spectrum_dtype(name, x)
+    spectrum = _core.result_dtype(name, inexact_dtype(x.dtype), complex64)
     shape = (*x.shape[:axis], n // 2 + 1 if name in _FROM_REAL else n, *x.shape[axis + 1 :])
-    result = _core.Result(name, out, shape, real_dtype(spectrum) if name in _TO_REAL else spectrum, (x,))
+    result = _core.Result(name, out, shape, real_dtype(spectrum) if name in _TO_REAL else spectrum, (x,), exact=True)
     if x.size == 0:
         _core.assign(result.array, 0)
     else:
-        transform = transform_lines if line_fits(n) else transform_long_lines
-        transform(name, moveaxis(x, axis, -1)[..., :n], moveaxis(result.array, axis, -1), n, norm or "backward")
+        inverse = name.startswith("i")
+        scale = 1 / math.sqrt(n) if norm == "ortho" else 1 if (norm == "forward") == inverse else 1 / n
+        lines = moveaxis(x, axis, -1)[..., : n // 2 + 1 if name in _TO_REAL else n]
+        Transform(name).run(lines, moveaxis(result.array, axis, -1), n, inverse, scale)
     return result.done()
 
 

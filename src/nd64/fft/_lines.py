@@ -1,148 +1,153 @@
-"""Transforming the last axis of an array with NumPy's pocketfft, a few lines at a time on our threads."""
+"""Transforming the last axis of an array. The core takes short lines of small prime factors; others are made of those.
+
+A length `rows * columns` is done as a matrix: transform the columns, turn element (i, j) by `i * j` steps, transform
+the rows, and read the result down the columns. Any other length becomes a convolution of such a length, by
+Bluestein's identity `2 * i * j = i**2 + j**2 - (i - j)**2`.
+"""
 
 from __future__ import annotations
 
-import contextlib
-import itertools
+import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import complex64, inexact_dtype, real_dtype
+from nd64._base.dtypes import complex64, result_type
+from nd64._lazy.array import lazy
 from nd64._ops.blocks import blocks
-from nd64._ops.views import permute_dims
+from nd64._ops.elementwise import conj, cos, isfinite, multiply, sin, where
+from nd64._ops.ranges import arange
+from nd64.fft._on_disk import with_whole_lines
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray as NumPyArray
-
     from nd64._base.array import NDArray
     from nd64._base.typing import DType
 
-Norm = Literal["backward", "ortho", "forward"]
-_Box = tuple[slice, ...]
-
-PART_POINTS = 1 << 16  # in one task: enough to hide the cost of calling NumPy
-
-# Measured peaks with NumPy 2.4, which does single precision in double: a line, its result and the work space.
-_BYTES_PER_POINT = 80
-_BYTES_PER_POINT_BY_CONVOLUTION = 176
-
-# The work space that is granted however little room the arrays have left: the larger of these.
-_GRANTED_BYTES = 32 << 20
-_GRANTED_PART_OF_LIMIT = 8  # one part in so many
-
-_SHORTEST_RUN = 512  # elements; shorter stretches of a file use too little of each page
-_TILE_ELEMENTS = 1 << 19  # room for long runs along two axes at once
+_LONGEST_SHORT_LINE = 4096  # points; a batch of longer ones would leave the cache
+_CONVOLVED_AT_ONCE = 1 << 19  # points, unless one line has more
+_LENGTH_BITS = 4  # a padded length is at most 2**4 times a power of two, so it has only small factors
+_ALL_RADICES = math.factorial(_core.LARGEST_RADIX)
 
 
-def _has_large_prime_factor(n: int) -> bool:
-    """Above the square root, for which pocketfft may turn to a convolution of twice the length."""
-    rest, factor = n, 2
-    while factor * factor <= rest:
-        if rest % factor:
-            factor += 1
+def _windows(x: NDArray, count: int, length: int, step: int) -> NDArray:
+    """The last axis as the rows of a matrix, which begin `step` apart."""
+    return _core.strided(x, (*x.shape[:-1], count, length), (*x.strides[:-1], step * x.strides[-1], x.strides[-1]))
+
+
+@functools.lru_cache
+def _rows_of(n: int) -> int:
+    """Of a matrix near to square. An even number is preferred, since that halves the work for real values."""
+    return next(rows for rows in range(math.isqrt(n), 0, -1) if n % rows == 0 and rows % 2 == n % 2)
+
+
+def _real_frequencies(n: int) -> list[int]:
+    """Those at which the transform of real values is real itself."""
+    return [0] if n % 2 else [0, n // 2]
+
+
+class Transform:
+    """One call's work. Its methods take lines and a target as the core does, but of any number of points."""
+
+    def __init__(self, operation: str) -> None:
+        self._operation = operation
+        self._overflowed = False
+
+    def run(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
+        """The scale comes last, so sums can overflow where the result fits. Those are done again, scaled down."""
+        self._any(lines, target, n, inverse, scale)
+        if self._overflowed:
+            headroom, again = 4.0 ** (n.bit_length() + 1), _core.empty(self._operation, target.shape, target.dtype)
+            self._any(lines / headroom, again, n, inverse, scale)
+            target[...] = where(isfinite(lazy(target)), target, lazy(again) * headroom)
+
+    def _any(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float = 1) -> None:
+        if pow(_ALL_RADICES, n.bit_length(), n):  # it has a prime factor that is no radix
+            with_whole_lines(self._operation, lines, target, lambda *pair: self._convolved(*pair, n, inverse, scale))
+        elif n <= _LONGEST_SHORT_LINE:
+            self._short(lines, target, n, inverse, scale)
+        elif target.dtype.kind != "c":
+            self._long_to_real(self._padded(lines, n // 2 + 1), target, n, inverse, scale)
+        elif target.shape[-1] < n:
+            self._long_from_real(self._padded(lines, n), target, n, inverse, scale)
         else:
-            rest //= factor
-    return rest * rest > n
+            rows = _rows_of(n)
+            matrix = _windows(target, n // rows, rows, rows)
+            self._short(_windows(self._padded(lines, n), rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
+            self._short(matrix.mT, matrix.mT, n // rows, inverse, scale)
 
+    def _short(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float, circle: int = 0) -> None:
+        def work(source: NDArray, sink: NDArray) -> None:
+            self._overflowed |= _core.transform_lines(self._operation, sink, source, n, inverse, scale, circle)
 
-def _parts_that_fit(n: int) -> int:
-    """Some memory is granted even if arrays have taken the whole limit, as other scratch is."""
-    per_point = _BYTES_PER_POINT_BY_CONVOLUTION if _has_large_prime_factor(n) else _BYTES_PER_POINT
-    room = max(_core.memory_room(), _core.memory_limit() // _GRANTED_PART_OF_LIMIT, _GRANTED_BYTES)
-    return room // max(n * per_point, PART_POINTS * _BYTES_PER_POINT)
+        with_whole_lines(self._operation, lines, target, work)
 
+    def _empty(self, like: NDArray, *last: int) -> NDArray:
+        return _core.empty(self._operation, (*like.shape[:-1], *last), result_type(like, complex64))
 
-def line_fits(n: int) -> bool:
-    return n <= PART_POINTS or _parts_that_fit(n) > 0
+    def _padded(self, lines: NDArray, length: int) -> NDArray:
+        if lines.shape[-1] == length:
+            return lines
+        padded = _core.empty(self._operation, (*lines.shape[:-1], length), lines.dtype, True)
+        padded[..., : lines.shape[-1]] = lines
+        return padded
 
+    def _halves(self, half: NDArray, n: int) -> tuple[NDArray, NDArray]:
+        """Half of each row of a Hermitian line's matrix: those at the top, and the conjugates of those below."""
+        rows = _rows_of(n)
+        below = n // rows // 2
+        top = _windows(half, n // rows - below, rows // 2 + 1, rows)
+        return top, _windows(half[..., below * rows :: -1], below, rows // 2 + 1, rows)
 
-def spectrum_dtype(name: str, x: NDArray) -> DType:
-    return _core.result_dtype(name, inexact_dtype(x.dtype), complex64)
+    def _long_from_real(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
+        rows, (top, below) = _rows_of(n), self._halves(target, n)
+        matrix = self._empty(target, n // rows, rows // 2 + 1)
+        self._short(_windows(lines, rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
+        self._short(matrix.mT, matrix.mT, n // rows, inverse, scale)
+        conj(matrix[..., top.shape[-2] :, :], below)
+        top[...] = matrix[..., : top.shape[-2], :]
+        target.imag[..., _real_frequencies(n)] = 0
 
+    def _long_to_real(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
+        rows, (top, below) = _rows_of(n), self._halves(lines, n)
+        matrix = self._empty(target, n // rows, rows // 2 + 1)
+        conj(below, matrix[..., top.shape[-2] :, :])
+        matrix[..., : top.shape[-2], :] = top
+        for frequency in _real_frequencies(n):
+            matrix.imag[(..., *divmod(frequency, rows))] = 0
+        self._short(matrix.mT, matrix.mT, n // rows, inverse, 1, n)
+        self._short(matrix, _windows(target, rows, n // rows, n // rows).mT, rows, inverse, scale)
 
-def _finest_first(x: NDArray) -> list[int]:
-    return sorted(range(x.ndim), key=lambda axis: abs(x.strides[axis]) or math.inf)
+    def _chirp(self, n: int, inverse: bool, dtype: DType) -> NDArray:
+        """Its angles are reduced as integers, so that none is large."""
+        chirp = _core.empty(self._operation, n, dtype)
+        for (span,) in blocks(chirp.shape):
+            offsets = arange(span.stop - span.start)  # the square of a position itself could overflow
+            steps = (offsets * (offsets + 2 * span.start) + (span.start**2 + n) % (2 * n)) % (2 * n) - n
+            angles = steps * ((math.pi if inverse else -math.pi) / n)
+            cos(angles, chirp.real[span]), sin(angles, chirp.imag[span])
+        return chirp
 
-
-def _is_scattered(x: NDArray, part: _Box) -> bool:
-    """Whether every part like this one lies in slivers all over `x`."""
-    run, extents = 1, x[part].shape
-    for axis in _finest_first(x):
-        run *= extents[axis]
-        if extents[axis] < x.shape[axis]:
-            return run < _SHORTEST_RUN
-    return False
-
-
-def _copy_in_tiles(target: NDArray, source: NDArray) -> None:
-    """Through memory, in tiles that have long runs in both, so that each is passed over once."""
-    tile = [1] * source.ndim
-    for x, volume in (source, _SHORTEST_RUN), (target, _TILE_ELEMENTS), (source, _TILE_ELEMENTS):
-        for axis in _finest_first(x):
-            tile[axis] = max(tile[axis], min(x.shape[axis], volume * tile[axis] // math.prod(tile)))
-    buffer = _core.asarray(np.empty(tile, source.dtype))
-    for corner in itertools.product(*map(range, [0] * source.ndim, source.shape, tile)):
-        box = tuple(slice(at, at + extent) for at, extent in zip(corner, tile, strict=True))
-        values = buffer[tuple(map(slice, source[box].shape))]
-        values[...] = source[box]
-        target[box] = values
-
-
-def _stand_in(name: str, x: NDArray, part: _Box) -> NDArray:
-    """Room for an array on disk with contiguous lines, if it needs that and may have it. Otherwise the array."""
-    with contextlib.suppress(MemoryError):
-        if _is_scattered(x, part):
-            return _core.empty(name, x.shape, x.dtype)
-    return x
-
-
-def _pocketfft(name: str, values: NumPyArray[Any], n: int, norm: Norm) -> NumPyArray[Any]:
-    """It normalises last, so its sums can overflow where the result fits. Those are done again, scaled down."""
-    transform = getattr(np.fft, name)
-    try:
-        with np.errstate(all="ignore", over="raise"):
-            return np.asarray(transform(values, n, -1, norm))
-    except FloatingPointError:
-        headroom = 4.0 ** (n.bit_length() + 1)
-    with np.errstate(all="ignore"):
-        result = transform(values, n, -1, norm)
-        np.copyto(result, transform(values / headroom, n, -1, norm) * headroom, where=~np.isfinite(result))
-    return np.asarray(result)
-
-
-def _in_parallel(name: str, work: Callable[[_Box], None], parts: Sequence[_Box], threads: int) -> None:
-    """On at most so many threads, and the same ones throughout, since malloc keeps what each has freed."""
-    if threads <= 1:
-        for part in parts:
-            work(part)
-    elif threads >= min(_core.threads(), len(parts)):
-        _core.parallel(name, lambda index: work(parts[index]), len(parts))
-    else:  # the pool is busy with these, so each share stays on its thread
-        _core.parallel(name, lambda first: _in_parallel(name, work, parts[first::threads], len(parts)), threads)
-
-
-def transform_lines(name: str, lines: NDArray, target: NDArray, n: int, norm: Norm) -> None:
-    """Neither array is empty. They may be the same one, but do not otherwise overlap."""
-    if lines.ndim > 2 and _core.is_on_disk(lines):  # take the lines in the file's order
-        last = lines.ndim - 1
-        order = [*(axis for axis in reversed(_finest_first(lines)) if axis != last), last]
-        lines, target = permute_dims(lines, order), permute_dims(target, order)
-    spectrum = spectrum_dtype(name, lines)
-    read_as = spectrum if lines.dtype.kind == "c" else real_dtype(spectrum)
-    parts = list(blocks(lines.shape[:-1], PART_POINTS // n))
-    source, sink = (_stand_in(name, x, parts[0]) if _core.is_on_disk(x) else x for x in (lines, target))
-    if source is not lines:
-        _copy_in_tiles(source, lines)
-
-    def transform_part(box: _Box) -> None:
-        part = source[box]
-        in_place = part.dtype == read_as and _core.is_contiguous(part) and not _core.is_on_disk(part)
-        sink[box] = _pocketfft(name, np.asarray(part if in_place else _core.copy(part, read_as, True)), n, norm)
-
-    _in_parallel(name, transform_part, parts, _parts_that_fit(n) if len(parts) > 1 else 1)
-    if sink is not target:
-        _copy_in_tiles(target, sink)
+    def _convolved(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
+        """For a real result the other half of a line would only add the conjugate of this one's transform."""
+        chirp, to_real = self._chirp(n, inverse, result_type(target, complex64)), target.dtype.kind != "c"
+        unit = 1 << ((2 * n).bit_length() - _LENGTH_BITS)
+        length, given = -(-2 * n // unit) * unit, lines.shape[-1]
+        taps, response = self._padded(conj(chirp), length), self._empty(chirp, length)
+        taps[1 - n :] = taps[n - 1 : 0 : -1]
+        self._any(taps, response, length, False, (2 if to_real else 1) * scale / length)
+        del taps
+        for box in blocks(lines.shape[:-1], _CONVOLVED_AT_ONCE // length):
+            signal, spectrum = self._empty(target[box], length), self._empty(target[box], length)
+            multiply(lines[box], chirp[:given], signal[..., :given])
+            signal[..., given:] = 0
+            for frequency in (one for one in _real_frequencies(n) if to_real and one < given):
+                signal[..., frequency] = lines[box].real[..., frequency] * (chirp[frequency] / 2)
+            self._any(signal, spectrum, length, False)
+            spectrum *= response
+            self._any(spectrum, signal, length, True)
+            result = signal[..., : target.shape[-1]]
+            multiply(result, chirp[: target.shape[-1]], result if to_real else target[box])
+            if to_real:
+                target[box] = result.real
+        if target.shape[-1] < n:
+            target.imag[..., _real_frequencies(n)] = 0
