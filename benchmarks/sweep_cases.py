@@ -121,7 +121,8 @@ OF_MASKS = """
 
 OF_MATRICES = """
     xp.pad(a, 2, "reflect") | xp.nn.functional.pad(a[None], [2] * 4, "reflect")[0]; xp.tril(a); xp.rot90(a) + 0
-    xp.kron(a[:50, :50], b[:50, :48]) | xp.kron(a[:50, :50] + 0, b[:50, :48] + 0); xp.block([[a, b]]); xp.vstack([a, b])
+    xp.kron(a[:50, :50], b[:50, :48]) | xp.kron(a[:50, :50] + 0, b[:50, :48] + 0)
+    xp.block([[a, b]]); xp.vstack([a, b])
     xp.take_along_axis(a, k, 1) | a.gather(1, k); changed(xp.put_along_axis, a, k, 0, 1) | a.scatter(1, k, 0)
     a[k[:, 0]]; a[:, k[0]]; xp.compress(m[0], a, 1) | a[:, m[0]]; xp.nonzero(m) | m.nonzero(as_tuple=True)
     xp.cross(a.reshape(-1, 3), b.reshape(-1, 3)) | xp.linalg.cross(a.reshape(-1, 3), b.reshape(-1, 3))
@@ -129,7 +130,8 @@ OF_MATRICES = """
     changed(xp.add.at, a.reshape(-1, 50)[:1000], k.ravel()[: a.size // 50], b.reshape(-1, 50))
         | a.reshape(-1, 50)[:1000].index_add(0, k.ravel()[: a.numel() // 50], b.reshape(-1, 50))
     xp.indices(a.shape); xp.triu_indices(len(a)) | xp.triu_indices(len(a), len(a)); xp.tri(*a.shape)
-    xp.fft.fft2(z); xp.fft.rfft2(a); xp.fft.irfft2(z[:1024, :1025]); xp.fft.fftn(z.ravel()[: 2**21].reshape(128, -1, 128))
+    xp.fft.fft2(z); xp.fft.rfft2(a); xp.fft.irfft2(z[:1024, :1025])
+    xp.fft.fftn(z.ravel()[: 2**21].reshape(128, -1, 128))
 """
 
 
@@ -174,14 +176,14 @@ def _elementwise(n: int) -> Iterator[Case]:
         for dtype in ELEMENTWISE_DTYPES:
             operands = OPERANDS.get(name, ", ".join("abc"[:arity]))
             operands = operands if name != "pow" else "a, e" if dtype[0] == "i" else "p, b"
-            case = _case(f"xp.{name}({operands}) | xp.{IN_PYTORCH.get(name, name)}({operands})", dtype, (n,))
+            line = f"xp.{name}({operands}) | xp.{IN_PYTORCH.get(name, name)}({operands})"
             try:
-                sample = _case(f"xp.{name}({operands})", dtype, (4,))
+                sample = _case(line, dtype, (4,))
                 results = [sample.call(xp, *sample.inputs()) for xp in (np, nd)]
             except TypeError:
                 continue
             if dtype[0] != "i" or results[0].dtype.kind != "f":
-                yield case
+                yield _case(line, dtype, (n,))
 
 
 def all_cases(n: int) -> Iterator[Case]:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import nd64 as nd
+from nd64._routines import aliases, borrowed
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 REALS = ["float32", "float64"]
@@ -106,3 +107,8 @@ def public_functions():
         if inspect.isfunction(getattr(space, name)) or isinstance(getattr(space, name), nd.ufunc)
     }
     return functions | {f"random.Generator.{name}" for name in vars(nd.random.Generator) if not name.startswith("_")}
+
+
+def own_functions():
+    """`public_functions`, less the aliases and the helpers that are NumPy's."""
+    return public_functions() - {*aliases.__all__, *borrowed.__all__}

@@ -8,6 +8,8 @@ import pytest
 from support import assert_same, run_python
 
 import nd64 as nd
+from nd64._base.fallback import run_in_numpy
+from nd64._interop import numpy_protocols
 
 COMPARE = """
 import warnings
@@ -39,6 +41,7 @@ def test_scikit_learn():
         import sklearn
         from sklearn.decomposition import PCA
         from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+        from sklearn.kernel_ridge import KernelRidge
         from sklearn.linear_model import Ridge
         from sklearn.metrics import accuracy_score, r2_score
         from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -56,6 +59,9 @@ def test_scikit_learn():
         compare(lambda x, y: Ridge(solver="svd").fit(x, y).predict(x), x, y)
         compare(lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict(x), x, labels)
         compare(lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict_proba(x), x, labels)
+        for kernel in "linear", "rbf":
+            predict = lambda x, y: np.asarray(KernelRidge(kernel=kernel).fit(x, y).predict(x))
+            np.testing.assert_allclose(predict(nd.array(x), nd.array(y)), predict(x, y), rtol=1e-7, atol=1e-7)
         compare(MinMaxScaler().fit_transform, x)
         compare(StandardScaler().fit_transform, x)
         assert np.isclose(r2_score(nd.asarray(y), nd.asarray(y + 1)), r2_score(y, y + 1))
@@ -88,6 +94,11 @@ def test_scipy():
     )
 
 
+def only_for_dtypes(name, *call):
+    assert name == "result_type", f"{name} was left to NumPy"
+    return run_in_numpy(name, *call)
+
+
 @pytest.mark.parametrize(
     "compute",
     [
@@ -102,9 +113,21 @@ def test_scipy():
         lambda a: a.where(a > 0, 0.0),
         lambda a: np.exp(a),
         lambda a: a.groupby("season").mean(),
+        lambda a: a.groupby("season") - a.groupby("season").median(),
+        lambda a: a.rolling(time=3, center=True).mean(),
+        lambda a: a.rolling(time=2, min_periods=1).std(),
+        lambda a: a.shift(time=2),
+        lambda a: a.pad(time=(1, 2)),
+        lambda a: a.pad(time=1, mode="reflect"),
+        lambda a: a.weighted(abs(a.isel(place=0, drop=True))).mean("time"),
+        lambda a: a.weighted(abs(a.isel(place=0, drop=True))).std("time"),
+        lambda a: a.dot(a.isel(place=0, drop=True)),
+        lambda a: a.quantile([0.2, 0.5], "time"),
+        lambda a: importlib.import_module("xarray").corr(a, a**2, "time"),
     ],
 )
-def test_xarray(rng, compute):
+def test_xarray(rng, compute, monkeypatch):
+    monkeypatch.setattr(numpy_protocols, "run_in_numpy", only_for_dtypes)
     xarray = pytest.importorskip("xarray")
     x = rng.standard_normal((6, 3))
     x[2, 1] = np.nan

@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 import pytest
 from expressions import assert_same_bits, outcome, pick, random_expression
-from support import assert_same, public_functions, sample
+from support import assert_same, own_functions, sample
 
 import nd64 as nd
 from nd64 import _core
@@ -188,7 +188,7 @@ def with_arrays_alone(name):
     return lambda x: attrgetter(name)(nd)(*[x] * arrays_required(name))
 
 
-CALLS = {name: with_arrays_alone(name) for name in public_functions() - {"empty_like"} if arrays_required(name)}
+CALLS = {name: with_arrays_alone(name) for name in own_functions() - {"empty_like"} if arrays_required(name)}
 CALLS |= WITH_OTHER_ARGUMENTS
 
 

@@ -115,6 +115,18 @@ def test_on_awkward_views(name, kind):
     compare(name, inputs(0 if kind == "empty" else 20, "float64"), lambda a: nd.flip(nd.flip(a).copy("F")))
 
 
+def far_apart(a):
+    """With 2**33 bytes from the first row to the last, and never touched between them."""
+    x = nd.zeros((len(a), 2**33 // (len(a) - 1) // a.itemsize + 1), a.dtype)[:, : a[0].size].reshape(a.shape)
+    x[...] = a
+    return x
+
+
+@pytest.mark.parametrize("name", [name for name in OURS if name not in ("isfortran", "ravel")])
+def test_on_rows_that_lie_far_apart(name):
+    assert compare(name, inputs(20, "float64"), far_apart)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_past_the_memory_limit(name):
     with nd.config(memory_limit="1MiB"):

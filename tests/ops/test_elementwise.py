@@ -47,7 +47,9 @@ def test_every_operation_matches_numpy(name, arity, rng):
             with pytest.raises(TypeError, match=name):
                 getattr(nd, name)(*operands)
         else:
-            scale = np.maximum(abs(np.asarray(expected).astype(complex)), name in ("logaddexp", "remainder"))
+            scale = np.maximum(
+                abs(np.asarray(expected).astype(complex)), name in ("logaddexp", "logaddexp2", "remainder")
+            )
             assert_same(getattr(nd, name)(*operands), expected, eps=8, scale=scale)
 
 
@@ -218,3 +220,25 @@ def test_clip_keeps_the_dtype_unless_a_bound_is_of_a_higher_kind():
 def test_any_non_zero_byte_is_true():
     x = nd.asarray(np.array([0, 1, 2, 128], np.uint8).view(bool))
     assert (int(x.sum()), (x & x[1]).tolist(), (x == x[1]).tolist()) == (3, *[[False, True, True, True]] * 2)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_one_divisor_for_many_integers(dtype, rng):
+    info = np.iinfo(dtype)
+    for divisor in [1, 2, 3, 7, 49, info.max // 3, info.max - 1, info.max]:
+        multiples = rng.integers(info.min, info.max, 300, dtype) // np.array(divisor, dtype) * np.array(divisor, dtype)
+        x = np.concatenate([multiples, multiples - 1, multiples + 1, np.array([info.min, info.max], dtype)])
+        for name in "floor_divide", "remainder", "fmod":
+            assert_same(getattr(nd, name)(x, divisor), getattr(np, name)(x, np.array(divisor, dtype)))
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", REALS)
+def test_remainders_of_floats_are_exact(dtype, rng):
+    divisors = sample(rng, (5000,), dtype)
+    for bits in 3, 21, 50, 60:
+        near = (divisors * rng.integers(-(2**bits), 2**bits, 5000)).astype(dtype)
+        for x in near, np.nextafter(near, 0, dtype=dtype):
+            assert_same(nd.fmod(x, divisors), np.fmod(x, divisors))
+            assert_same(nd.remainder(x, divisors), np.remainder(x, divisors))

@@ -1,13 +1,16 @@
-"""Our own exp, log and the like stay within 2 ulp over their whole range."""
+"""The elementary functions stay within their bounds over their whole range."""
 
 import numpy as np
 import pytest
+from support import assert_same
 
 import nd64 as nd
 
 pytestmark = [pytest.mark.usefixtures("every_machine"), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
-FUNCTIONS = ["exp", "expm1", "log", "log1p", "sin", "cos", "tanh"]
+OURS = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tanh"]
+GLIBCS = ["arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctanh", "cbrt", "cosh", "sinh", "tan"]
+OF_TWO = ["arctan2", "hypot", "power"]
 WIDER = {"float32": np.float64, "float64": np.longdouble}  # 64 or 113 bits on every supported platform
 
 
@@ -24,21 +27,51 @@ def probes(rng, dtype):
 
 
 @pytest.mark.parametrize("dtype", WIDER)
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_within_two_ulp(name, dtype, rng):
+@pytest.mark.parametrize("name", [*OURS, *GLIBCS, *OF_TWO])
+def test_within_a_few_ulp(name, dtype, rng):
     x = probes(rng, dtype)
-    exact, actual = getattr(np, name)(x.astype(WIDER[dtype])), np.asarray(getattr(nd, name)(x))
-    rounded = exact.astype(dtype)
+    x = x[~np.isnan(x)]  # whether a signalling one spoils a power of 1 is left open
+    operands = [x, rng.permutation(x)] if name in OF_TWO else [x]
+    exact = getattr(np, name)(*(one.astype(WIDER[dtype]) for one in operands))
+    actual, rounded = np.asarray(getattr(nd, name)(*operands)), exact.astype(dtype)
     finite = np.isfinite(rounded)
     np.testing.assert_array_equal(actual[~finite], rounded[~finite])
     ulp = np.spacing(np.nextafter(abs(rounded[finite]), 0, dtype=dtype))
-    assert np.max(abs(actual[finite] - exact[finite]) / ulp) <= 2
+    assert np.max(abs(actual[finite] - exact[finite]) / ulp) <= (2 if name in OURS else 4)
+
+
+def assert_same_with_signs(actual, expected):
+    assert_same(actual, expected, eps=4)
+    np.testing.assert_array_equal(np.asarray(actual)[~np.isfinite(expected)], expected[~np.isfinite(expected)])
+    np.testing.assert_array_equal(np.signbit(actual[expected == 0]), np.signbit(expected[expected == 0]))
+    assert not actual[expected == 0].any()
+
+
+SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 4]
 
 
 @pytest.mark.parametrize("dtype", WIDER)
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [*OURS, *GLIBCS])
 def test_special_values(name, dtype):
-    x = np.array([0.0, -0.0, np.inf, -np.inf, np.nan, {"log": 1, "log1p": -1}.get(name, 0)] * 9, dtype)
-    expected, actual = getattr(np, name)(x), np.asarray(getattr(nd, name)(x))
-    np.testing.assert_array_equal(actual, expected)
-    np.testing.assert_array_equal(np.signbit(actual[expected == 0]), np.signbit(expected[expected == 0]))
+    x = np.array(SPECIAL * 3, dtype)
+    assert_same_with_signs(getattr(nd, name)(x), getattr(np, name)(x))
+
+
+@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("name", [*OF_TWO, "floor_divide", "fmod", "logaddexp", "nextafter", "remainder"])
+def test_pairs_of_special_values(name, dtype):
+    x, y = np.meshgrid(*[np.array(SPECIAL, dtype)] * 2)
+    expected = getattr(np, name)(x, y)
+    assert_same_with_signs(getattr(nd, name)(x, y), expected)
+    for row, scalar in enumerate(SPECIAL):
+        assert_same_with_signs(getattr(nd, name)(x[row], scalar), expected[row])
+
+
+@pytest.mark.parametrize("dtype", WIDER)
+def test_what_is_exact_stays_so(dtype):
+    whole = np.arange(-120, 121).astype(dtype)
+    assert_same(nd.exp2(whole), np.ldexp(np.ones_like(whole), whole.astype(int)))
+    assert_same(nd.log2(nd.exp2(whole)), whole)
+    assert_same(nd.log10(np.array([10**power for power in range(11)], dtype)), np.arange(11, dtype=dtype))
+    assert_same(nd.cbrt(whole * whole * whole), whole)
+    assert_same(nd.pow(whole, 3), whole * whole * whole)

@@ -212,3 +212,15 @@ def test_top_k_of_lines_that_are_cut_into_segments(rng, dtype, kind):
         found = nd.top_k(x, 70, mode="largest" if descending else "smallest")
         assert_same(found.indices, stable_order(x, descending=descending)[:70])
         assert_same(found.values, x[np.asarray(found.indices)])
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", ["int8", "uint32", "int64", "float16", "float32", "float64"])
+def test_many_short_lines_are_sorted_stably(dtype, rng):
+    for length in 1, 2, 3, 17, 32, 49, 96, 97:
+        x = rng.choice([0, 1, 2, *([-0.0, -1, np.nan, np.inf] if dtype[0] == "f" else [])], (70, length)).astype(dtype)
+        order = np.argsort(x, kind="stable")
+        assert_same(nd.argsort(x), order)
+        assert_same(nd.argsort(x.T.copy(), 0), order.T)
+        assert_same(nd.sort(x), np.take_along_axis(x, order, 1))
+        assert_same(nd.argsort(x, descending=True), length - 1 - np.argsort(x[:, ::-1], kind="stable")[:, ::-1])

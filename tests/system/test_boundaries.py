@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import native_only, public_functions
+from support import native_only, own_functions
 
 import nd64 as nd
 from nd64 import _core
@@ -194,6 +194,25 @@ WORKING = {
     "var": lambda m: close(nd.var(m.x), variance(m)),
     "vecdot": lambda m: nd.vecdot(m.x, m.x) == 91,
 }
+
+# Those of NumPy's other functions that make positions or counts of their own.
+WORKING |= {
+    "argwhere": lambda m: nd.argwhere(m.x).tolist() == [[at] for at in m.at],
+    "array_equal": lambda m: nd.array_equal(m.x, m.x) and not nd.array_equal(m.x[1:], nd.roll(m.x[1:], 1)),
+    "array_split": lambda m: [part[0].item() for part in nd.array_split(m.x, m.at[1:])] == MARKS,
+    "average": lambda m: close(nd.average(m.x, weights=m.x), 91 / 21),
+    "convolve": lambda m: m.holds(nd.convolve(m.x, np.int8([0, 2]))[1:], [2 * mark for mark in MARKS]),
+    "einsum": lambda m: nd.einsum("i,i", m.x, m.x) == 91,
+    "flatnonzero": lambda m: nd.flatnonzero(m.x).tolist() == m.at,
+    "nanargmax": lambda m: nd.nanargmax(m.x.astype(nd.float16)) == m.at[3],
+    "packbits": lambda m: m.holds(nd.unpackbits(nd.packbits(m.x), count=m.n), [1] * 6),
+    "pad": lambda m: m.holds(nd.pad(m.x, (0, 2), "wrap")[:-2]) and nd.pad(m.x, 1, "edge")[-1] == 4,
+    "put": lambda m: nd.put(m.x, m.at[::-1], MARKS) or m.holds(m.x, MARKS[::-1]),
+    "ravel_multi_index": lambda m: nd.ravel_multi_index(np.divmod(m.at, 4), (m.n // 4, 4)).tolist() == m.at,
+    "trim_zeros": lambda m: nd.trim_zeros(m.x[1:-1]).size == m.at[4] - m.at[1] + 1,
+    "unravel_index": lambda m: nd.unravel_index(m.at, (m.n, 1))[0].tolist() == m.at,
+    "ufunc methods": lambda m: nd.add.at(m.x, m.at, 1) or nd.add.reduceat(m.x, m.at[::2]).tolist() == [10, 9, 8],
+}
 FILES = {
     "save": through_a_file,
     "load": through_a_file,
@@ -231,6 +250,11 @@ SPREAD_ONLY = {
     "random.Generator.permutation": lambda a: nd.random.default_rng(0).permutation(a),
     "unique_all": nd.unique_all,
     "unique_inverse": nd.unique_inverse,
+    "linalg.cond": nd.linalg.cond,
+    "linalg.multi_dot": lambda a: nd.linalg.multi_dot([a, a, a]),
+    "random.Generator.choice": lambda a: nd.random.default_rng(0).choice(a, 9),
+    "random.Generator.shuffle": lambda a: nd.random.default_rng(0).shuffle(a) or a,
+    **{f"special.{name}": getattr(nd.special, name) for name in nd.special.__all__},
 }
 
 EXEMPT = {
@@ -244,7 +268,9 @@ EXEMPT = {
 
 
 def test_the_table_covers_the_public_namespace():
-    assert public_functions() == {*READING, *WORKING, *FILES, *SPREAD_ONLY, *EXEMPT}
+    """The rest of NumPy's functions get the spread form in numpy_names/test_calls.py."""
+    listed = {*READING, *WORKING, *FILES, *SPREAD_ONLY, *EXEMPT} - {"ufunc methods"}
+    assert listed <= own_functions() <= listed | {name for name in nd.__all__ if hasattr(np, name)}
 
 
 @pytest.mark.parametrize("name", READING | WORKING)

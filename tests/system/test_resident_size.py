@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import native_only, public_functions
+from support import native_only, own_functions
 
 import nd64 as nd
 from nd64 import _core
@@ -47,7 +47,7 @@ def inputs(request, tmp_path_factory):
 
 
 def elementwise(name, arity):
-    return lambda i: getattr(nd, name)(*[i.whole if name.startswith("bitwise") else i.x] * arity)
+    return lambda i: getattr(nd, name)(*[i.whole if name.startswith(("bitwise", "gcd", "lcm")) else i.x] * arity)
 
 
 def on_each_axis(i, function):
@@ -85,6 +85,12 @@ def through_a_file(i):
 def created(i):
     nd.create(i.folder / "created.npy", i.x.shape, i.x.dtype)[...] = i.x
     (i.folder / "created.npy").unlink()
+
+
+def ufunc_methods(i):
+    nd.maximum.accumulate(i.x), nd.add.reduceat(i.x, nd.arange(0, ROWS, 2)), nd.hypot.reduce(i.x[: ROWS // 4])
+    nd.add.at(nd.zeros(1024), i.whole & 1023, i.x)
+    nd.maximum.at(nd.zeros((7, COLUMNS), nd.float32), shuffled(ROWS) % 7, i.x)
 
 
 def drawn(method, *arguments, **options):
@@ -171,12 +177,86 @@ CALLS = {
     "unstack": lambda i: [column.sum() for column in nd.unstack(i.x, axis=1)[::64]],
     "vecdot": lambda i: [nd.vecdot(i.x, i.x, axis=axis) for axis in (-2, -1)],
 }
+# NumPy's other functions are written over those above, so a row is one call, and shared by those that differ little.
+VIEWS = """asanyarray atleast_1d atleast_2d atleast_3d diag diagonal fliplr flipud iscomplexobj isfortran isrealobj ndim
+    real_if_close require rot90 shape size trace"""
+OF_THE_MATRIX = """angle argwhere asarray_chkfinite ascontiguousarray asfortranarray average copy cumprod cumsum ediff1d
+    flatnonzero frexp gradient i0 iscomplex isneginf isposinf isreal modf nan_to_num nanargmax nanargmin nancumprod
+    nancumsum nanmedian nanprod ptp ravel sinc spacing trapezoid trim_zeros unique unwrap histogram_bin_edges
+    special.erf special.erfc special.expit special.log_softmax special.logsumexp special.softmax"""
+CALLS |= {
+    **each(f"{VIEWS} {OF_THE_MATRIX}", lambda i, function: function(i.x)),
+    **each("array_equal array_equiv divmod float_power isclose vdot", lambda i, function: function(i.x, i.x)),
+    **each("inner matvec setdiff1d", lambda i, function: function(i.x, i.x[0])),
+    **each("intersect1d setxor1d union1d", lambda i, function: function(i.stack, i.x[0])),
+    **each("block column_stack dstack hstack vstack", lambda i, function: function([i.x, i.x])),
+    **each("array_split hsplit split vsplit", lambda i, function: function(i.x, 2)),
+    **each("nanpercentile nanquantile percentile", lambda i, function: function(i.x, 0.5)),
+    **each("argpartition partition", lambda i, function: function(i.x, 9)),
+    **each("convolve correlate", lambda i, function: function(i.vector, i.x[0, :20])),
+    **each("fft.fft2 fft.ifft2 fft.irfft2 fft.rfft2", lambda i, function: function(i.stack[: len(i.stack) // 2])),
+    **each("geomspace logspace", lambda i, function: function(1, 2, i.x.size // 2)),
+    **each("identity tri", lambda i, function: function(8192, dtype=nd.float32)),
+    **each("tril_indices triu_indices", lambda i, function: function(6000)),
+    **each("tril_indices_from triu_indices_from", lambda i, function: function(i.x[: ROWS // 3])),
+    **each("place putmask", lambda i, function: function(i.x.copy("K"), i.x > 0.5, i.x)),
+    **each("rollaxis swapaxes", lambda i, function: function(i.x, 1, 0)),
+    **each("savez savez_compressed", lambda i, function: function(i.folder / "saved.npz", i.stack)),
+    "apply_along_axis": lambda i: nd.apply_along_axis(nd.sum, 1, i.vector.reshape(4, -1)),
+    "apply_over_axes": lambda i: nd.apply_over_axes(nd.sum, i.x, [0, 1]),
+    "bitwise_count": lambda i: nd.bitwise_count(i.whole),
+    "choose": lambda i: nd.choose(i.whole & 1, [i.x, 0]),
+    "compress": lambda i: nd.compress(shuffled(ROWS) % 4, i.x, 0),
+    "copyto": lambda i: nd.copyto(nd.zeros_like(i.x), i.x, where=i.x > 0.5),
+    "cross": lambda i: nd.cross(i.stack[..., :3], i.stack[..., 1:4]),
+    "delete": lambda i: nd.delete(i.vector, [1, 9]),
+    "diag_indices": lambda i: nd.diag_indices(i.x.size // 2),
+    "diag_indices_from": lambda i: nd.diag_indices_from(i.x[:COLUMNS]),
+    "diagflat": lambda i: nd.diagflat(i.x[:8]),
+    "digitize": lambda i: nd.digitize(i.x, [0.1, 0.5]),
+    "dsplit": lambda i: nd.dsplit(i.stack, 2),
+    "einsum": lambda i: (nd.einsum("ij,ij->i", i.x, i.x), nd.einsum("nij,njk->ik", i.stack, i.stack)),
+    "extract": lambda i: nd.extract(i.x > 0.5, i.x),
+    "fill_diagonal": lambda i: nd.fill_diagonal(nd.zeros_like(i.x), 1, wrap=True),
+    "fromfunction": lambda i: nd.fromfunction(nd.add, i.x.shape, dtype=nd.int16),
+    "histogram2d": lambda i: nd.histogram2d(i.vector[::2], i.vector[1::2]),
+    "histogramdd": lambda i: nd.histogramdd(i.vector.reshape(-1, 3), 4),
+    "indices": lambda i: nd.indices(i.x.shape, nd.int16),
+    "insert": lambda i: nd.insert(i.vector, [1, 9], 0),
+    "interp": lambda i: nd.interp(i.x, [0, 1], [1, 3]),
+    "ix_": lambda i: nd.ix_(i.vector > 0.5),
+    "kron": lambda i: nd.kron(i.x[:48], i.x[:32, :32]),
+    "ldexp": lambda i: nd.ldexp(i.x, i.whole),
+    "lexsort": lambda i: nd.lexsort([i.x[: ROWS // 4]] * 2),
+    "linalg.cond": lambda i: nd.linalg.cond(i.x[:, :256]),
+    "linalg.multi_dot": lambda i: nd.linalg.multi_dot([i.x[:, :8].T, i.x, i.x[:COLUMNS]]),
+    "mask_indices": lambda i: nd.mask_indices(6000, nd.triu),
+    "outer": lambda i: nd.outer(i.x[:, 0], i.x[0]),
+    "packbits": lambda i: nd.packbits(i.whole, 1),
+    "pad": lambda i: nd.pad(i.x, 2, "reflect"),
+    "piecewise": lambda i: nd.piecewise(i.x, [i.x > 0.5], [nd.exp, 0]),
+    "polyfit": lambda i: nd.polyfit(i.vector[::4], i.vector[1::4], 1),
+    "polyval": lambda i: nd.polyval([1, 2, 3], i.x),
+    "put": lambda i: nd.put(nd.zeros_like(i.x), shuffled(ROWS) * COLUMNS, 1),
+    "put_along_axis": lambda i: nd.put_along_axis(nd.zeros_like(i.x), i.whole[:, :8] % COLUMNS, 1, 1),
+    "random.Generator.choice": lambda i: nd.random.default_rng(0).choice(i.x, ROWS),
+    "random.Generator.shuffle": lambda i: nd.random.default_rng(0).shuffle(i.x.copy("K")),
+    "ravel_multi_index": lambda i: nd.ravel_multi_index([i.whole, 1], (2**30, 2)),
+    "resize": lambda i: nd.resize(i.x, i.x.size + 9),
+    "select": lambda i: nd.select([i.x > 0.5], [i.x]),
+    "sort_complex": lambda i: nd.sort_complex(i.x[: ROWS // 4]),
+    "unpackbits": lambda i: nd.unpackbits(i.vector.view(nd.uint8)[: i.x.size // 2]),
+    "unravel_index": lambda i: nd.unravel_index(i.whole[: ROWS // 2], (2**15, 2**15)),
+    "vander": lambda i: nd.vander(i.vector[::8], 4),
+    "vecmat": lambda i: nd.vecmat(i.x[:, 0], i.x),
+    "ufunc methods": ufunc_methods,
+}
 WITHOUT_ARRAYS = """__array_namespace_info__ broadcast_shapes can_cast config finfo iinfo isdtype random.default_rng
     result_type show_config"""
 
 
 def test_the_table_covers_the_public_namespace():
-    assert public_functions() == {*CALLS, *WITHOUT_ARRAYS.split()} - {"indexing", "assignment"}
+    assert own_functions() == {*CALLS, *WITHOUT_ARRAYS.split()} - {"indexing", "assignment", "ufunc methods"}
 
 
 def resident_mib(field):

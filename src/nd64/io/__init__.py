@@ -8,10 +8,10 @@ The layers are `_tensors`, `_files`, `_interface`, `formats`, and the modules he
 `formats/_table.py`. Pickles name the modules of the public functions and classes, so those must not move.
 """
 
-from ._append import append
 from ._create import create
 from ._inspect import FileInfo, TensorInfo, inspect
 from ._load import load
+from ._numpy_names import append
 from ._save import save
 from ._tensors.errors import FormatError
 

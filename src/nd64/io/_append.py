@@ -24,13 +24,7 @@ from ._tensors.unread import as_tensor
 from .formats._table import FOR_ONE_ARRAY
 
 
-def append(path: PathLike, rows: object) -> None:
-    """Grow an npy file along its first axis, or start it if there is none.
-
-    `rows` must match the file in every other axis, and its dtype must cast safely to the file's. The new
-    values reach the disk before the header admits them, so an interrupted append leaves the file as it was.
-    Appends from several processes take turns. Arrays that already map the file keep their old length.
-    """
+def append_to_file(path: PathLike, rows: object) -> None:
     name = os.fsdecode(path)
     added = as_tensor(rows).in_c_order()
     if not added.header.shape:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from nd64._ops.joining import concat
 
-from ._append import append as append_to_file
+from ._append import append_to_file
 from ._open import File, PathLike
 from ._save import save
 
@@ -21,7 +21,11 @@ def append(path: PathLike, rows: object) -> None: ...
 @overload
 def append(path: ArrayLike, rows: ArrayLike, axis: int | None = None) -> NDArray: ...
 def append(path: Any = None, rows: Any = None, axis: int | None = None, *, arr: Any = None, values: Any = None) -> Any:
-    """Given a path, grow that npy file by some rows: see `nd64.io.append`.
+    """Given a path, grow that npy file along its first axis, or start it if there is none.
+
+    `rows` must match the file in every other axis, and its dtype must cast safely to the file's. The new
+    values reach the disk before the header admits them, so an interrupted append leaves the file as it was.
+    Appends from several processes take turns. Arrays that already map the file keep their old length.
 
     Given an array, join `rows` to a copy of it along an axis, or with both flattened. `arr` and `values` are NumPy's
     names for the two.
