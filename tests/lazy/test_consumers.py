@@ -153,7 +153,9 @@ def arrays_required(name):
 
 
 STAYING_LAZY = """astype broadcast_to broadcast_arrays expand_dims flip imag linalg.matmul linalg.matrix_transpose
-    matmul matrix_transpose moveaxis permute_dims real squeeze transpose unstack"""
+    matmul matrix_transpose moveaxis permute_dims real squeeze transpose unstack angle array_split bitwise_count divmod
+    dsplit fliplr flipud float_power frexp hsplit isclose isneginf isposinf ldexp modf nan_to_num polyval real_if_close
+    rot90 sinc spacing special.erf special.erfc special.expit split vsplit"""
 WITH_OTHER_ARGUMENTS = {
     "astype": lambda x: nd.astype(x, nd.int8),
     "broadcast_arrays": lambda x: nd.broadcast_arrays(x, x[0]),
@@ -161,6 +163,7 @@ WITH_OTHER_ARGUMENTS = {
     "clip": lambda x: nd.clip(x, x.T - 1, 3),
     "concat": lambda x: nd.concat([x, x]),
     "diff": lambda x: nd.diff(x, prepend=x, append=x[0, 0]),
+    "dsplit": lambda x: nd.dsplit(x[None], 3),
     "full": lambda x: nd.full((2, 3, 3), x),
     "full_like": lambda x: nd.full_like(x, x[0]),
     "histogram": lambda x: nd.histogram(x, x[0, ::-2], weights=x),
@@ -171,6 +174,7 @@ WITH_OTHER_ARGUMENTS = {
     "linspace": lambda x: nd.linspace(x[0, 0], x[0, 1], 4),
     "meshgrid": lambda x: nd.meshgrid(x[0], x[1]),
     "moveaxis": lambda x: nd.moveaxis(x, 0, 1),
+    "nanquantile": lambda x: nd.nanquantile(x, x[0] / 9),
     "permute_dims": lambda x: nd.permute_dims(x, (1, 0)),
     "quantile": lambda x: nd.quantile(x, x[0] / 9),
     "random": lambda x: [getattr(nd.random.default_rng(0), name)(x, x + 1) for name in ("normal", "uniform")],
@@ -181,6 +185,9 @@ WITH_OTHER_ARGUMENTS = {
     "roll": lambda x: nd.roll(x, 1, axis=0),
     "stack": lambda x: nd.stack([x, x]),
     "tile": lambda x: nd.tile(x, 2),
+    "unpackbits": lambda x: nd.unpackbits(x.astype(nd.uint8)),
+    "vsplit": lambda x: nd.vsplit(x, 3),
+    "where": lambda x: nd.where(x > 1, x, 0),
 }
 
 
@@ -209,7 +216,7 @@ def test_numpys_functions_keep_it_lazy_or_compute_it():
     for call in (np.exp, np.transpose, lambda y: x * y, lambda y: np.clip(y, 2, 4), lambda y: np.where(y > 2, y, 0)):
         assert isinstance(call(z), nd.Lazy)
         assert_same(call(z).compute(), call(x + 1), eps=4)
-    for call in (np.sum, np.add.reduce, np.ravel, np.cumsum, np.zeros_like, np.fliplr, lambda y: np.hstack([y, y])):
+    for call in (np.sum, np.add.reduce, np.ravel, np.cumsum, np.zeros_like, np.diff, lambda y: np.hstack([y, y])):
         assert_same(call(z), call(x + 1))
     assert_same(z[z > 4], np.array([5.0, 6.0]))
     assert_same(nd.asarray(x)[z > 4], np.array([4.0, 5.0]))

@@ -19,7 +19,7 @@ def test_strides_stay_within_the_array():
     x, as_strided = nd.arange(6), nd.lib.stride_tricks.as_strided
     assert as_strided(x, (2, 2), (32, 8)).tolist() == [[0, 1], [4, 5]]
     for shape, strides in ((7,), (8,)), ((2,), (-8,)), ((2**40, 2**20), (2**40, 8)):
-        with pytest.raises(ValueError, match="stride"):
+        with pytest.raises(ValueError, match=r"reaches outside|do not suit"):
             as_strided(x, shape, strides)
     with pytest.raises(ValueError, match="does not fit"):
         nd.lib.stride_tricks.sliding_window_view(x, 7)

@@ -23,7 +23,7 @@ def test_elementwise(name, dtype, rng):
 def test_over_axes(name, shape, dtype, rng):
     x = sample(rng, shape, dtype) + 1000
     for axis in None, 0, -1, (0, 1):
-        expected = getattr(scipy, name)(x.astype(float), axis).astype(float if dtype == "int16" else dtype)
+        expected = getattr(scipy, name)(x.astype(np.longdouble), axis).astype(float if dtype == "int16" else dtype)
         scale = abs(expected) + (name == "log_softmax")
         assert_same(getattr(nd.special, name)(x, axis), expected, eps=16, scale=scale)
 

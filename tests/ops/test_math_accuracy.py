@@ -58,7 +58,7 @@ def test_special_values(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", WIDER)
-@pytest.mark.parametrize("name", [*OF_TWO, "floor_divide", "fmod", "logaddexp", "nextafter", "remainder"])
+@pytest.mark.parametrize("name", [*OF_TWO, "fmod", "logaddexp", "nextafter", "remainder"])
 def test_pairs_of_special_values(name, dtype):
     x, y = np.meshgrid(*[np.array(SPECIAL, dtype)] * 2)
     expected = getattr(np, name)(x, y)

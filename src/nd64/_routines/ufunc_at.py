@@ -87,6 +87,8 @@ def at(ufunc: Ufunc, a: ArrayLike, indices: Any, b: ArrayLike | None) -> None:
     x = writable(name, a)
     if (b is None) != (ufunc.nin == 1):
         raise ValueError(f"{name}: {'needs' if b is None else 'takes no'} values to update with")
+    for entry in key:
+        _core.refuse_masked(name, entry)
     given = operand(False if b is None else b)
     values = _core.asarray(given) if hasattr(given, "dtype") else _core.as_values(given, result_type(x, given))
     if _core.is_basic_key(x, key):

@@ -62,7 +62,7 @@ class Transform:
 
     def _any(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float = 1) -> None:
         if pow(_ALL_RADICES, n.bit_length(), n):  # it has a prime factor that is no radix
-            with_whole_lines(self._operation, lines, target, lambda *pair: self._convolved(*pair, n, inverse, scale))
+            with_whole_lines(self._operation, lines, target, lambda x, y: self._convolved(x, y, n, inverse, scale))
         elif n <= _LONGEST_SHORT_LINE:
             self._short(lines, target, n, inverse, scale)
         elif target.dtype.kind != "c":
