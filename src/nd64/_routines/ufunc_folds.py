@@ -7,6 +7,7 @@ block at a time and in double precision.
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ from nd64._ops import masked
 from nd64._ops.blocks import blocks
 from nd64._ops.conversion import asarray
 from nd64._ops.elementwise import maximum
+from nd64._ops.file_order import walkable
 from nd64._ops.joining import concat, stack
 from nd64._ops.searching import nonzero
 from nd64._ops.ufunc import Binary
@@ -163,18 +165,9 @@ def reduceat(
 
     reducer, read_as, returned = _on_kernels(kind, x, dtype)
     lines = moveaxis(x, axis, 0)
-    totals = _core.empty(name, (starts.size, *lines.shape[1:]), returned)
+    rows = reshape(walkable(lines), (length, math.prod(lines.shape[1:])))
+    totals = _core.empty(name, (starts.size, rows.shape[1]), returned)
     for (part,) in blocks(starts.shape) if totals.size else ():
-        ends = maximum(
-            concat([starts[part.start + 1 : part.stop + 1], [length]])[: part.stop - part.start], starts[part] + 1
-        )
-        _reduce_segments(
-            name,
-            reducer,
-            read_as,
-            reshape(lines, (length, -1)),
-            starts[part],
-            ends,
-            reshape(totals, (starts.size, -1))[part],
-        )
-    return _core.deliver(name, moveaxis(totals, 0, axis), out)
+        following = concat([starts[part.start + 1 : part.stop + 1], [length]])[: part.stop - part.start]
+        _reduce_segments(name, reducer, read_as, rows, starts[part], maximum(following, starts[part] + 1), totals[part])
+    return _core.deliver(name, moveaxis(reshape(totals, (starts.size, *lines.shape[1:])), 0, axis), out)

@@ -62,18 +62,14 @@ class Transform:
 
     def _any(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float = 1) -> None:
         if pow(_ALL_RADICES, n.bit_length(), n):  # it has a prime factor that is no radix
-            with_whole_lines(self._operation, lines, target, lambda x, y: self._convolved(x, y, n, inverse, scale))
+            method = self._convolved
         elif n <= _LONGEST_SHORT_LINE:
-            self._short(lines, target, n, inverse, scale)
+            return self._short(lines, target, n, inverse, scale)
         elif target.dtype.kind != "c":
-            self._long_to_real(self._padded(lines, n // 2 + 1), target, n, inverse, scale)
-        elif target.shape[-1] < n:
-            self._long_from_real(self._padded(lines, n), target, n, inverse, scale)
+            method = self._long_to_real
         else:
-            rows = _rows_of(n)
-            matrix = _windows(target, n // rows, rows, rows)
-            self._short(_windows(self._padded(lines, n), rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
-            self._short(matrix.mT, matrix.mT, n // rows, inverse, scale)
+            method = self._long_from_real if target.shape[-1] < n else self._long
+        return with_whole_lines(self._operation, lines, target, lambda x, y: method(x, y, n, inverse, scale))
 
     def _short(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float, circle: int = 0) -> None:
         def work(source: NDArray, sink: NDArray) -> None:
@@ -91,6 +87,12 @@ class Transform:
         padded[..., : lines.shape[-1]] = lines
         return padded
 
+    def _long(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
+        rows = _rows_of(n)
+        matrix = _windows(target, n // rows, rows, rows)
+        self._short(_windows(self._padded(lines, n), rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
+        self._short(matrix.mT, matrix.mT, n // rows, inverse, scale)
+
     def _halves(self, half: NDArray, n: int) -> tuple[NDArray, NDArray]:
         """Half of each row of a Hermitian line's matrix: those at the top, and the conjugates of those below."""
         rows = _rows_of(n)
@@ -101,14 +103,14 @@ class Transform:
     def _long_from_real(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
         rows, (top, below) = _rows_of(n), self._halves(target, n)
         matrix = self._empty(target, n // rows, rows // 2 + 1)
-        self._short(_windows(lines, rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
+        self._short(_windows(self._padded(lines, n), rows, n // rows, n // rows).mT, matrix, rows, inverse, 1, n)
         self._short(matrix.mT, matrix.mT, n // rows, inverse, scale)
         conj(matrix[..., top.shape[-2] :, :], below)
         top[...] = matrix[..., : top.shape[-2], :]
         target.imag[..., _real_frequencies(n)] = 0
 
     def _long_to_real(self, lines: NDArray, target: NDArray, n: int, inverse: bool, scale: float) -> None:
-        rows, (top, below) = _rows_of(n), self._halves(lines, n)
+        rows, (top, below) = _rows_of(n), self._halves(self._padded(lines, n // 2 + 1), n)
         matrix = self._empty(target, n // rows, rows // 2 + 1)
         conj(below, matrix[..., top.shape[-2] :, :])
         matrix[..., : top.shape[-2], :] = top
