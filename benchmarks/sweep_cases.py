@@ -33,6 +33,7 @@ INPUTS: dict[str, Callable[[int, str], Any]] = {
     "b": partial(_mixed, seed=1),
     "c": partial(_mixed, seed=2),
     "p": lambda n, dtype: (abs(_mixed(n, dtype)) + 1).astype(dtype),
+    "q": lambda n, dtype: (_mixed(n, dtype, 1) + np.sign(_mixed(n, dtype, 1))).astype(dtype),  # far from zero
     "u": lambda n, dtype: (np.tanh(_mixed(n, dtype)) * 0.99).astype(dtype),
     "o": lambda n, dtype: (1 + _mixed(n, dtype) / 4000).astype(dtype),  # whose products stay in range
     "h": lambda n, dtype: np.where(np.arange(n) % 7 == 3, np.nan, _mixed(n, dtype)).astype(dtype),
@@ -52,10 +53,13 @@ OPERANDS = {
     **dict.fromkeys(["acos", "asin", "atanh"], "u"),
     **dict.fromkeys(["acosh", "log", "log10", "log1p", "log2", "sqrt"], "p"),
     **dict.fromkeys(["bitwise_left_shift", "bitwise_right_shift"], "a, e"),
+    **dict.fromkeys(["divide", "floor_divide"], "a, q"),
+    "reciprocal": "q",
     "clip": "a, -p, p",
     "where": "m, a, b",
 }
-IN_PYTORCH = {"bitwise_invert": "bitwise_not", "conj": "conj_physical", "equal": "eq", "rint": "round"}
+# Its own `positive`, and `conj` of reals, hand back their argument.
+IN_PYTORCH = {"bitwise_invert": "bitwise_not", "conj": "clone", "equal": "eq", "positive": "clone", "rint": "round"}
 
 ARITHMETIC = """
     a ** 2; a ** 3; a * 3; a % 7; a // 7; a / 7; a > 0; xp.clip(a, -1, 1); xp.maximum(a, 0) | xp.relu(a)

@@ -11,7 +11,7 @@ typedef enum {
     ND_RULE_ROUNDING,   /* integers are returned as they are */
     ND_RULE_MAGNITUDE,  /* complex gives real */
     ND_RULE_COMPARISON, /* returns bool */
-    ND_RULE_FLOAT_TEST, /* computes as FLOATING, returns bool */
+    ND_RULE_FLOAT_TEST, /* takes bool as uint8, and returns bool */
     ND_RULE_LOGICAL,    /* both are bool */
     ND_RULE_SELECTION,  /* the first operand is a bool and takes no part */
 } nd_rule;
@@ -135,6 +135,7 @@ extern const nd_op_info nd_ops[ND_OP_COUNT];
 typedef enum {
     ND_SUM,
     ND_NANSUM,
+    ND_NANMEAN, /* which also counts its terms */
     ND_PROD,
     ND_MIN,
     ND_MAX,

@@ -33,3 +33,9 @@ nd_size_text nd_format_size(int64_t bytes) {
     snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, amount, units[unit]);
     return size;
 }
+
+nd_status nd_fail_index(int64_t index, bool is_signed, int axis, int64_t extent) {
+    bool negative = is_signed && index < 0;
+    return nd_fail(ND_INDEX_ERROR, "index %s%llu is out of bounds for axis %d with size %lld", negative ? "-" : "",
+                   negative ? 0ull - (uint64_t)index : (uint64_t)index, axis, (long long)extent);
+}

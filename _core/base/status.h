@@ -24,6 +24,9 @@ typedef struct {
 /* The calling thread's last failure. The pool carries a worker's failure back to the caller. */
 nd_error *nd_last_error(void);
 
+/* ND_INDEX_ERROR for an index, which holds the bits of a uint64 unless it is signed. */
+nd_status nd_fail_index(int64_t index, bool is_signed, int axis, int64_t extent);
+
 /* Records the message and returns the status. */
 nd_status nd_fail(nd_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 nd_status nd_fail_os(int os_code, const char *format, ...) __attribute__((format(printf, 2, 3)));

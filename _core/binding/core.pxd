@@ -134,6 +134,7 @@ cdef extern from "kernels/kernels.h" nogil:
         ND_OP_bitwise_right_shift, ND_OP_bitwise_xor, ND_OP_compare_signs, ND_OP_divide, ND_OP_equal
         ND_OP_floor_divide, ND_OP_greater, ND_OP_greater_equal, ND_OP_less, ND_OP_less_equal, ND_OP_multiply
         ND_OP_negative, ND_OP_not_equal, ND_OP_positive, ND_OP_pow, ND_OP_remainder, ND_OP_square, ND_OP_subtract
+        ND_OP_signbit, ND_OP_where
         ND_OP_simple_power, ND_OP_COUNT
     ctypedef struct nd_op_info:
         const char *name
@@ -143,7 +144,7 @@ cdef extern from "kernels/kernels.h" nogil:
         const char *borrowed
     const nd_op_info *nd_ops
     ctypedef enum nd_reduction:
-        ND_SUM, ND_NANSUM, ND_PROD, ND_MIN, ND_MAX, ND_NANMIN, ND_NANMAX, ND_ARGMIN, ND_ARGMAX, ND_VARIANCE
+        ND_SUM, ND_NANSUM, ND_NANMEAN, ND_PROD, ND_MIN, ND_MAX, ND_NANMIN, ND_NANMAX, ND_ARGMIN, ND_ARGMAX, ND_VARIANCE
         ND_NANVARIANCE, ND_SQUARES
     ctypedef void nd_map_fn(void *, const void **, int64_t, const void *) noexcept
     ctypedef struct nd_finish:
@@ -183,6 +184,8 @@ cdef extern from "reduce/reduce.h" nogil:
         nd_finish finish
     nd_status nd_reduce(const nd_reduce_request *, const nd_array *, const nd_array *)
     nd_status nd_scan(nd_reduction, nd_dtype, int, const nd_array *, const nd_array *)
+    enum: ND_LONGEST_PLACED_ROW
+    nd_status nd_reduce_at(nd_reduction, nd_dtype, const nd_array *, const nd_array *, const nd_array *)
     nd_status nd_reduce_segments(nd_reduction, nd_dtype, const nd_array *, const nd_array *, const nd_array *)
 
 cdef extern from "runtime/blas.h" nogil:

@@ -85,6 +85,8 @@ cdef object compute(nd_op op, a, b, c, out):
         b = as_operand(b)
     if info.operands > 2:
         c = as_operand(c)
+    if info.rule == ND_RULE_FLOAT_TEST and op != ND_OP_signbit and isinstance(a, Array) and a.dtype.kind in "biu":
+        a = strided(asarray(False), a.shape, (0,) * a.ndim)  # every integer gives the same answer, so none is read
     resolve_dtypes(&call, op, a, b, c)
 
     if call.kernel.loop == NULL:

@@ -1,7 +1,7 @@
 # Resolving an elementwise operation: its dtypes, kernel and shape. No element of an array is read here.
 
 from libc.float cimport FLT_MAX, FLT_MIN
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, frexp
 
 cdef tuple OP_NAMES = tuple([nd_ops[op].name.decode() for op in range(ND_OP_COUNT)])
 cdef dict OPS = {name: op for op, name in enumerate(OP_NAMES)}
@@ -35,12 +35,12 @@ cdef inline nd_dtype as_float(nd_dtype dtype) noexcept:
 
 
 cdef inline nd_dtype operand_dtype(nd_rule rule, nd_dtype common) noexcept:
-    if rule == ND_RULE_FLOATING or rule == ND_RULE_FLOAT_TEST:
+    if rule == ND_RULE_FLOATING:
         return as_float(common)
     if rule == ND_RULE_DIVISION and not nd_is_inexact(common):
         return ND_F64
-    if rule == ND_RULE_NUMERIC and common == ND_BOOL:
-        return ND_I8
+    if common == ND_BOOL and (rule == ND_RULE_NUMERIC or rule == ND_RULE_FLOAT_TEST):
+        return ND_I8 if rule == ND_RULE_NUMERIC else ND_U8
     return ND_BOOL if rule == ND_RULE_LOGICAL else common
 
 
@@ -111,6 +111,18 @@ cdef bint has_scalar_outside(tuple operands, double smallest, double largest) ex
     return False
 
 
+cdef bint are_all_halves(nd_dtype dtype, tuple operands) except -1:
+    """Whether each is an array of that 16-bit float, or a number that both such dtypes hold exactly."""
+    cdef int exponent
+    for x in operands:
+        if isinstance(x, Array):
+            if (<Array>x).view.dtype != dtype:
+                return False
+        elif not (-(2**15) <= x <= 2**15 and frexp(x, &exponent) * 256 % 1 == 0 and exponent > -14):
+            return False
+    return True
+
+
 cdef nd_dtype scalar_dtype(nd_op op, nd_dtype dtype, tuple operands) except *:
     """What Python scalars are read as, in an operation on `dtype`."""
     if not nd_is_inexact(dtype) or dtype == ND_F64 or dtype == ND_C128 or op in CHOOSING_OPS:
@@ -148,17 +160,20 @@ cdef int resolve_mixed(Elementwise *call, nd_op op, tuple operands) except -1:
             op = ND_OP_square
         elif operands[1] in SIMPLE_EXPONENTS and kind_of(dtype) == KIND_REAL:
             op = ND_OP_simple_power
-    cdef nd_dtype read_as = scalar_dtype(op, dtype, operands)
+    cdef bint in_halves = dtype in (ND_F16, ND_BF16) and are_all_halves(dtype, operands[op == ND_OP_where:])
+    cdef nd_dtype read_as = dtype if in_halves else scalar_dtype(op, dtype, operands)
     call.result_dtype = returned_dtype(info.rule, dtype)
     if changes_nothing(op, dtype):
         call.kernel.loop, call.kernel.inputs = NULL, 1
     else:
-        choose_kernel(&call.kernel, op, read_as)
+        choose_kernel(&call.kernel, op, dtype if in_halves else nd_working_dtype(read_as))
 
     cdef int i
     for i in range(call.kernel.inputs):
         if isinstance(operands[i], Array):
             call.inputs[i] = &(<Array>operands[i]).view
+            if info.rule == ND_RULE_LOGICAL and call.inputs[i].dtype in (ND_I8, ND_U8):
+                call.kernel.in_dtypes[i] = call.inputs[i].dtype  # the kernels take any byte for a bool
         else:
             call.scalars[i].view = nd_array(<char *>&call.scalars[i].value[0], NULL, NULL, NULL, read_as, 0)
             store_scalar(call.scalars[i].value, read_as, operands[i], name)

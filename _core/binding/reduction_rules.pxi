@@ -15,7 +15,7 @@ cdef dict REDUCTIONS = {
     "nansum": (RULE_TOTAL, ND_SUM, ND_NANSUM),
     "prod": (RULE_TOTAL, ND_PROD, ND_PROD),
     "mean": (RULE_MEAN, ND_SUM, ND_SUM),
-    "nanmean": (RULE_MEAN, ND_NANSUM, ND_NANSUM),
+    "nanmean": (RULE_MEAN, ND_SUM, ND_NANMEAN),
     "var": (RULE_VARIANCE, ND_VARIANCE, ND_VARIANCE),
     "nanvar": (RULE_VARIANCE, ND_NANVARIANCE, ND_NANVARIANCE),
     "std": (RULE_DEVIATION, ND_VARIANCE, ND_VARIANCE),

@@ -95,3 +95,16 @@ def reduce_segments(str operation, str kind, Array x not None, Array bounds not 
     with nogil:
         status = nd_reduce_segments(reduction, dtype, &out.view, &x.view, &bounds.view)
     check(status, operation)
+
+
+LONGEST_PLACED_ROW = ND_LONGEST_PLACED_ROW
+
+
+def reduce_at(str operation, str kind, Array x not None, Array index not None, Array out not None):
+    """See reduce.h. `x` is read in the dtype of `out`."""
+    cdef nd_reduction reduction = REDUCERS[kind]
+    cdef nd_dtype dtype = reducer_dtype(operation, reduction, out.view.dtype)
+    cdef nd_status status
+    with nogil:
+        status = nd_reduce_at(reduction, dtype, &out.view, &x.view, &index.view)
+    check(status, operation)

@@ -28,12 +28,12 @@ static nd_status fill_ramp_part(void *context, int64_t index) {
     for (int64_t first = index * RAMP_TASK; first < nd_min((index + 1) * RAMP_TASK, ramp.out->shape[0]);
          first += BLOCK) {
         nd_tile to = nd_columns(nd_row_tile(ramp.out), first, BLOCK);
-        for (int i = 0; i < (int)to.cols; i++) {
-            if (ramp.real)
-                values.reals[i] = ramp.start + ((double)first + i) * ramp.step;
-            else
+        int count = ((int)to.cols + 3) & -4; /* whole vectors */
+        if (ramp.real)
+            for (int i = 0; i < count; i++) values.reals[i] = ramp.start + ((double)first + i) * ramp.step;
+        else
+            for (int i = 0; i < count; i++)
                 values.integers[i] = ramp.integer_start + (uint64_t)(first + i) * ramp.integer_step;
-        }
         nd_store(&stream, to, nd_dense_tile(&values, 1, to.cols, dtype));
     }
     return ND_OK;

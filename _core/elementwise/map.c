@@ -8,8 +8,10 @@
 
 #define OPERANDS (1 + ND_MAX_INPUTS) /* the output comes first */
 #define BUFFER_BYTES (32 * ND_KIB)
-#define STAGED_TILE_BYTES (8 * ND_KIB)     /* so that the buffers of all the operands stay in the L1 cache */
-#define STRIP_BYTES 1024                   /* of a row that comes from memory, between prefetches */
+#define STAGED_TILE_BYTES (8 * ND_KIB) /* so that the buffers of all the operands stay in the L1 cache */
+#define STRIP_BYTES 1024               /* of a row that comes from memory, between prefetches */
+#define CAST_STRIP_BYTES 2048
+#define SHORTEST_STREAMED_ROW 2048         /* bytes; streaming stores are slow on the part lines at its ends */
 #define SHORT_ROW_BYTES 256                /* shorter rows are packed, to give the kernel one long loop */
 #define UNCACHED_BYTES (2 * ND_MIB)        /* from this size, operands are taken to come from memory */
 #define SMALLEST_TASK_BYTES (128 * ND_KIB) /* a few microseconds, which repay handing it over */
@@ -29,6 +31,9 @@ typedef struct {
     int64_t rows, cols, tile_rows, tile_cols, strip;
     int64_t row_strides[OPERANDS], col_strides[OPERANDS];
     int64_t tiles, tiles_per_task;
+    nd_dtype tile_dtypes[OPERANDS]; /* an operand's own, if it has a cast, and otherwise the kernel's */
+    nd_map_fn *casts[OPERANDS];     /* these go strip by strip, and so overlap with the reading and writing */
+    bool has_casts;
     bool dense, from_memory, write_through, keep_holes, on_disk;
     bool computes_in_place; /* a computed array is made straight into memory */
     bool prefetch_to_l1;    /* a + b is a seventh faster so on Ice Lake, and slower on Zen */
@@ -60,12 +65,23 @@ typedef struct {
     int64_t n;
 } run;
 
+static void apply_with_casts(const map_job *job, void *out, const void *const *given, int64_t n) {
+    _Alignas(64) char strips[OPERANDS][CAST_STRIP_BYTES];
+    const void *in[ND_MAX_INPUTS], *result = strips[0];
+    for (int i = 0; i < job->kernel->inputs; i++) {
+        in[i] = job->casts[1 + i] ? strips[1 + i] : given[i];
+        if (job->casts[1 + i]) job->casts[1 + i](strips[1 + i], &given[i], n, NULL);
+    }
+    job->kernel->loop(job->casts[0] ? strips[0] : out, in, n, job->kernel->context);
+    if (job->casts[0]) job->casts[0](out, &result, n, NULL);
+}
+
 /* Short strips let the reading, the arithmetic and the writing of a long row overlap. This loop keeps to
  * registers and its few arrays: behind streaming stores, anything else that goes through memory waits for
  * them. */
 static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
     const nd_map_kernel *kernel = job->kernel;
-    int64_t item = nd_itemsize(kernel->out_dtype), strip = job->strip;
+    int64_t item = nd_itemsize(job->tile_dtypes[0]), strip = job->strip;
     for (int64_t done = 0; done < run.n; done += strip) {
         int64_t n = nd_min(strip, run.n - done);
         for (int i = 0; i < kernel->inputs && job->from_memory; i++) {
@@ -74,7 +90,10 @@ static void apply_in_strips(const map_job *job, run run, char *strip_buffer) {
             else
                 nd_prefetch_to_l2(run.in[i], ND_PREFETCH_DISTANCE / 2, n * run.advance[i]);
         }
-        if (kernel->loop) kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
+        if (job->has_casts)
+            apply_with_casts(job, strip_buffer ? strip_buffer : run.out, run.in, n);
+        else if (kernel->loop)
+            kernel->loop(strip_buffer ? strip_buffer : run.out, run.in, n, kernel->context);
         if (strip_buffer) nd_kernels->write_through(run.out, kernel->loop ? strip_buffer : run.in[0], n * item);
         run.out += n * item;
         for (int i = 0; i < kernel->inputs; i++) run.in[i] = (const char *)run.in[i] + n * run.advance[i];
@@ -99,12 +118,13 @@ static void apply(const map_job *job, nd_tile out, const nd_tile *in, char *stri
 static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
     const nd_map_kernel *kernel = job->kernel;
     nd_tile out = tile_at(job, at, 0), in[ND_MAX_INPUTS];
-    bool direct = out.dtype == kernel->out_dtype && (job->dense ? nd_is_dense(out) : nd_has_plain_rows(out));
+    bool direct = out.dtype == job->tile_dtypes[0] && (job->dense ? nd_is_dense(out) : nd_has_plain_rows(out));
     bool computes = kernel->loop || (direct && job->write_through);
     for (int i = 0; i < kernel->inputs; i++) {
         nd_tile tile = tile_at(job, at, 1 + i);
         if (computes && tile.col_stride == 0) tile.cols = nd_min(tile.cols, job->strip);
-        in[i] = nd_read(&task->in[i], tile, job->dense);
+        bool fills = !computes && tile.col_stride == 0 && tile.dtype == out.dtype && !task->in[i].stream.storage;
+        in[i] = fills && !job->dense ? tile : nd_read(&task->in[i], tile, job->dense);
     }
     if (nd_task_has_failed()) return; /* what was read is not the input, and must not replace it */
     if (!computes) {
@@ -112,7 +132,7 @@ static void map_tile(const map_job *job, map_task *task, const int64_t *at) {
     } else if (direct && (!task->out.storage || nd_stream_enter(&task->out, out))) {
         apply(job, out, in, job->write_through ? task->buffers[0] : NULL);
     } else {
-        nd_tile result = nd_dense_tile(task->buffers[0], out.rows, out.cols, kernel->out_dtype);
+        nd_tile result = nd_dense_tile(task->buffers[0], out.rows, out.cols, job->tile_dtypes[0]);
         apply(job, result, in, NULL);
         nd_store(&task->out, out, result);
     }
@@ -137,7 +157,7 @@ static nd_status run_task(void *context, int64_t index) {
     task.out = job->streams[0];
     task.in_zeros = false;
     for (int i = 0; i < job->kernel->inputs; i++)
-        task.in[i] = nd_reader_open(&job->streams[1 + i], job->kernel->in_dtypes[i], task.buffers[1 + i]);
+        task.in[i] = nd_reader_open(&job->streams[1 + i], job->tile_dtypes[1 + i], task.buffers[1 + i]);
     int64_t first = index * job->tiles_per_task, end = nd_min(first + job->tiles_per_task, job->tiles);
     for (int64_t tile = first; tile < end; tile++) {
         int64_t at[ND_MAX_OPERANDS];
@@ -171,9 +191,22 @@ static int64_t widest_item(const nd_map_kernel *kernel) {
     return widest;
 }
 
+/* A broadcast operand is left to its reader, which converts it only once. */
+static void choose_casts(map_job *job, int64_t size) {
+    const nd_map_kernel *kernel = job->kernel;
+    job->has_casts = false;
+    for (int i = 0; i <= kernel->inputs; i++) {
+        nd_dtype own = job->arrays[i]->dtype, wanted = i ? kernel->in_dtypes[i - 1] : kernel->out_dtype;
+        bool casts = kernel->loop && own != wanted && job->grid.strides[0][i] != 0 && nd_size(job->arrays[i]) == size;
+        job->casts[i] = !casts ? NULL : i ? nd_kernels->cast[wanted][own] : nd_kernels->cast[own][wanted];
+        job->tile_dtypes[i] = job->casts[i] ? own : wanted;
+        job->has_casts |= job->casts[i] != NULL;
+    }
+}
+
 static bool needs_staging(const map_job *job) {
     for (int i = 0; i <= job->kernel->inputs; i++) {
-        nd_dtype dtype = i == 0 ? job->kernel->out_dtype : job->kernel->in_dtypes[i - 1];
+        nd_dtype dtype = job->tile_dtypes[i];
         int64_t stride = job->grid.strides[0][i];
         if (stride != 0 && (job->arrays[i]->dtype != dtype || stride != nd_itemsize(dtype))) return true;
     }
@@ -198,7 +231,10 @@ static void choose_tile(map_job *job, int64_t item) {
     job->tile_cols = nd_min(job->cols, area / nd_min(job->rows, fewest_rows));
     job->tile_rows = job->rows == 1 ? 1 : nd_min(job->rows, area / job->tile_cols);
     job->dense = job->tile_cols * item < SHORT_ROW_BYTES;
-    job->strip = (job->from_memory ? STRIP_BYTES : STAGED_TILE_BYTES) >> __builtin_ctzll(item);
+    job->strip = (job->has_casts     ? CAST_STRIP_BYTES
+                  : job->from_memory ? STRIP_BYTES
+                                     : STAGED_TILE_BYTES) >>
+                 __builtin_ctzll(item);
 }
 
 /* Turns the plan over elements into one over tiles. Two extra operands count a tile's first column and row. */
@@ -249,16 +285,20 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     job.arrays[0] = out;
     int leader = 0; /* a file is walked in the order in which it is stored */
     bool in_place = false, blocky = false;
+    int64_t result_bytes = size * nd_itemsize(out->dtype), bytes = result_bytes;
     for (int i = 0; i < kernel->inputs; i++) {
         job.arrays[1 + i] = in[i];
         in_place |= in[i]->data == out->data;
         blocky |= nd_is_blocky(in[i]->storage);
+        nd_span span = nd_span_of(in[i]);
+        bytes += span.end - span.begin;
         ND_TRY(nd_stream_open(&streams[1 + i], in[i], ND_READ));
         if (streams[1 + i].storage && !nd_on_disk(job.arrays[leader]->storage) && nd_size(in[i]) == size)
             leader = 1 + i;
     }
     job.on_disk = nd_on_disk(job.arrays[leader]->storage);
-    job.write_through = size * nd_itemsize(out->dtype) >= WRITE_THROUGH_BYTES && !in_place && !nd_on_disk(out->storage);
+    job.write_through = result_bytes >= WRITE_THROUGH_BYTES && bytes >= 2 * WRITE_THROUGH_BYTES && !in_place &&
+                        !nd_on_disk(out->storage);
 
     nd_plan_broadcast(&job.grid, job.arrays, 1 + kernel->inputs);
     nd_plan_sort(&job.grid, leader);
@@ -274,10 +314,14 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     streams[0] = written;
     if (in_boxes) return nd_each_box(&job.grid, job.arrays, streams, map_box, kernel);
 
+    choose_casts(&job, size);
     int64_t item = widest_item(kernel);
+    for (int i = 0; i <= kernel->inputs; i++) item = nd_max(item, nd_itemsize(job.tile_dtypes[i]));
     job.from_memory = size >= UNCACHED_BYTES / item;
     job.prefetch_to_l1 = nd_cpu_is_intel();
     choose_tile(&job, item);
+    if (!job.dense && !job.computes_in_place)
+        job.write_through &= job.cols * nd_itemsize(out->dtype) >= SHORTEST_STREAMED_ROW;
     lay_grid(&job);
     job.tiles_per_task = job.tiles == 1 ? 1 : tiles_per_task(&job, item);
     return nd_parallel(nd_ceil_div(job.tiles, job.tiles_per_task), run_task, &job);

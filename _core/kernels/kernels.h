@@ -55,9 +55,13 @@ typedef struct {
     void (*fold_rows)(nd_accumulators accumulators, const nd_rows *rows); /* NULL if `ordered` */
     /* The positions that `from` has seen are short by `shift`. NULL if `ordered`. */
     void (*merge)(nd_accumulators into, nd_accumulators from, int64_t n, int64_t shift);
+    /* Row r of `x` belongs to the accumulators from `places[r] * x->cols` on. Sums and extremes have it. */
+    void (*fold_at)(nd_accumulators accumulators, const nd_tile *x, const int64_t *places);
     void (*finish)(void *out, nd_accumulators accumulators, int64_t n, const nd_finish *how);
     /* Folds, and writes the result so far after each row to the dense `out`. Sums, products and extremes have it. */
     void (*scan)(void *out, nd_accumulators accumulators, const nd_tile *x);
+    /* The same along each row, which has an accumulator of its own. */
+    void (*scan_rows)(void *out, nd_accumulators accumulators, const nd_tile *x);
 } nd_reducer;
 
 /* The CPU notes overflow and underflow at no cost, and unlike a result it tells them from an infinity, a NaN or a zero
@@ -70,6 +74,8 @@ static inline bool nd_met_hazard(const nd_reducer *reducer) {
 static inline void nd_forget_hazards(const nd_reducer *reducer) {
     if (nd_met_hazard(reducer)) feclearexcept(reducer->hazards); /* clearing is much dearer than asking */
 }
+
+static inline nd_dtype nd_rescaled_dtype(nd_dtype dtype) { return nd_is_complex(dtype) ? ND_C128 : ND_F64; }
 
 /* The factorizations' kernels, whose headers are in linalg/. */
 typedef struct nd_linalg_kernels nd_linalg_kernels;

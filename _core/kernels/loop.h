@@ -46,4 +46,5 @@
     LOOP(name##_loop) { other##_loop(out, (const void *[]){in[1], in[0]}, n, context); }
 
 /* In `install`: the loop of this name is the operation of this name, for the unit's dtype. */
-#define PROVIDE(name) table->map[ND_OP_##name][DTYPE] = name##_loop
+#define PROVIDE(name) table->map[ND_OP_##name][STORED_DTYPE] = name##_loop
+#define STORED_DTYPE DTYPE

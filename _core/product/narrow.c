@@ -141,6 +141,8 @@ static bool rows_takes(const nd_product_plan *plan) { return nd_kernels->row_pro
 
 static bool rows_prefers_transpose(const nd_product_plan *plan) {
     nd_outline x = nd_outline_of(plan);
+    /* A tiny matrix takes longer to turn than to multiply a lane at a time. */
+    if (x.few == 1 && x.many <= SMALL_SIDE && x.along_depth) return plan->out.cols > 1;
     if (x.many <= SMALL_SIDE || x.few > NARROW_SIDE) return nd_is_column_major(plan->out);
     return (plan->out.rows > plan->out.cols) == (!x.along_depth || 4 * x.few <= nd_lanes(plan));
 }

@@ -1,1 +1,1 @@
-sources += files('reduce.c', 'scan.c', 'segments.c', 'sweep.c')
+sources += files('places.c', 'reduce.c', 'scan.c', 'segments.c', 'sweep.c')

@@ -126,7 +126,7 @@ static nd_status run_job(const nd_reduce_request *request, const nd_array *out, 
     bool is_complex = nd_is_complex(request->dtype);
     sweep->reducer =
         rescaled ? nd_kernels->rescaled[request->kind][is_complex] : nd_kernels->reduce[request->kind][request->dtype];
-    sweep->dtype = !rescaled ? request->dtype : is_complex ? ND_C128 : ND_F64;
+    sweep->dtype = rescaled ? nd_rescaled_dtype(request->dtype) : request->dtype;
     sweep->x = x;
     job.out = out;
     job.parameter = request->parameter;

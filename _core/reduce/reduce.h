@@ -21,3 +21,10 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
  * bounds are contiguous int64 in range. One thread takes each segment, so a long one is better given to nd_reduce. */
 nd_status nd_reduce_segments(nd_reduction kind, nd_dtype dtype, const nd_array *out, const nd_array *x,
                              const nd_array *bounds);
+
+#define ND_LONGEST_PLACED_ROW 2048
+
+/* Row i of the matrix `out` is a sum or extreme of the rows of `x` whose entry in the vector `index` is i, or i less
+ * the number of rows. No array is empty. It needs memory for up to twice `out` in double precision. */
+nd_status nd_reduce_at(nd_reduction kind, nd_dtype dtype, const nd_array *out, const nd_array *x,
+                       const nd_array *index);

@@ -13,7 +13,7 @@
 #include "reduce.h"
 #include "sweep.h"
 
-#define SHORT_ROWS 64              /* shorter ones are transposed, and scanned side by side */
+#define ROWS_AT_ONCE 4             /* that lie along memory, for the kernel to interleave */
 #define MOST_CHAINED_UNITS 32      /* with so few, threads also share the scanned axis, and pass carries along */
 #define CARRY_BUDGET (16 * ND_MIB) /* for the carries that exist at once */
 #define RESULT_BYTES (16 * ND_KIB)
@@ -27,6 +27,18 @@ typedef struct {
     _Atomic bool out_of_range;
     _Atomic int64_t turns[MOST_CHAINED_UNITS]; /* when chained, the chunk that each unit's carry is ready for */
 } scan_job;
+
+static void scan_tile(scan_job *job, nd_sweeper *sweeper, nd_accumulators accumulators, nd_tile out, nd_tile x) {
+    if (job->out_of_range) return;
+    const nd_reducer *reducer = job->sweep.reducer;
+    _Alignas(64) char results[RESULT_BYTES];
+    nd_tile values = nd_read(&sweeper->reader, x, false);
+    nd_forget_hazards(reducer);
+    (job->sweep.along ? reducer->scan_rows : reducer->scan)(results, accumulators, &values);
+    if (nd_met_hazard(reducer)) job->out_of_range = true;
+    nd_stream stream = job->sweep.out;
+    if (job->stores) nd_store(&stream, out, nd_dense_tile(results, x.rows, x.cols, reducer->result));
+}
 
 static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, int64_t chunk,
                        nd_accumulators accumulators) {
@@ -44,20 +56,23 @@ static void scan_chunk(scan_job *job, nd_sweeper *sweeper, const nd_unit *unit, 
                    down[ND_SWEEP_OUT],
                    across[ND_SWEEP_OUT],
                    job->out->dtype};
-    nd_stream stream = sweep->out;
-    _Alignas(64) char results[RESULT_BYTES];
-    int64_t tile_rows = RESULT_BYTES / (unit->cols * nd_itemsize(sweep->reducer->result));
-    int64_t row = chunk * sweep->rows_per_chunk, end = nd_min(row + sweep->rows_per_chunk, sweep->rows);
-    for (; row < end && !job->out_of_range; row += tile_rows) {
-        int64_t rows = nd_min(tile_rows, end - row);
-        nd_tile values = nd_read(&sweeper->reader, nd_subtile(x, row, 0, rows, x.cols), false);
-        nd_forget_hazards(sweep->reducer);
-        sweep->reducer->scan(results, accumulators, &values);
-        if (nd_met_hazard(sweep->reducer)) job->out_of_range = true;
-        if (!job->stores) continue;
-        nd_store(&stream, nd_subtile(out, row, 0, rows, x.cols),
-                 nd_dense_tile(results, rows, x.cols, sweep->reducer->result));
+    int64_t first = chunk * sweep->rows_per_chunk;
+    x = nd_subtile(x, first, 0, sweep->rows_per_chunk, x.cols);
+    out = nd_subtile(out, first, 0, sweep->rows_per_chunk, x.cols);
+    int64_t area = RESULT_BYTES / nd_itemsize(sweep->reducer->result);
+    if (!sweep->along) {
+        for (int64_t row = 0, rows = area / x.cols; row < x.rows; row += rows)
+            scan_tile(job, sweeper, accumulators, nd_subtile(out, row, 0, rows, x.cols),
+                      nd_subtile(x, row, 0, rows, x.cols));
+        return;
     }
+    x = nd_transposed(x), out = nd_transposed(out);
+    int64_t cols = nd_min(x.cols, area / nd_min(x.rows, ROWS_AT_ONCE)),
+            rows = nd_max(area / cols & -ROWS_AT_ONCE, nd_min(x.rows, ROWS_AT_ONCE));
+    for (int64_t row = 0; row < x.rows; row += rows, accumulators.data += rows * sweep->reducer->field_size)
+        for (int64_t col = 0; col < x.cols; col += cols)
+            scan_tile(job, sweeper, accumulators, nd_subtile(out, row, col, rows, cols),
+                      nd_subtile(x, row, col, rows, cols));
 }
 
 static void scan_in_chain(scan_job *job, nd_sweeper *sweeper, int64_t index, int64_t chunk) {
@@ -107,7 +122,7 @@ static nd_status run_job(scan_job *job, int axis) {
     for (int i = x->ndim - 1; i >= 0; i--)
         nd_plan_add_axis(i == axis ? &sweep->reduced : &sweep->kept, x->shape[i],
                          (int64_t[]){x->strides[i], out->strides[i], 0});
-    nd_sweep_plan(sweep, SHORT_ROWS, 1);
+    nd_sweep_plan(sweep, 1, ND_MAX_ACCUMULATORS);
     job->band = sweep->groups;
     if (sweep->chunks == 1) return nd_parallel(sweep->groups, run_task, job);
 
@@ -143,13 +158,13 @@ nd_status nd_scan(nd_reduction kind, nd_dtype dtype, int axis, const nd_array *o
     ND_OPEN(written, out, ND_WRITE);
     const nd_reducer *reducer = nd_kernels->reduce[kind][dtype];
     bool safe = !reducer->hazards || out->data != x->data;
-    if (!safe) ND_TRY(has_finite_norm(&safe, dtype, x));
+    if (!safe && kind != ND_PROD) ND_TRY(has_finite_norm(&safe, dtype, x));
     scan_job job = {
         .sweep = {.reducer = reducer, .dtype = dtype, .x = x, .in = in, .out = written}, .out = out, .stores = safe};
     ND_TRY(run_job(&job, axis));
     if (job.out_of_range) {
         reducer = nd_kernels->rescaled[kind][nd_is_complex(dtype)];
-        dtype = nd_is_complex(dtype) ? ND_C128 : ND_F64;
+        dtype = nd_rescaled_dtype(dtype);
     } else if (safe) {
         return ND_OK;
     }

@@ -44,7 +44,7 @@ static nd_status reduce_part(const segment_job *job, int64_t index, const nd_red
     }
     reducer->finish(buffer, totals, out.rows * out.cols, &(nd_finish){0});
     if (nd_met_hazard(reducer))
-        return reduce_part(job, index, nd_kernels->rescaled[job->kind][nd_is_complex(dtype)], dtype);
+        return reduce_part(job, index, nd_kernels->rescaled[job->kind][nd_is_complex(dtype)], nd_rescaled_dtype(dtype));
     nd_stream written = job->written;
     nd_store(&written, out, nd_dense_tile(buffer, out.rows, out.cols, reducer->result));
     return ND_OK;

@@ -39,24 +39,26 @@ typedef struct {
     int64_t starts[ND_MAX_OPERANDS];
 } step;
 
-static nd_status add_offsets(const gather_job *job, nd_stream *stream, int which, int64_t start, int64_t *offsets,
-                             int64_t n) {
+/* Offset i becomes `first + i * step`, plus what it was unless this is the first index, plus the index's share. */
+static inline nd_status add_offsets(const gather_job *job, const nd_stream *stream, int which, int64_t start,
+                                    int64_t *offsets, int64_t n, int64_t first, int64_t step) {
     const nd_index *index = &job->selection->indices[which];
     const nd_array *indexed = job->selection->indexed;
-    int64_t values[BLOCK], extent = indexed->shape[index->axis], stride = indexed->strides[index->axis];
+    int64_t buffer[BLOCK], extent = indexed->shape[index->axis], stride = indexed->strides[index->axis];
     nd_tile tile = {index->array->data + start, 1, n, 0, job->plan.strides[1][FIRST_INDEX + which],
                     index->array->dtype};
-    nd_load(stream, nd_dense_tile(values, 1, n, ND_I64), tile);
+    nd_reader reader = nd_reader_open(stream, ND_I64, buffer);
+    const int64_t *values = (const int64_t *)nd_read(&reader, tile, true).data;
     bool is_signed = nd_is_signed(tile.dtype);
-    for (int64_t i = 0; i < n; i++) {
-        int64_t position = values[i] < 0 && is_signed ? values[i] + extent : values[i];
-        if ((uint64_t)position >= (uint64_t)extent) {
-            bool negative = is_signed && values[i] < 0;
-            return nd_fail(ND_INDEX_ERROR, "index %s%llu is out of bounds for axis %d with size %lld",
-                           negative ? "-" : "", negative ? 0ull - (uint64_t)values[i] : (uint64_t)values[i],
-                           index->axis, (long long)extent);
+    for (int64_t i = 0; i < n; i++, first += step) {
+        nd_prefetch((const char *)(values + i), ND_PREFETCH_DISTANCE, 8);
+        int64_t position = values[i];
+        if (__builtin_expect((uint64_t)position >= (uint64_t)extent, 0)) {
+            if (!is_signed || position >= 0 || position < -extent)
+                return nd_fail_index(position, is_signed, index->axis, extent);
+            position += extent;
         }
-        offsets[i] += position * stride;
+        offsets[i] = first + (which ? offsets[i] : 0) + position * stride;
     }
     return ND_OK;
 }
@@ -82,10 +84,11 @@ static step locate_step(const gather_job *job, int64_t index) {
 /* Each offset is `first` more than that from the step's row. */
 static nd_status find_offsets(const gather_job *job, streams *streams, const step *step, int64_t first,
                               int64_t *offsets) {
-    for (int64_t i = 0; i < step->listed.rows; i++) offsets[i] = first + i * job->plan.strides[1][ORIGIN];
-    for (int which = 0; which < job->selection->count; which++)
-        ND_TRY(add_offsets(job, &streams->indices[which], which, step->starts[FIRST_INDEX + which], offsets,
-                           step->listed.rows));
+    int64_t n = step->listed.rows;
+    ND_TRY(add_offsets(job, streams->indices, 0, step->starts[FIRST_INDEX], offsets, n, first,
+                       job->plan.strides[1][ORIGIN]));
+    for (int which = 1; which < job->selection->count; which++)
+        ND_TRY(add_offsets(job, &streams->indices[which], which, step->starts[FIRST_INDEX + which], offsets, n, 0, 0));
     return ND_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Conversions between float32 and the floats of 16 and 8 bits. All round to nearest, ties to even. */
+#include "bfloat16.h"
 #include "kernels/loop.h"
 
 #if defined(__F16C__)
@@ -31,10 +32,6 @@ INLINE float widen(uint32_t code, float_format f) {
     return from_bits_f32(bits | (code & sign_bit) << (32 - f.bits));
 }
 
-INLINE uint32_t round_off(uint32_t bits, int dropped) {
-    return (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
-}
-
 INLINE uint32_t narrow(float x, float_format f) {
     uint32_t sign_bit = 1u << (f.bits - 1), sign = bits_f32(x) >> 31 << (f.bits - 1), magnitude = bits_f32(fabsf(x));
     /* Added to a float whose ulp is the smallest subnormal, a value is rounded to a count of those. */
@@ -47,8 +44,6 @@ INLINE uint32_t narrow(float x, float_format f) {
     code = code < ceiling ? code : ceiling;
     return (x != x ? code | 1u << (f.fraction_bits - 1) : code) | sign;
 }
-
-INLINE uint32_t narrow_to_bfloat16(float x) { return x != x ? bits_f32(x) >> 16 | 0x40 : round_off(bits_f32(x), 16); }
 
 /* E8M0 is a bare exponent: 2**(code - 127), with 255 for NaN and nothing for zero or negative numbers. */
 INLINE float widen_exponent(uint32_t code) { return code == 255 ? NAN : code ? from_bits_f32(code << 23) : 0x1p-127f; }
@@ -80,7 +75,7 @@ FORMATTED(e5m2, uint8_t, 8, 2, 15, IEEE_SPECIALS)
 FORMATTED(e4m3fn, uint8_t, 8, 3, 7, NAN_IS_ALL_ONES)
 FORMATTED(e4m3fnuz, uint8_t, 8, 3, 8, NAN_IS_MINUS_ZERO)
 FORMATTED(e5m2fnuz, uint8_t, 8, 2, 16, NAN_IS_MINUS_ZERO)
-SMALL_FLOAT(bf16, uint16_t, from_bits_f32((uint32_t)a << 16), narrow_to_bfloat16(a))
+SMALL_FLOAT(bf16, uint16_t, widen_bfloat16(a), narrow_to_bfloat16(a))
 SMALL_FLOAT(e8m0, uint8_t, widen_exponent(a), narrow_to_exponent(a))
 
 /* x86 converts float16 in hardware; the portable loops take what is left over. */
@@ -116,7 +111,7 @@ INLINE uint32_t next_code(uint32_t code, uint32_t goal_code, float value, float 
 typedef uint16_t T;
 #define HALF(code) widen(code, (float_format){16, 10, 15, IEEE_SPECIALS})
 BINARY(nextafter_f16, T, next_code(a, b, HALF(a), HALF(b)))
-BINARY(nextafter_bf16, T, next_code(a, b, from_bits_f32((uint32_t)a << 16), from_bits_f32((uint32_t)b << 16)))
+BINARY(nextafter_bf16, T, next_code(a, b, widen_bfloat16(a), widen_bfloat16(b)))
 
 static void provide(nd_kernel_table *table, nd_dtype dtype, nd_map_fn *to_f32, nd_map_fn *from_f32,
                     nd_map_fn *from_f64) {

@@ -3,6 +3,7 @@
 #include "kernels/loop.h"
 
 #include "ordered.inc"
+#include "shifts.h"
 
 INLINE U magnitude_of(T a) { return a < 0 ? 0 - (U)a : (U)a; }
 
@@ -20,13 +21,16 @@ INLINE U common_divisor(U a, U b) {
 
 INLINE U common_multiple(U a, U b) { return a == 0 ? 0 : a / common_divisor(a, b) * b; }
 
-UNARY(abs, T, magnitude_of(a))
+UNARY(abs, T, a < 0 ? (T)(0 - (U)a) : a)
 UNARY(count_bits, T, __builtin_popcountll(magnitude_of(a)))
 UNARY(sign, T, (a > 0) - (a < 0))
 UNARY(reciprocal, T, a == 1 || (CATEGORY == SIGNED && a == (T)-1) ? a : 0)
 BINARY(gcd, T, common_divisor(magnitude_of(a), magnitude_of(b)))
 BINARY(lcm, T, common_multiple(magnitude_of(a), magnitude_of(b)))
-BINARY(bitwise_right_shift, T, (U)b < BITS ? a >> b : (T) - (a < 0))
+BINARY(bitwise_right_shift, T, (U)b < BITS ? shifted(a, b, false) : (T) - (a < 0))
+UNARY(signbit, uint8_t, a < 0)
+UNARY(isnan, uint8_t, a != a)
+UNARY(isfinite, uint8_t, a == a)
 
 #if BITS == 64 /* narrower types are cast on the way in */
 /* To the nearest multiple of the context, an even uint64, and halves to the even multiple. */
@@ -56,6 +60,9 @@ void install(nd_kernel_table *table) {
     PROVIDE(sign);
     PROVIDE(reciprocal);
     PROVIDE(count_bits);
+    PROVIDE(signbit);
+    PROVIDE(isfinite);
+    table->map[ND_OP_isinf][DTYPE] = PROVIDE(isnan);
     PROVIDE(gcd);
     PROVIDE(lcm);
     PROVIDE(bitwise_right_shift);

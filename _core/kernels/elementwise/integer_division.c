@@ -41,7 +41,7 @@ INLINE T floor_quotient_by(T a, T b, inverse factor) {
 
 INLINE T from_quotient(wanted what, T a, T b, T quotient) {
     T rest = b == 0 ? 0 : (T)((U)a - (U)quotient * (U)b);
-    if (what == TRUNCATED_REMAINDER) return (rest != 0) & ((a < 0) != (b < 0)) ? (T)((U)rest - (U)b) : rest;
+    if (what == TRUNCATED_REMAINDER) return (T)((U)rest - ((U)b & (0 - (U)((rest != 0) & ((a ^ b) < 0)))));
     return what == FLOOR_QUOTIENT ? quotient : rest;
 }
 

@@ -1,6 +1,7 @@
 /* The elementwise kernels that give the same bits for a signed integer as for an unsigned one, and so serve both. */
 #include "kernels/element.h"
 #include "kernels/loop.h"
+#include "shifts.h"
 
 /* Squaring goes by the bits of all the exponents of a batch together, so that it vectorises. */
 LOOP(pow_loop) {
@@ -34,7 +35,7 @@ BINARY(multiply, T, (U)a *(U)b)
 BINARY(bitwise_and, T, a &b)
 BINARY(bitwise_or, T, a | b)
 BINARY(bitwise_xor, T, a ^ b)
-BINARY(bitwise_left_shift, T, (U)b < BITS ? (U)a << b : 0)
+BINARY(bitwise_left_shift, T, (U)b < BITS ? shifted(a, b, true) : 0)
 BINARY(equal, uint8_t, a == b)
 BINARY(not_equal, uint8_t, a != b)
 TERNARY(where, uint8_t, a ? b : c)
@@ -58,5 +59,6 @@ void install(nd_kernel_table *table) {
     PROVIDE_BOTH(not_equal);
     PROVIDE_BOTH(where);
     table->map[ND_OP_conj][DTYPE] = table->map[ND_OP_conj][SIGNED_TWIN] = positive_loop;
+    if (BITS == 16) table->map[ND_OP_where][ND_F16] = table->map[ND_OP_where][ND_BF16] = where_loop;
     if (BITS == 8) table->map[ND_OP_where][ND_BOOL] = where_loop;
 }

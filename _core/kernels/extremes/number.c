@@ -32,8 +32,10 @@ static const nd_reducer reducer = {
     .fold = fold,
     .fold_rows = fold_rows,
     .merge = merge,
+    .fold_at = fold_at,
     .finish = finish,
     .scan = scan,
+    .scan_rows = scan_rows,
 };
 
 void install(nd_kernel_table *table) { table->reduce[KIND][DTYPE] = &reducer; }

@@ -13,8 +13,8 @@ static double complex complex_sign(double re, double im) {
     if (re == 0 && im == 0) return 0;
     if (isinf(re) != 0 && isinf(im) == 0) return CMPLX(copysign(1, re), 0);
     if (isinf(im) != 0 && isinf(re) == 0) return CMPLX(0, copysign(1, im));
-    double scale = fmax(fabs(re), fabs(im)), length = hypot(re / scale, im / scale);
-    return CMPLX(re / scale / length, im / scale / length);
+    double scale = larger_magnitude(re, im), x = re / scale, y = im / scale, length = sqrt(x * x + y * y);
+    return CMPLX(x / length, y / length);
 }
 
 static double complex complex_expm1(double re, double im) {

@@ -3,7 +3,8 @@
 #include "kernels/prefetch.h"
 
 #define SIZE ITEM_BYTES
-#define SHORTEST_COPIED_ROW 8 /* for a shorter one, starting the loop is most of the work */
+#define SHORTEST_COPIED_ROW 8       /* for a shorter one, starting the loop is most of the work */
+#define LONGEST_SHORT_ROW_BYTES 128 /* a longer one repays a call of memmove */
 
 #if VECTOR_BYTES > 16 && SIZE < 16
 #include <immintrin.h>
@@ -24,6 +25,15 @@ INLINE void copy_row(char *to, int64_t to_step, const char *from, int64_t from_s
         item moved;
         memcpy(&moved, from + i * from_step, SIZE);
         memcpy(to + i * to_step, &moved, SIZE);
+    }
+}
+
+/* The last piece of each overlaps the one before it. */
+static void copy_short_rows(nd_tile to, nd_tile from) {
+    const int64_t piece = 16, last = to.cols * SIZE - piece;
+    for (int64_t row = 0; row < to.rows; row++, to.data += to.row_stride, from.data += from.row_stride) {
+        for (int64_t at = 0; at < last; at += piece) memmove(to.data + at, from.data + at, (size_t)piece);
+        memmove(to.data + last, from.data + last, (size_t)piece);
     }
 }
 
@@ -60,11 +70,16 @@ static void copy(const nd_tile *target, const nd_tile *source) {
 #if SIZE < 16
     if (transpose(to, from)) return;
 #endif
-    if (to.cols < SHORTEST_COPIED_ROW && to.rows > to.cols)
+    int64_t plain_bytes = to.col_stride == SIZE && from.col_stride == SIZE ? to.cols * SIZE : 0;
+    if (plain_bytes >= 16 && plain_bytes <= LONGEST_SHORT_ROW_BYTES)
+        copy_short_rows(to, from);
+    else if (to.cols < SHORTEST_COPIED_ROW && to.rows > to.cols)
         copy_rows(nd_transposed(to), nd_transposed(from));
     else
         copy_rows(to, from);
 }
+
+static uint8_t set_bits[256][8]; /* the positions of those in each byte */
 
 static int64_t compress(void *out, const void *x, const uint8_t *mask, int64_t n) {
     char *to = out;
@@ -79,6 +94,18 @@ static int64_t compress(void *out, const void *x, const uint8_t *mask, int64_t n
                                           : _mm512_mask_compress_epi64(items, (__mmask8)kept, items));
         to += __builtin_popcount(kept) * SIZE;
     }
+#elif VECTOR_BYTES == 32 && (SIZE == 4 || SIZE == 8)
+    for (; i + 8 <= n; i += 8) {
+        __m128i flags = _mm_loadl_epi64((const void *)(mask + i));
+        if (SIZE == 8) flags = _mm_unpacklo_epi8(flags, flags); /* an item is two words */
+        unsigned words = ~(unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(flags, _mm_setzero_si128()));
+        for (int half = 0; half < SIZE / 4; half++, words >>= 8) {
+            __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)set_bits[words & 255]));
+            __m256i items = _mm256_loadu_si256((const void *)(from + i * SIZE + half * 32));
+            _mm256_storeu_si256((void *)to, _mm256_permutevar8x32_epi32(items, order));
+            to += __builtin_popcount(words & 255) * 4;
+        }
+    }
 #endif
     for (; i < n; i++) { /* writing every item avoids a branch that a random mask would defeat */
         memcpy(to, from + i * SIZE, SIZE);
@@ -88,6 +115,9 @@ static int64_t compress(void *out, const void *x, const uint8_t *mask, int64_t n
 }
 
 void install(nd_kernel_table *table) {
+    for (int byte = 0; byte < 256 && VECTOR_BYTES == 32 && (SIZE == 4 || SIZE == 8); byte++)
+        for (int rest = byte, found = 0; rest; rest &= rest - 1)
+            set_bits[byte][found++] = (uint8_t)__builtin_ctz((unsigned)rest);
     table->copy[nd_size_class(DTYPE)] = copy;
     table->compress[nd_size_class(DTYPE)] = compress;
 }

@@ -24,6 +24,7 @@ static const nd_reducer reducer = {
     .merge = merge,
     .finish = finish,
     .scan = scan,
+    .scan_rows = scan_rows,
 };
 
 void install(nd_kernel_table *table) { table->reduce[ND_PROD][DTYPE] = &reducer; }

@@ -13,6 +13,22 @@ INLINE void conclude(result out, const uint64_t *sum, const nd_finish *how) { *o
 #include "reducer.inc"
 #include "row_fold.inc"
 
+/* No row is long enough to overflow a narrow sum of narrow terms, and a vector holds more of those. */
+#if CATEGORY == BOOLEAN
+typedef uint16_t narrow;
+#else
+typedef int32_t narrow;
+#endif
+
+static inline void fold_narrow_rows(nd_accumulators accumulators, const nd_rows *rows) {
+    nd_tile x = rows->tile;
+    for (int64_t row = 0; row < x.rows; row++) {
+        narrow sum = 0;
+        for (int64_t i = 0; i < x.cols; i++) sum = (narrow)(sum + (narrow)value_of(*element_at(x, row, i)));
+        ((uint64_t *)accumulators.data)[rows->spacing ? 0 : row] += (uint64_t)sum;
+    }
+}
+
 static const nd_reducer reducer = {
     .fields = FIELDS,
     .field_size = sizeof(field),
@@ -20,10 +36,12 @@ static const nd_reducer reducer = {
     .shortest_row = SHORTEST_ROW,
     .start = start,
     .fold = fold,
-    .fold_rows = fold_rows,
+    .fold_rows = BITS <= 16 ? fold_narrow_rows : fold_rows,
     .merge = merge,
+    .fold_at = fold_at,
     .finish = finish,
     .scan = scan,
+    .scan_rows = scan_rows,
 };
 
 void install(nd_kernel_table *table) { table->reduce[ND_SUM][DTYPE] = &reducer; }

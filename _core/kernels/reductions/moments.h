@@ -1,29 +1,32 @@
 /* The arithmetic of sums and variances, which their plain and their rescaled reducers share. If NaN is skipped, a last
- * field counts the elements that were kept. */
+ * field of a mean or a variance counts the elements that were kept. */
 #pragma once
 
 #include "totals.h"
 
 enum {
-    SKIPS_NAN = KIND == ND_NANSUM || KIND == ND_NANVARIANCE,
-    SUM_FIELDS = PARTS * TOTAL + SKIPS_NAN,
-    VARIANCE_FIELDS = 2 * PARTS + TOTAL + SKIPS_NAN,
+    COUNTS = KIND == ND_NANMEAN || KIND == ND_NANVARIANCE,
+    SKIPS_NAN = COUNTS || KIND == ND_NANSUM,
+    SUM_FIELDS = PARTS * TOTAL + COUNTS,
+    VARIANCE_FIELDS = 2 * PARTS + TOTAL + COUNTS,
 };
 
 INLINE bool keeps(const T *x) { return !SKIPS_NAN || ((x[0] == x[0]) & (x[PARTS - 1] == x[PARTS - 1])); }
 
+INLINE T term_of(const T *x, int part) { return keeps(x) ? x[part] : 0; }
+
 /* The fields of a sum are a total for each component. */
 INLINE void add_term(double *state, const T *x) {
     UNROLLED
-    for (int part = 0; part < PARTS; part++) add_to(state + part * TOTAL, keeps(x) ? x[part] : 0);
-    if (SKIPS_NAN) state[SUM_FIELDS - 1] += keeps(x) ? 1.0 : 0.0;
+    for (int part = 0; part < PARTS; part++) add_to(state + part * TOTAL, term_of(x, part));
+    if (COUNTS) state[SUM_FIELDS - 1] += keeps(x) ? 1.0 : 0.0;
 }
 
 INLINE void conclude_sum(double *out, const double *state, const nd_finish *how) {
     UNROLLED
     for (int part = 0; part < PARTS; part++) {
         double sum = total_of(state + part * TOTAL);
-        out[part] = how->average ? sum / (SKIPS_NAN ? state[SUM_FIELDS - 1] : how->count) : sum;
+        out[part] = how->average ? sum / (COUNTS ? state[SUM_FIELDS - 1] : how->count) : sum;
     }
 }
 
@@ -35,7 +38,7 @@ INLINE void deviate(double *state, int part, double deviation) {
 }
 
 INLINE void conclude_variance(double *out, const double *state, const nd_finish *how) {
-    double count = SKIPS_NAN ? state[VARIANCE_FIELDS - 1] : how->count;
+    double count = COUNTS ? state[VARIANCE_FIELDS - 1] : how->count;
     double freedom = count - how->correction, squares = total_of(state + 2 * PARTS);
     UNROLLED
     for (int part = 0; part < PARTS; part++) squares -= state[PARTS + part] * (state[PARTS + part] / count);

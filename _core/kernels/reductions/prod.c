@@ -1,48 +1,21 @@
-/* Products of floats, in double. A last field holds the exponent, so that no partial product leaves the range. */
-#include "kernels/powers_of_two.h"
+/* Products of floats, in double. */
 #include "totals.h"
 
 typedef double field;
 typedef double result[PARTS];
-enum { FIELDS = PARTS + 1, PARAMETERS = 0, TERMS_AT_ONCE = 1 };
-enum { EXPONENT = PARTS };
+enum { FIELDS = PARTS, PARAMETERS = 0, TERMS_AT_ONCE = 1 };
 
 INLINE void begin(double *state) {
-    state[PARTS - 1] = state[EXPONENT] = 0;
+    state[PARTS - 1] = 0;
     state[0] = 1;
 }
 
-/* Brings a value near 1, and returns the exponent that it lost. Zero, infinity and NaN stay as they are. */
-INLINE double normalise(double *value) {
-    double size = at_most(at_least(largest_part(value), 0x1p-1022), 0x1p1022);
-    double inverse = from_bits_f64(2 * bits_f64(1) - (bits_f64(size) & bits_f64(INFINITY)));
-    UNROLLED
-    for (int part = 0; part < PARTS; part++) value[part] *= inverse;
-    return normal_exponent(size);
-}
-
-/* The factor is far from both ends of the range. */
-INLINE void multiply_by(double *state, const double *factor, double exponent) {
-    double re = state[0] * factor[0];
-    if (PARTS == 2) {
-        re += state[1] * opposite_f64(factor[1]);
-        state[1] = state[0] * factor[1] + state[1] * factor[0];
-    }
-    state[0] = re;
-    state[EXPONENT] += exponent + normalise(state);
-}
-
-INLINE void take(double *state, const T *x, int64_t position) {
-    double factor[] = {x[0], x[PARTS - 1]};
-    double exponent = BITS == 64 ? normalise(factor) : 0;
-    multiply_by(state, factor, exponent);
-}
-
-INLINE void combine(double *state, const double *other, int64_t shift) { multiply_by(state, other, other[EXPONENT]); }
+INLINE void take(double *state, const T *x, int64_t position) { multiply_total(state, (double[]){x[0], x[PARTS - 1]}); }
+INLINE void combine(double *state, const double *other, int64_t shift) { multiply_total(state, other); }
 
 INLINE void conclude(result out, const double *state, const nd_finish *how) {
     UNROLLED
-    for (int part = 0; part < PARTS; part++) out[part] = times_two_to(state[part], state[EXPONENT]);
+    for (int part = 0; part < PARTS; part++) out[part] = state[part];
 }
 
 #include "reducer.inc"
@@ -51,6 +24,7 @@ INLINE void conclude(result out, const double *state, const nd_finish *how) {
 static const nd_reducer reducer = {
     .fields = FIELDS,
     .field_size = sizeof(field),
+    .hazards = FE_OVERFLOW | FE_UNDERFLOW,
     .result = WIDE_DTYPE,
     .shortest_row = SHORTEST_ROW,
     .start = start,
@@ -59,6 +33,7 @@ static const nd_reducer reducer = {
     .merge = merge,
     .finish = finish,
     .scan = scan,
+    .scan_rows = scan_rows,
 };
 
 void install(nd_kernel_table *table) { table->reduce[ND_PROD][DTYPE] = &reducer; }

@@ -2,7 +2,8 @@
  *
  *     field, FIELDS    an accumulator is FIELDS values of the type `field`
  *     PARAMETERS       how many of those, at the front, are set by the caller and never change
- *     TERMS_AT_ONCE    1, or 4 for a sum whose steps are so dear that four terms are better added together first
+ *     TERMS_AT_ONCE    1, or 4 for a sum whose steps are so dear that four terms are better added together first,
+ *                      by TAKE_FOUR(state, a, b, c, d)
  *     result           an array type: the components of one result
  *
  *     void begin(field *state)                                       the accumulator of no elements
@@ -22,6 +23,9 @@ enum {
     STRIP_COLS = STRIP_BYTES / ITEM_BYTES,
     SHORTEST_STRIP = 16,         /* rows that repay copying a strip's accumulators in and out */
     FEWEST_SCANNED_TOGETHER = 8, /* columns: the doubles in the widest vector */
+    SCANNED_ROWS = 4,            /* so many chains hide the latency of each */
+    PLACES_AHEAD = 24,           /* between the prefetch of an accumulator and its use */
+    CACHED_PITCH = 128 * 1024, /* so few accumulators need no prefetch */
 };
 
 INLINE void load(field *state, nd_accumulators accumulators, int64_t j) {
@@ -59,14 +63,12 @@ INLINE const T *later(const T *x, int64_t bytes) { return (const T *)((const cha
 
 /* Takes `count` elements that lie `stride` bytes apart. */
 INLINE void take_several(field *state, const T *x, int64_t stride, int count, int64_t position, int64_t step) {
+#ifdef TAKE_FOUR
     if (TERMS_AT_ONCE == 4 && count == 4) {
-        T sum[PARTS];
-        UNROLLED
-        for (int part = 0; part < PARTS; part++)
-            sum[part] = (x[part] + later(x, stride)[part]) + (later(x, 2 * stride)[part] + later(x, 3 * stride)[part]);
-        take(state, sum, position);
+        TAKE_FOUR(state, x, later(x, stride), later(x, 2 * stride), later(x, 3 * stride));
         return;
     }
+#endif
     UNROLLED
     for (int i = 0; i < count; i++) take(state, later(x, i * stride), position + i * step);
 }
@@ -119,6 +121,25 @@ static inline void fold(nd_accumulators accumulators, const nd_tile *tile, int64
     for (; row < x.rows; row++) fold_block(accumulators, x, row, 1, 0, x.cols, position, step);
 }
 
+static inline void fold_at(nd_accumulators accumulators, const nd_tile *tile, const int64_t *places) {
+    nd_tile x = *tile;
+    for (int64_t row = 0; row < x.rows && x.cols > 1; row++) {
+        nd_accumulators own = {accumulators.data + places[row] * x.cols * (int64_t)sizeof(field), accumulators.pitch};
+        nd_prefetch(x.data, row * x.row_stride + rows_ahead(x.row_stride, 1), nd_min(x.cols, STRIP_COLS) * ITEM_BYTES);
+        fold_block(own, x, row, 1, 0, x.cols, 0, 0);
+    }
+    for (int64_t row = 0; row < x.rows && x.cols == 1; row++) {
+        UNROLLED
+        for (int f = 0; f < FIELDS; f++)
+            if (accumulators.pitch > CACHED_PITCH && row + PLACES_AHEAD < x.rows)
+                __builtin_prefetch((field *)(accumulators.data + f * accumulators.pitch) + places[row + PLACES_AHEAD]);
+        field state[FIELDS];
+        load(state, accumulators, places[row]);
+        take(state, element_at(x, row, 0), 0);
+        save(state, accumulators, places[row], PARAMETERS);
+    }
+}
+
 /* In an `ordered` reduction a single column is one long chain, which should not go through memory. */
 INLINE void fold_chain(nd_accumulators accumulators, nd_tile x) {
     field state[FIELDS];
@@ -158,4 +179,23 @@ static inline void scan(void *out, nd_accumulators accumulators, const nd_tile *
             save(state, accumulators, j, 0);
         }
     }
+}
+
+INLINE void scan_chains(result *out, nd_accumulators accumulators, nd_tile x, int64_t first, int rows) {
+    field states[SCANNED_ROWS][FIELDS];
+    UNROLLED
+    for (int r = 0; r < rows; r++) load(states[r], accumulators, first + r);
+    for (int64_t j = 0; j < x.cols; j++) {
+        UNROLLED
+        for (int r = 0; r < rows; r++) scan_element(states[r], out, x, first + r, j);
+    }
+    UNROLLED
+    for (int r = 0; r < rows; r++) save(states[r], accumulators, first + r, 0);
+}
+
+static inline void scan_rows(void *out, nd_accumulators accumulators, const nd_tile *tile) {
+    nd_tile x = *tile;
+    int64_t row = 0;
+    for (; row + SCANNED_ROWS <= x.rows; row += SCANNED_ROWS) scan_chains(out, accumulators, x, row, SCANNED_ROWS);
+    for (; row < x.rows; row++) scan_chains(out, accumulators, x, row, 1);
 }

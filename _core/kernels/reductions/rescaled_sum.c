@@ -41,8 +41,10 @@ static const nd_reducer reducer = {
     .shortest_row = INT64_MAX,
     .start = start,
     .fold = fold_in_order,
+    .fold_at = fold_at,
     .finish = finish,
     .scan = scan,
+    .scan_rows = scan_rows,
 };
 
 void install(nd_kernel_table *table) { table->rescaled[KIND][PARTS - 1] = &reducer; }

@@ -8,7 +8,14 @@ enum {
 typedef double quad __attribute__((vector_size(32)));
 typedef int64_t quad_mask __attribute__((vector_size(32)));
 
-#define QUAD(at) ((quad){(at)[0], (at)[1], (at)[2], (at)[3]})
+typedef T terms __attribute__((vector_size(4 * sizeof(T))));
+typedef __typeof__((terms){0} == (terms){0}) terms_mask;
+
+INLINE void load_quad(quad *to, const T *x) {
+    terms t = {x[0], x[1], x[2], x[3]};
+    if (SKIPS_NAN) t = (terms)((terms_mask)t & (t == t));
+    *to = (quad){t[0], t[1], t[2], t[3]};
+}
 
 static void fold_short_rows(nd_accumulators accumulators, nd_tile x) {
     /* The last four values of a row overlap those before them, and the repeats are cleared. */
@@ -19,8 +26,10 @@ static void fold_short_rows(nd_accumulators accumulators, nd_tile x) {
         for (int64_t row = first; row < x.rows; row += apart) {
             const T *values = element_at(x, row, 0);
             nd_prefetch_to_l2((const char *)values, ahead, bytes);
-            quad sums = (quad)((quad_mask)QUAD(values + last) & fresh);
-            for (int64_t i = 0; i < last; i += 4) sums += QUAD(values + i);
+            quad next;
+            load_quad(&next, values + last);
+            quad sums = (quad)((quad_mask)next & fresh);
+            for (int64_t i = 0; i < last; i += 4) load_quad(&next, values + i), sums += next;
             field total[FIELDS];
             load(total, accumulators, row);
             add_to(total, (sums[0] + sums[2]) + (sums[1] + sums[3]));

@@ -28,4 +28,13 @@ INLINE double total_of(const double *total) {
     return TOTAL == 2 && total[1] == total[1] ? total[0] + total[1] : total[0];
 }
 
+INLINE void multiply_total(double *product, const double *factor) {
+    double re = product[0] * factor[0];
+    if (PARTS == 2) {
+        re += product[1] * opposite_f64(factor[1]);
+        product[1] = product[0] * factor[1] + product[1] * factor[0];
+    }
+    product[0] = re;
+}
+
 INLINE double largest_part(const double *x) { return larger_magnitude(x[0], x[PARTS - 1]); }

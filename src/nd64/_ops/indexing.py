@@ -33,7 +33,7 @@ class _Selection(NamedTuple):
     position: int = 0  # in `shape`, of the axes that the indices give
 
 
-def _check_bounds(index: NDArray, axis: int, extent: int) -> None:
+def check_bounds(index: NDArray, axis: int, extent: int) -> None:
     for position in (int(index.min()), int(index.max())) if index.size else ():
         if not -extent <= position < extent:
             raise IndexError(f"index {position} is out of bounds for axis {axis} with size {extent}")
@@ -45,7 +45,7 @@ def _as_byte_offsets(indexed: NDArray, indices: dict[int, NDArray]) -> tuple[NDA
     lowest = sum(reach for reach in reaches if reach < 0)
     offsets = _core.asarray(-lowest)
     for axis, index in indices.items():
-        _check_bounds(index, axis, indexed.shape[axis])
+        check_bounds(index, axis, indexed.shape[axis])
         offsets = offsets + index.astype(int64) % indexed.shape[axis] * indexed.strides[axis]
     shape, strides = list(indexed.shape), list(indexed.strides)
     for axis in indices:
@@ -65,7 +65,7 @@ def _transfer(move: Any, operation: str, listed: NDArray, selection: _Selection)
     shape, indexed, strides, indices, _ = selection
     if listed.size == 0 or indexed.size == 0:
         for axis, index in indices.items() if all(index.size for index in indices.values()) else ():
-            _check_bounds(index, axis, indexed.shape[axis])
+            check_bounds(index, axis, indexed.shape[axis])
         return
     if len(indices) > _core.MOST_INDEX_ARRAYS:
         indexed, indices = _as_byte_offsets(indexed, indices)
@@ -90,7 +90,7 @@ def _gather(operation: str, selection: _Selection, out: Out = None) -> NDArray:
     indexed = selection.indexed
     result = _core.Result(operation, out, selection.shape, indexed.dtype, (indexed, *selection.indices.values()))
     for axis, index in selection.indices.items() if out is not None else ():
-        _check_bounds(index, axis, indexed.shape[axis])  # before anything in `out` is overwritten
+        check_bounds(index, axis, indexed.shape[axis])  # before anything in `out` is overwritten
     _transfer(_core.gather, operation, result.array, selection)
     return result.done()
 
@@ -163,7 +163,7 @@ def _parse_key(x: NDArray, entries: list[Any]) -> _Selection:
             if entry.dtype == bool_ and any(own not in (0, extent) for own, extent in extents):
                 raise IndexError(f"a mask of shape {entry.shape} does not match shape {x.shape} from axis {axis}")
             if entry.ndim == 0:  # checked even if the other indices are empty
-                _check_bounds(entry, axis, x.shape[axis])
+                check_bounds(entry, axis, x.shape[axis])
             for index in nonzero(entry) if entry.dtype == bool_ else (entry,):
                 indices[len(basic)] = index
                 basic.append(slice(None))
@@ -232,12 +232,10 @@ def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
 
 def as_rows(x: NDArray, key: tuple[Any, ...], values: NDArray) -> tuple[NDArray, list[NDArray], NDArray]:
     """For a key that holds an array: a view with the indexed axes first, a vector of positions for each of them, and
-    the row of `values` that goes with each position."""
+    the row of `values` that goes with each position. The positions are not checked."""
     shape, indexed, _, indices, position = _parse_key(x, [_parse_entry(entry) for entry in key])
     rest = [extent for axis, extent in enumerate(indexed.shape) if axis not in indices]
     listed = range(position, position + len(shape) - len(rest))
-    for axis, index in indices.items():
-        _check_bounds(index, axis, indexed.shape[axis])
     common = (*shape[listed.start : listed.stop], *[1] * (len(shape) - listed.stop))
     positions = [reshape(broadcast_to(index, common), -1) for index in indices.values()]
     rows = reshape(moveaxis(broadcast_to(values, shape), listed, range(len(listed))), (len(positions[0]), *rest))

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nd64 import _core
-from nd64._base.dtypes import at_least_single, float32, float64, is_inexact
+from nd64._base import namespace
+from nd64._base.dtypes import at_least_single, float32, float64, is_inexact, kind_of
 from nd64._ops import resolution
 from nd64._ops.conversion import astype
 from nd64._ops.elementwise import add, multiply
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["dot", "matmul", "tensordot", "vecdot"]
 
 _LARGEST_REARRANGED_BYTES = 32 << 20  # bounds the copies that `tensordot` makes
+_FEWEST_SUMMED_ACROSS = 1 << 16  # elements, which repay building an expression
 
 
 def _result_for(operation: str, out: Out, shape: Sequence[int], dtype: DType, *operands: NDArray) -> _core.Result:
@@ -167,11 +169,19 @@ def syrk(
     return _scaled_product("syrk", a, matrix_transpose(a), None, alpha, 0, dtype, out)
 
 
+def _lies_across(x: NDArray) -> bool:
+    """Whether the lines of a large array lie side by side, so that a product would read one element of a cache line."""
+    return x.size >= _FEWEST_SUMMED_ACROSS and x.ndim > 1 and 0 < abs(x.strides[-2]) < abs(x.strides[-1])
+
+
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, out: Out = None) -> NDArray:
     """The sum of `conj(x1) * x2` along an axis. The other axes broadcast."""
     x1, x2 = _core.readable(x1), _core.readable(x2)
     shape, dtype = resolution.vecdot(x1, x2, axis)
     a, b = (x1, x2) if axis == -1 else (moveaxis(x1, axis, -1), moveaxis(x2, axis, -1))
+    if kind_of(dtype) == "f" and _lies_across(a) and _lies_across(b):
+        terms = namespace.lazy(a).astype(at_least_single(dtype)) * b
+        return _core.deliver("vecdot", terms.sum(-1).astype(dtype, copy=False), out)
     a, b = a[..., None, :], b[..., None]
     result = _result_for("vecdot", out, shape, dtype, a, b)
     _multiply("vecdot", result.array[..., None, None], a, b, dtype, conjugate_a=True)

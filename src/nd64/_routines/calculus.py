@@ -19,7 +19,7 @@ from nd64._ops.sorting import argsort, sort
 from nd64._ops.statistics import cumulative_sum
 from nd64._ops.utility import diff
 from nd64._ops.views import broadcast_to, moveaxis, ravel
-from nd64._routines.fusing import deferred, operand, widened
+from nd64._routines.fusing import deferred, fused, operand, widened
 from nd64._routines.lending import for_numpy, map_parts
 from nd64._routines.shapes import ndim
 
@@ -89,6 +89,17 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axi
     axis = _core.normalize_axis("trapezoid", axis, values.ndim) - values.ndim
     dtype = inexact_dtype(result_type(values, widths if x is None else _core.as_array_or_lazy(x)))
     later, earlier = ((..., part, *[slice(None)] * (-1 - axis)) for part in (slice(1, None), slice(-1)))
+    if x is None and ndim(widths) == 0 and values.shape[axis] > 2:
+        lines, wide = moveaxis(_core.readable(y), axis, 0), result_type(dtype, float64)
+        inner = _core.reduce_as("trapezoid", "sum", lines[1:-1], 0, False, at_least_single(dtype), wide)
+        return fused(
+            lambda first, middle, last: ((first.astype(wide) * 0.5 + middle + last.astype(wide) * 0.5) * widths).astype(
+                dtype
+            ),
+            lines[0],
+            inner,
+            lines[-1],
+        )
     if x is not None:
         (points,) = deferred(x)
         points = _along_first(points, -axis) if points.ndim == 1 else points

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["einsum"]
 
 
+_NO_LABEL = 2**63  # an outer product sums over an axis of extent 1
 _FEWEST_SHARED_PRODUCTS = 1 << 24  # multiplications, from which it is worth making a weighted product symmetric
 
 
@@ -89,14 +90,15 @@ def _product(a: _Factor, b: _Factor, kept: Labels, working: DType, dtype: DType)
     a, b = (_summed(x.array, x.labels, {*kept, *other.labels}, working) for x, other in ((a, b), (b, a)))
     shared = set(a.labels) & set(b.labels)
     larger = max(a, b, key=lambda factor: factor.array.size)
-    if shared <= set(kept) or (set(a.labels) == set(b.labels) and shared & set(kept)):
+    lies_across = set(a.labels) == set(b.labels) and set(larger.as_stored(shared)[-1:]) <= set(kept)
+    if lies_across or (shared <= set(kept) and shared in (set(a.labels), set(b.labels))):
         labels = list(dict.fromkeys([*kept, *larger.labels, *shared]))
         labels = [label for label in labels if label in a.labels + b.labels]
         x, y = (one.astype(working, copy=False) for one in deferred(a.view(labels), b.view(labels)))
         return _summed(x * y, labels, kept, working)
     if kept and kept[-1] in set(a.labels) - shared:
         a, b = b, a
-    batch, summed = [label for label in kept if label in shared], larger.as_stored(shared - set(kept))
+    batch, summed = [label for label in kept if label in shared], larger.as_stored(shared - set(kept)) or [_NO_LABEL]
     rows, cols = (_as_rows(x, set(x.labels) - shared) for x in (a, b))
     left, right = a.view(batch + rows + summed), b.view(batch + cols + summed)
     target = _core.empty("einsum", left.shape[: -len(summed)] + right.shape[len(batch) : -len(summed)], dtype)
@@ -119,16 +121,21 @@ def _with_weights_shared(factors: list[_Factor], working: DType) -> list[_Factor
     return [_Factor(scaled, a.labels), _Factor(scaled, b.labels)]
 
 
+def _kept(labels: set[int], later: Sequence[_Factor], output: Labels) -> Labels:
+    """Those of the labels that are needed later, in the order of a factor that has just those, or the summed first."""
+    needed = (label for factor in later for label in factor.labels if label not in output)
+    kept = [label for label in (*dict.fromkeys(needed), *output) if label in labels]
+    return tuple(next((factor.as_stored(kept) for factor in later if set(factor.labels) == set(kept)), kept))
+
+
 def _contracted(factors: list[_Factor], output: Labels, path: Iterable[Sequence[int]], dtype: DType) -> _Factor:
     working = at_least_single(dtype)
     for step in path:
         result, *others = (factors.pop(position) for position in sorted(step, reverse=True))
         while others:
             other = others.pop()
-            needed = tuple(label for factor in (*factors, *others) for label in factor.labels if label not in output)
-            result = _product(
-                other, result, (*dict.fromkeys(needed), *output), working, working if factors or others else dtype
-            )
+            kept = _kept({*result.labels, *other.labels}, [*factors, *others], output)
+            result = _product(other, result, kept, working, working if factors or others else dtype)
         factors.append(result)
     (result,) = factors
     return _summed(result.array, result.labels, output, dtype)

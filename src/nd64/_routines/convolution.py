@@ -22,8 +22,9 @@ __all__ = ["convolve", "correlate"]
 
 
 _Mode: TypeAlias = Literal["full", "same", "valid"]
-_MOST_SHIFTS = 12  # for a kernel up to so long, adding shifted copies beats a product
+_MOST_SHIFTS = 3  # for a kernel up to so long, adding shifted copies beats a product
 _BAND = 96  # results in one row of a product: enough for its kernel, and few beside a long filter
+_NARROW_BAND = 16
 
 
 def _by_shifts(target: NDArray, signal: NDArray, kernel: NDArray) -> None:
@@ -41,12 +42,13 @@ def _slide(target: NDArray, signal: NDArray, kernel: NDArray, is_finite: bool) -
     if len(kernel) <= _MOST_SHIFTS:
         _by_shifts(target, signal, kernel)
         return
-    rows, span = len(target) // _BAND if is_finite else 0, len(kernel) + _BAND - 1
+    width = _BAND if len(kernel) > _NARROW_BAND else _NARROW_BAND
+    rows, span = len(target) // width if is_finite else 0, len(kernel) + width - 1
     if rows:  # column j of the band has the kernel from row j on, and zeros, which must meet no NaN or infinity
-        band = _windows(pad(kernel, _BAND - 1), span, _BAND)[:, ::-1]
-        matmul(_windows(signal, rows, span, _BAND), band, target[: rows * _BAND].reshape(rows, _BAND))
-    rest = target[rows * _BAND :]
-    matmul(_windows(signal[rows * _BAND :], len(rest), len(kernel)), kernel, rest)
+        band = _windows(pad(kernel, width - 1), span, width)[:, ::-1]
+        matmul(_windows(signal, rows, span, width), band, target[: rows * width].reshape(rows, width))
+    rest = target[rows * width :]
+    matmul(_windows(signal[rows * width :], len(rest), len(kernel)), kernel, rest)
 
 
 def _correlation(operation: str, a: NDArray, v: NDArray, mode: str) -> NDArray:

@@ -152,6 +152,8 @@ def nan_to_num(
     given = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
 
     def formula(z: NDArray, *others: NDArray) -> NDArray:
+        if posinf is None and neginf is None:
+            return where(z != z, others[0], z.clip(-largest, largest))
         return where(z != z, others[0], where(z == math.inf, others[1], where(z == -math.inf, others[2], z)))
 
     in_place = not copy and isinstance(values, _core.Array)

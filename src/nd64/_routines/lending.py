@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
 
 
-_PART_ELEMENTS = 1 << 17  # few enough for the cache, and enough to hide the cost of calling NumPy
+_PART_BYTES = 1 << 20  # few enough for the cache, and enough to hide the cost of calling NumPy
 
 
 def for_numpy(x: NDArray) -> np.ndarray[Any, Any]:
@@ -26,7 +26,7 @@ def for_numpy(x: NDArray) -> np.ndarray[Any, Any]:
 def map_parts(operation: str, function: Callable[[Any], Any], x: NDArray, target: NDArray, whole: int = 0) -> NDArray:
     """`target[part] = function(x[part])` on all threads, for parts that are whole along the last `whole` axes."""
     lead = x.ndim - whole
-    parts = list(blocks(x.shape[:lead], _PART_ELEMENTS // max(math.prod(x.shape[lead:]), 1)))
+    parts = list(blocks(x.shape[:lead], _PART_BYTES * math.prod(x.shape[:lead]) // max(x.nbytes, target.nbytes, 1)))
 
     def run(index: int) -> None:
         with np.errstate(all="ignore"):

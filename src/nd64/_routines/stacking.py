@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -85,10 +86,13 @@ def block(arrays: Sequence[Any]) -> NDArray:
     return result
 
 
+_SHORTEST_COPIED_RUN = 4096  # elements; for shorter ones, on average, an index is quicker than a loop
+
+
 def _all_but(positions: ArrayLike | slice, length: int) -> NDArray:
     kept = ones(length, bool_)
     kept[positions] = False
-    return nonzero(kept)[0]
+    return kept
 
 
 def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> NDArray:
@@ -99,7 +103,8 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> N
         obj = slice(obj % length, obj % length + 1)
     if isinstance(obj, slice) and (gone := range(length)[obj]).step == 1:
         return concat([x[along(axis, slice(gone.start))], x[along(axis, slice(gone.start + len(gone), None))]], axis)
-    return take(x, _all_but(obj, length), axis)
+    kept = _all_but(obj, length)
+    return x[kept] if x.ndim == 1 else take(x, nonzero(kept)[0], axis)
 
 
 def insert(arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int | None = None) -> NDArray:
@@ -122,7 +127,11 @@ def insert(arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int 
     places[argsort(places)] += arange(places.size)
     result = _core.empty("insert", (*x.shape[:axis], length + places.size, *x.shape[axis + 1 :]), x.dtype)
     result[(*[slice(None)] * axis, places)] = values
-    result[(*[slice(None)] * axis, _all_but(places, result.shape[axis]))] = x
+    if places.size * _SHORTEST_COPIED_RUN > x.size:
+        result[(*[slice(None)] * axis, _all_but(places, result.shape[axis]))] = x
+        return result
+    for skipped, (before, after) in enumerate(itertools.pairwise([-1, *sorted(places.tolist()), result.shape[axis]])):
+        result[along(axis, slice(before + 1, after))] = x[along(axis, slice(before + 1 - skipped, after - skipped))]
     return result
 
 

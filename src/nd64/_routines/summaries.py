@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nd64 import _core
-from nd64._base.dtypes import float64, is_inexact, result_type
-from nd64._ops.elementwise import isnan, subtract, where
+from nd64._base.dtypes import at_least_single, finfo, float32, float64, is_inexact, result_type
+from nd64._ops.elementwise import isfinite, isnan, subtract, where
+from nd64._ops.products import vecdot
 from nd64._ops.searching import argmax
 from nd64._ops.statistics import nanmax, nanmin, prod
 from nd64._ops.views import array_and_axis, broadcast_to, expand_dims, moveaxis
@@ -17,7 +18,7 @@ from nd64._routines.fusing import deferred
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
-    from nd64._base.typing import ArrayLike, Axes, DTypeLike, Out
+    from nd64._base.typing import ArrayLike, Axes, DType, DTypeLike, Out
 
 __all__ = [
     "apply_along_axis", "apply_over_axes", "average", "cumprod", "cumsum", "nanargmax", "nanargmin", "nancumprod",
@@ -102,6 +103,18 @@ def _weights_for(x: NDArray, weights: ArrayLike, axis: Axes) -> NDArray:
     return moveaxis(given[(..., *[None] * (x.ndim - given.ndim))], range(given.ndim), axes)
 
 
+def _weighted_sum(x: NDArray, weights: NDArray, axis: Axes, keepdims: bool, dtype: DType) -> NDArray:
+    """A product, if that stays far from the ends of the range; otherwise a sum in double precision."""
+    axes = _core.normalize_axes("average", axis, x.ndim)
+    if len(axes) == 1 and x.dtype == weights.dtype and x.dtype in (float32, float64):
+        quick, limits = vecdot(x, weights, axis=axes[0]), finfo(dtype)
+        if ((abs(quick) > limits.smallest_normal / limits.eps * x.shape[axes[0]]) & isfinite(quick)).all():
+            return expand_dims(quick, axes) if keepdims else quick
+    z, w = (one.astype(result_type(dtype, float64), copy=False) for one in deferred(x, weights))
+    total: NDArray = (z * w).sum(axis, keepdims=keepdims)
+    return total
+
+
 def average(
     a: ArrayLike, axis: Axes = None, weights: ArrayLike | None = None, returned: bool = False, *, keepdims: bool = False
 ) -> Any:
@@ -113,11 +126,11 @@ def average(
     else:
         given = _weights_for(x, weights, axis)
         dtype = result_type(x, given) if is_inexact(x.dtype) else result_type(x, given, float64)
-        z, w = (one.astype(result_type(dtype, float64), copy=False) for one in deferred(x, given))
-        total = w.sum(axis, keepdims=keepdims)
+        wide = result_type(dtype, float64)
+        total = _core.reduce_as("average", "sum", _core.readable(given), axis, keepdims, at_least_single(dtype), wide)
         if not total.all():
             raise ZeroDivisionError("average: the weights add up to zero")
-        result = ((z * w).sum(axis, keepdims=keepdims) / total).astype(dtype, copy=False)
+        result = (_weighted_sum(x, given, axis, keepdims, dtype) / total).astype(dtype, copy=False)
     return (result, broadcast_to(total, result.shape).astype(result.dtype)) if returned else result
 
 

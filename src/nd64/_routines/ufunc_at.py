@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nd64 import _core
-from nd64._base.dtypes import at_least_single, bool_, can_cast, int64, is_inexact, result_type
+from nd64._base.dtypes import at_least_single, bool_, can_cast, float64, is_inexact, result_type
 from nd64._ops.blocks import BLOCK_ELEMENTS, blocks
 from nd64._ops.elementwise import add, subtract
-from nd64._ops.histograms import bin_totals, whole_totals
-from nd64._ops.indexing import as_rows
+from nd64._ops.indexing import as_rows, check_bounds
 from nd64._ops.searching import nonzero, searchsorted, unravel
 from nd64._ops.sets import starts_of_runs, unique_inverse
 from nd64._ops.sorting import argsort
 from nd64._ops.ufunc import Binary, Ufunc
 from nd64._ops.views import reshape
 from nd64._routines.copies import writable
-from nd64._routines.fusing import deferred, operand
+from nd64._routines.fusing import operand
 from nd64._routines.lending import for_numpy
 from nd64._routines.positions import ravel_multi_index
 from nd64._routines.ufunc_folds import KINDS
@@ -30,19 +29,24 @@ if TYPE_CHECKING:
     from nd64._base.typing import ArrayLike
 
 
-_SPARSEST_TALLY = 8  # with fewer updates than one for so many elements, a pass over all of them is the larger cost
+_SPARSEST_UPDATES = 8  # with fewer than one for so many elements, a pass over all of those is the larger cost
 _GATHERED_AT_ONCE = 1 << 22  # elements; bounds the copy of the values in the order of their targets
 
 
-def _add_by_tally(target: NDArray, flat: NDArray, values: NDArray) -> None:
-    """Nothing is sorted, and the values for one element are added with compensation."""
-    total = (
-        bin_totals("add.at", target.size, flat, None, values)
-        if is_inexact(values.dtype)
-        else whole_totals(target.size, flat, None, values)
-    )
-    total = reshape(total, target.shape)
-    _core.assign(target, add(*deferred(target, total if is_inexact(total.dtype) else total.astype(target.dtype))))
+def _suits_totals(kind: str, target: NDArray, rows: NDArray) -> bool:
+    """Whether to keep a running total for every place, which saves sorting the updates."""
+    fits = 4 * result_type(rows, float64).itemsize * target.size <= _core.memory_room()
+    is_dense = 0 < target.size <= _SPARSEST_UPDATES * rows.size and rows.size <= _core.LONGEST_PLACED_ROW * len(rows)
+    return kind in ("sum", "max", "min", "nanmax", "nanmin") and target.dtype != bool_ and fits and is_dense
+
+
+def _by_totals(ufunc: Binary, kind: str, target: NDArray, flat: NDArray, rows: NDArray) -> None:
+    kind = kind if is_inexact(target.dtype) else kind.removeprefix("nan")
+    name, rows = f"{ufunc.__name__}.at", reshape(rows, (len(rows), -1))
+    dtype = at_least_single(result_type(target, rows))
+    totals = _core.empty(name, (target.size // rows.shape[1], rows.shape[1]), dtype)
+    _core.reduce_at(name, kind, rows, flat, totals)
+    ufunc(target, reshape(totals, target.shape), out=target)
 
 
 def _by_segments(ufunc: Binary, target: NDArray, axes: int, flat: NDArray, rows: NDArray) -> None:
@@ -76,9 +80,8 @@ def _in_turn(ufunc: Ufunc, target: NDArray, axes: int, flat: NDArray, rows: NDAr
 
 
 def _flat_positions(positions: Sequence[NDArray], shape: Sequence[int]) -> NDArray:
-    """They are known to be in range, but may be negative."""
-    if len(positions) == 1 and positions[0].min() >= 0:
-        return positions[0].astype(int64, copy=False)
+    for axis, position in enumerate(positions):
+        check_bounds(position, axis, shape[axis])
     return ravel_multi_index(positions, shape[: len(positions)], "wrap")
 
 
@@ -96,15 +99,14 @@ def at(ufunc: Ufunc, a: ArrayLike, indices: Any, b: ArrayLike | None) -> None:
     target, positions, rows = as_rows(x, key, values.copy() if _core.may_overlap(values, x) else values)
     if rows.size == 0:
         return
-    flat = _flat_positions(positions, target.shape)
-    flat = flat.copy() if _core.may_overlap(flat, x) else flat
     if ufunc is subtract and is_inexact(rows.dtype):
         ufunc, rows = add, -rows
     # Where each step would round to the target's kind, the values cannot be combined first.
-    if ufunc.__name__ not in KINDS or not can_cast(rows, x.dtype, "same_kind"):
-        _in_turn(ufunc, target, len(positions), flat, rows)
-    elif ufunc is add and rows.ndim == 1 and x.dtype != bool_ and target.size <= _SPARSEST_TALLY * flat.size:
-        _add_by_tally(target, flat, rows)
+    kind = KINDS.get(ufunc.__name__) if can_cast(rows, x.dtype, "same_kind") else None
+    if kind is None or not isinstance(ufunc, Binary):
+        _in_turn(ufunc, target, len(positions), _flat_positions(positions, target.shape), rows)
+    elif _suits_totals(kind, target, rows):
+        flat = positions[0] if len(positions) == 1 else _flat_positions(positions, target.shape)
+        _by_totals(ufunc, kind, target, flat, rows)
     else:
-        assert isinstance(ufunc, Binary)
-        _by_segments(ufunc, target, len(positions), flat, rows)
+        _by_segments(ufunc, target, len(positions), _flat_positions(positions, target.shape), rows)
