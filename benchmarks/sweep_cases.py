@@ -97,7 +97,7 @@ OF_VECTORS = """
     a[i]; a[m]; xp.extract(m, a); xp.select([m, a > 0], [a, b]); xp.choose(e % 3, [a, b, c]); xp.nonzero(a)
     xp.piecewise(a, [m], [xp.exp, 0]); xp.delete(a, k[:100]); xp.insert(a, k[:100], 0); xp.append(a, b)
     xp.pad(a, 5); xp.stack([a, b], 1); xp.column_stack([a, b, c]); xp.tile(a, (2,)); xp.resize(a[:1000], len(a))
-    xp.outer(a[:2500], b[:2400]); xp.vander(u[:1_000_000], 6); xp.where(m, a, 0); xp.round(a, decimals=2)
+    xp.outer(a[:2500], b[:2400]); xp.vander(u[:1_000_000], 6); xp.where(m, a, 0); xp.round(a, decimals=4)
     xp.nan_to_num(h); xp.sinc(a); xp.i0(a); xp.float_power(p, b); p ** 1.7; xp.ldexp(a, e); xp.frexp(a); xp.modf(a)
     xp.spacing(a); xp.angle(z); xp.isposinf(a); special.erf(a); special.erfc(a); special.expit(a)
     xp.zeros_like(a) + 1; xp.full_like(a, 7); xp.copy(a) | a.clone(); xp.linspace(0, 1, len(a), dtype=a.dtype)
@@ -159,12 +159,14 @@ def _case(line: str, dtype: str, shape: tuple[int, ...], axis: int = 0) -> Case:
     source, _, in_pytorch = line.partition(" | ")
     letters = sorted({*re.findall(r"(?<![\w.])[a-z]\b", line)})
     name = re.sub(r"xp\.|special\.| \+ 0", "", re.sub(r"(?<!\w)axis(?!=)", str(axis), source))
+    call = _as_call(source, letters, axis)
     return Case(
         "sweep",
         f"{name}, {dtype}" + (f", rows of {shape[1]}" if len(shape) > 1 else ""),
         lambda: [INPUTS[letter](int(np.prod(shape)), dtype).reshape(shape) for letter in letters],
-        _as_call(source, letters, axis),
+        call,
         {"torch": _as_call(in_pytorch or source, letters, axis)},
+        reference=call if "spacing" in source else None,  # whose answer depends on the dtype
         tolerance=4e-3 if dtype == "float16" else 1e-4,
         numpy_uses_blas=bool(re.search("dot|cov|corr|conv|norm|inner|matvec|polyfit", source)),
     )
@@ -180,7 +182,8 @@ def _elementwise(n: int) -> Iterator[Case]:
         for dtype in ELEMENTWISE_DTYPES:
             operands = OPERANDS.get(name, ", ".join("abc"[:arity]))
             operands = operands if name != "pow" else "a, e" if dtype[0] == "i" else "p, b"
-            line = f"xp.{name}({operands}) | xp.{IN_PYTORCH.get(name, name)}({operands})"
+            theirs = "conj_physical" if (name, dtype) == ("conj", "complex64") else IN_PYTORCH.get(name, name)
+            line = f"xp.{name}({operands}) | xp.{theirs}({operands})"
             try:
                 sample = _case(line, dtype, (4,))
                 results = [sample.call(xp, *sample.inputs()) for xp in (np, nd)]

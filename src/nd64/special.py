@@ -50,11 +50,10 @@ def _log_of_total(shifted: NDArray, axis: Axes) -> NDArray:
     powers = exp(shifted)
     wide = result_type(powers, float64)
     total = _core.reduce_as("logsumexp", "sum", _core.readable(powers), axis, True, powers.dtype, wide)
-    if (
-        (total > 0.5) & (total < _LEAST_PLAIN_TOTAL)
-    ).any() and powers.dtype.kind != "c":  # one term is nearly all of it
+    one_dominates = (total > 0.5) & (total < _LEAST_PLAIN_TOTAL)
+    if powers.dtype.kind != "c" and one_dominates.any():
         rest = where(shifted == 0, 0, powers).sum(axis, wide, keepdims=True)
-        return where((total > 0.5) & (total < _LEAST_PLAIN_TOTAL), log1p(rest), log(total)).astype(powers.dtype)
+        return where(one_dominates, log1p(rest), log(total)).astype(powers.dtype)
     return log(total).astype(powers.dtype)
 
 

@@ -67,11 +67,32 @@ def test_at_of_one_operand_and_of_values_that_overlap():
     assert x.tolist() == [0, 1, -1, 4]
 
 
-def test_a_bad_index_leaves_the_target_as_it_was():
-    x = nd.zeros(3)
-    with pytest.raises(IndexError):
-        nd.add.at(x, [0, 3], 1)
+@pytest.mark.parametrize("index", [[0, 300], [0, -301], np.array([0, 2**64 - 1], np.uint64)])
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_a_bad_index_leaves_the_target_as_it_was(index, repeats):
+    x = nd.zeros(300)
+    for ufunc in nd.add, nd.hypot:
+        with pytest.raises(IndexError, match=f"index {index[1]} is out of bounds"):
+            ufunc.at(x, np.repeat(index, repeats), 1)
     assert not x.any()
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("name", ["add", "maximum", "fmin"])
+@pytest.mark.parametrize("row", [(), (5,)])
+def test_many_updates_of_few_places(name, row, rng):
+    for dtype in "int16", "float32", "complex128" if name == "add" else "float64":
+        index, values = rng.integers(-50, 40, 300_000), sample(rng, (300_000, *row), "int8").astype(dtype)
+        actual, expected = nd.ones((100, *row), dtype), np.ones((100, *row), dtype)
+        getattr(nd, name).at(actual, index, values)
+        getattr(np, name).at(expected, index, values)
+        assert_same(actual, expected)
+
+
+def test_updates_may_leave_the_range_and_come_back():
+    x = nd.zeros(2)
+    nd.add.at(x, [0, 0, 1, 0], [1e308, 1e308, 5, -1e308])
+    assert x.tolist() == [1e308, 5]
 
 
 def test_sums_keep_their_accuracy():

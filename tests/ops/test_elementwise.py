@@ -242,3 +242,32 @@ def test_remainders_of_floats_are_exact(dtype, rng):
         for x in near, np.nextafter(near, 0, dtype=dtype):
             assert_same(nd.fmod(x, divisors), np.fmod(x, divisors))
             assert_same(nd.remainder(x, divisors), np.remainder(x, divisors))
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_shifts_by_every_count(dtype, rng):
+    info = np.iinfo(dtype)
+    counts = np.tile(np.arange(-2, info.bits + 3).astype(dtype), 20)
+    x = rng.integers(info.min, info.max, len(counts), dtype, endpoint=True)
+    beyond = (counts < 0) | (counts >= info.bits)
+    assert_same(nd.bitwise_left_shift(x, counts), np.where(beyond, 0, x << counts).astype(dtype))
+    assert_same(
+        nd.bitwise_right_shift(x, counts), np.where(beyond, -1 * (x < 0), x >> counts % info.bits).astype(dtype)
+    )
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("name", ["float16", pytest.param("bfloat16", marks=needs_ml_dtypes)])
+def test_halves_give_the_rounded_result_of_float32(name, rng):
+    dtype = getattr(nd, name)
+    every = rng.permutation(2**16).astype(np.uint16).view(dtype)[:-5]
+    arrays = [nd.asarray(x) for x in (every, every[::-1].copy(), np.roll(every, 9))]
+    for operation, arity in _core.elementwise_ops().items():
+        if operation.startswith("bitwise") or operation in ("nextafter", "gcd", "lcm"):
+            continue
+        for operands in arrays[:arity], [arrays[0], -0.75, 3][:arity]:
+            actual = getattr(nd, operation)(*operands)
+            wide = getattr(nd, operation)(*(x.astype("f") if isinstance(x, nd.NDArray) else x for x in operands))
+            assert actual.dtype == (nd.bool if wide.dtype == nd.bool else dtype)
+            np.testing.assert_array_equal(actual.astype("f"), wide.astype(actual.dtype).astype("f"), operation)

@@ -75,6 +75,18 @@ def test_products_may_leave_the_range_and_come_back():
     assert nd.prod(nd.full(10_000, 0.9)).item() == 0
 
 
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("first", [2.0**600, 2.0**-600])
+@pytest.mark.parametrize("rows", [1, 9, 40_000])
+def test_one_line_of_many_products_leaves_the_range(first, rows):
+    x = np.full((rows, 6), 2.0)
+    x[-1] = first, first, 3, 1 / first, 1 / first, 5
+    for lines, axis in (x, 1), (x.T.copy(), 0):
+        assert nd.prod(lines, axis).tolist() == [64] * (rows - 1) + [15]
+        nd.cumprod(in_place := nd.array(lines), axis, out=in_place)
+        assert in_place.take(4, axis).tolist() == [32] * (rows - 1) + [3]
+
+
 @pytest.mark.parametrize("dtype", COMPLEXES)
 def test_complex_products_have_the_same_bits_on_every_instruction_set(dtype, rng):
     x = nd.asarray(np.exp(1j * rng.random((300, 37))).astype(dtype))

@@ -182,3 +182,9 @@ def test_tensordot_over_axes_that_cannot_be_joined(rng):
 def test_bad_products(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_vecdot_of_lines_that_lie_side_by_side(dtype, rng):
+    a, b = (np.sign(sample(rng, (30_001, 3), dtype)) for _ in range(2))
+    assert_same(nd.vecdot(a, b, axis=0), (a * b).sum(0, "float64").astype(dtype))

@@ -210,3 +210,25 @@ def test_a_value_that_a_short_row_reads_twice_counts_once():
     x = np.ones((3, 7), np.float32)
     x[1, 3] = np.inf
     assert nd.sum(x, axis=1).tolist() == [7, np.inf, 7]
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("length", [3, 16, 1001])
+def test_nansum_skips_nan_but_not_opposite_infinities(length):
+    x = np.ones((50, length))
+    x[0, :2], x[1, :2], x[2, 1] = (np.inf, -np.inf), (np.inf, np.nan), np.nan
+    assert_same(nd.nansum(x, 1), np.array([np.nan, np.inf, length - 1, *[length] * 47]))
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])
+def test_scans_of_short_rows(dtype, rng):
+    for shape in (1, 2), (5, 3), (1027, 3), (6, 700), (13, 4099):
+        x = sample(rng, shape, "int8").astype(dtype)
+        assert_same(nd.cumsum(x, 1), np.cumsum(x, 1))
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e30])
+def test_weighted_values_may_leave_the_range(size):
+    x = nd.asarray([size, 3 * size], nd.float32)
+    assert nd.average(x, weights=x).item() == pytest.approx(2.5 * size, rel=1e-6, abs=0)

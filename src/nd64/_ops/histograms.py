@@ -49,20 +49,20 @@ def _as_weights(operation: str, weights: ArrayLike | None, x: NDArray) -> NDArra
     return array
 
 
-def bin_totals(operation: str, bins: int, x: NDArray, edges: NDArray | None, weights: NDArray | None) -> NDArray:
+def _totals(operation: str, bins: int, x: NDArray, edges: NDArray | None, weights: NDArray | None) -> NDArray:
     if weights is None:
         return _tally(operation, bins, x, edges, None)
     if weights.dtype.kind == "c":
-        reals, imaginaries = (bin_totals(operation, bins, x, edges, part(weights)) for part in (real, imag))
+        reals, imaginaries = (_totals(operation, bins, x, edges, part(weights)) for part in (real, imag))
         return reals + 1j * imaginaries
     pairs = _tally(operation, bins, x, edges, weights)
     return pairs[:, 0] + pairs[:, 1]
 
 
-def whole_totals(bins: int, x: NDArray, edges: NDArray | None, weights: NDArray) -> NDArray:
+def _whole_totals(bins: int, x: NDArray, edges: NDArray | None, weights: NDArray) -> NDArray:
     """Exact sums of integer weights, which wrap in 64 bits as other integer sums do."""
     if _is_wide(weights):
-        high, low = (whole_totals(bins, x, edges, half) for half in (weights >> 32, weights & 0xFFFFFFFF))
+        high, low = (_whole_totals(bins, x, edges, half) for half in (weights >> 32, weights & 0xFFFFFFFF))
         return (high << 32) + low
     pairs = _tally("histogram", bins, x, edges, weights).astype(int64)
     return pairs[:, 0] + pairs[:, 1]
@@ -83,7 +83,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     if operator.index(minlength) < 0 or (x.size and x.dtype.kind == "i" and x.min() < 0):
         raise ValueError("bincount: neither the values nor minlength may be negative")
     bins = max(minlength, int(x.max()) + 1 if x.size else 0)
-    return bin_totals("bincount", bins, x, None, _as_weights("bincount", weights, x))
+    return _totals("bincount", bins, x, None, _as_weights("bincount", weights, x))
 
 
 def _even_edges(x: NDArray, bins: int | str, limits: tuple[float, float] | None) -> NDArray:
@@ -156,15 +156,14 @@ def histogram(
     wide_edges: NDArray | None = _core.copy(edges, float64, True)
     if x.dtype in (int64, uint64) and max(-float(edges[0]), float(edges[-1])) >= _EXACT_IN_FLOAT64:
         exact = edges.tolist()
-        if (
-            isinstance(bins, str) or _core.asarray(bins).ndim == 0
-        ):  # rounding an outer edge must not leave out the values at it
+        # Rounding an outer edge must not leave out the values at it.
+        if isinstance(bins, str) or _core.asarray(bins).ndim == 0:
             exact[0], exact[-1] = (-math.inf, math.inf) if range is None else map(_as_number, range)
         x, wide_edges = _bins_of_integers(x, exact), None
     if density:
-        totals = bin_totals("histogram", edges.size - 1, x, wide_edges, weights)
+        totals = _totals("histogram", edges.size - 1, x, wide_edges, weights)
         return totals / _widths(edges) / totals.sum(), edges
     if weights is not None and not is_inexact(weights.dtype):
-        return whole_totals(edges.size - 1, x, wide_edges, weights), edges
-    totals = bin_totals("histogram", edges.size - 1, x, wide_edges, weights)
+        return _whole_totals(edges.size - 1, x, wide_edges, weights), edges
+    totals = _totals("histogram", edges.size - 1, x, wide_edges, weights)
     return totals if weights is None else totals.astype(weights.dtype, copy=False), edges
