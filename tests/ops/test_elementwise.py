@@ -250,11 +250,9 @@ def test_shifts_by_every_count(dtype, rng):
     info = np.iinfo(dtype)
     counts = np.tile(np.arange(-2, info.bits + 3).astype(dtype), 20)
     x = rng.integers(info.min, info.max, len(counts), dtype, endpoint=True)
-    beyond = (counts < 0) | (counts >= info.bits)
-    assert_same(nd.bitwise_left_shift(x, counts), np.where(beyond, 0, x << counts).astype(dtype))
-    assert_same(
-        nd.bitwise_right_shift(x, counts), np.where(beyond, -1 * (x < 0), x >> counts % info.bits).astype(dtype)
-    )
+    within = (counts >= 0) & (counts < info.bits)
+    assert_same(nd.bitwise_left_shift(x, counts), (x << counts) * within)
+    assert_same(nd.bitwise_right_shift(x, counts), np.where(within, x >> counts, -(x < 0).astype(dtype)))
 
 
 @pytest.mark.usefixtures("every_machine")
@@ -266,7 +264,7 @@ def test_halves_give_the_rounded_result_of_float32(name, rng):
     for operation, arity in _core.elementwise_ops().items():
         if operation.startswith("bitwise") or operation in ("nextafter", "gcd", "lcm"):
             continue
-        for operands in arrays[:arity], [arrays[0], -0.75, 3][:arity]:
+        for operands in arrays[:arity], [arrays[0], -0.75, arrays[2]][:arity]:
             actual = getattr(nd, operation)(*operands)
             wide = getattr(nd, operation)(*(x.astype("f") if isinstance(x, nd.NDArray) else x for x in operands))
             assert actual.dtype == (nd.bool if wide.dtype == nd.bool else dtype)
