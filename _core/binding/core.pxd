@@ -184,7 +184,8 @@ cdef extern from "reduce/reduce.h" nogil:
         nd_finish finish
     nd_status nd_reduce(const nd_reduce_request *, const nd_array *, const nd_array *)
     nd_status nd_scan(nd_reduction, nd_dtype, int, const nd_array *, const nd_array *)
-    enum: ND_LONGEST_PLACED_ROW
+    enum: ND_LONGEST_PLACED_ROW, ND_LONGEST_SOFTMAX
+    nd_status nd_softmax(const nd_array *, const nd_array *, bint)
     nd_status nd_reduce_at(nd_reduction, nd_dtype, const nd_array *, const nd_array *, const nd_array *)
     nd_status nd_reduce_segments(nd_reduction, nd_dtype, const nd_array *, const nd_array *, const nd_array *)
 

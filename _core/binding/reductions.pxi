@@ -108,3 +108,14 @@ def reduce_at(str operation, str kind, Array x not None, Array index not None, A
     with nogil:
         status = nd_reduce_at(reduction, dtype, &out.view, &x.view, &index.view)
     check(status, operation)
+
+
+LONGEST_SOFTMAX = ND_LONGEST_SOFTMAX
+
+
+def softmax(str operation, Array x not None, Array out not None, bint logarithm):
+    """See reduce.h."""
+    cdef nd_status status
+    with nogil:
+        status = nd_softmax(&out.view, &x.view, logarithm)
+    check(status, operation)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "access/stream.h"
-#include "geometry/plan.h"
+#include "geometry/batches.h"
 #include "kernels/fourier/columns.h"
 #include "roots.h"
 #include "runtime/pool.h"
@@ -15,16 +15,13 @@
 #define TASK_POINTS 65536
 #define FEWEST_LINES 8 /* along an axis, for it to be worth batching */
 
-enum { OUT, IN, LINE, OPERANDS }; /* the last counts along the last axis but one */
-
 typedef struct {
-    const nd_array *out, *x;
     nd_stream written, read;
     nd_fourier how;
     nd_dtype dtype;
     bool from_pairs, to_pairs; /* an even number of real values goes as half as many complex ones */
-    nd_plan lines;             /* a batch runs along its first axis */
-    int64_t width, batches, batches_per_run, batches_per_task;
+    nd_batches batches;
+    int64_t batches_per_task;
     nd_columns_plan columns;
     const char *turns; /* for the lines of a batch, beyond those of its first */
     atomic_bool overflowed;
@@ -81,31 +78,26 @@ static void prepare_for_reals(const fourier_job *job, nd_tile batch) {
 
 static void run_batch(const fourier_job *job, nd_stream *read, nd_stream *written, int64_t index, char *scratch) {
     const nd_fourier_kernels *kernels = nd_kernels->fourier[job->dtype];
-    const nd_array *x = job->x, *out = job->out;
-    int64_t at[ND_MAX_OPERANDS], run = job->lines.shape[0], first = index % job->batches_per_run * job->width;
-    int64_t lines = nd_min(job->width, run - first), last = x->ndim - 1, rows = job->columns.rows + 1;
-    nd_plan_offsets(&job->lines, index / job->batches_per_run * run + first, at);
-    const int64_t *steps = job->lines.strides[0];
-    nd_tile source = {x->data + at[IN], x->shape[last], lines, x->strides[last], steps[IN], x->dtype};
-    nd_tile target = {out->data + at[OUT], out->shape[last], lines, out->strides[last], steps[OUT], out->dtype};
-    nd_tile batch = nd_dense_tile(scratch, rows, job->width, job->dtype);
-    nd_tile result = nd_dense_tile(nd_element(batch, rows, 0), rows, job->width, job->dtype);
+    nd_batch lines = nd_batch_at(&job->batches, index);
+    int64_t rows = job->columns.rows + 1;
+    nd_tile target = lines.out, batch = nd_dense_tile(scratch, rows, job->batches.width, job->dtype);
+    nd_tile result = nd_dense_tile(nd_element(batch, rows, 0), rows, batch.cols, job->dtype);
 
-    load_batch(job, read, batch, source);
-    if (!nd_is_complex(out->dtype)) prepare_for_reals(job, batch);
+    load_batch(job, read, batch, lines.x);
+    if (!nd_is_complex(target.dtype)) prepare_for_reals(job, batch);
     kernels->transform(&job->columns, result.data, batch.data);
     if (job->from_pairs) kernels->untangle(&job->columns, result.data, false);
     if (job->how.circle) {
-        nd_fill_powers(nd_dense_tile(scratch, target.rows, 1, job->dtype), at[LINE], job->how.circle);
+        nd_fill_powers(nd_dense_tile(scratch, target.rows, 1, job->dtype), lines.position, job->how.circle);
         kernels->turn(&job->columns, result.data, target.rows, job->turns, scratch);
     }
     double scale = job->from_pairs ? job->how.scale / 2 : job->how.scale;
     if (scale != 1) kernels->scale(result.data, (rows - !job->from_pairs) * result.row_stride, scale);
-    result = nd_subtile(result, 0, 0, target.rows, lines);
+    result = nd_subtile(result, 0, 0, target.rows, target.cols);
     if (job->to_pairs)
         move_pairs(written, result, target, true);
     else
-        nd_store(written, target, nd_is_complex(out->dtype) ? result : component(result, 0));
+        nd_store(written, target, nd_is_complex(target.dtype) ? result : component(result, 0));
 }
 
 static nd_status run_task(void *context, int64_t index) {
@@ -114,7 +106,7 @@ static nd_status run_task(void *context, int64_t index) {
     nd_block scratch;
     ND_TRY(nd_scratch_acquire(&scratch, 2 * (job->columns.rows + 1) * job->columns.row_bytes));
     if (fetestexcept(FE_OVERFLOW)) feclearexcept(FE_OVERFLOW);
-    int64_t end = nd_min((index + 1) * job->batches_per_task, job->batches);
+    int64_t end = nd_min((index + 1) * job->batches_per_task, job->batches.count);
     for (int64_t batch = index * job->batches_per_task; batch < end; batch++)
         run_batch(job, &read, &written, batch, scratch.data);
     if (fetestexcept(FE_OVERFLOW)) job->overflowed = true;
@@ -132,27 +124,14 @@ static void choose_radices(int *radices, int64_t n) {
     *radices = 0;
 }
 
-/* Batches run along the axis in which lines lie closest, in whichever array does not have contiguous ones. */
-static void plan_batches(fourier_job *job) {
-    const nd_array *x = job->x;
-    nd_plan *lines = &job->lines;
-    int last = x->ndim - 1;
-    nd_plan_start(lines, OPERANDS);
-    for (int axis = last - 1; axis >= 0; axis--)
-        nd_plan_add_axis(lines, x->shape[axis],
-                         (int64_t[]){job->out->strides[axis], x->strides[axis], job->how.circle && axis == last - 1});
-    nd_plan_sort(lines, nd_abs(x->strides[last]) <= nd_itemsize(x->dtype) ? OUT : IN);
-    nd_plan_merge(lines);
-    nd_plan_pad(lines, 1);
-    if (lines->shape[0] < FEWEST_LINES) nd_plan_move_axis(lines, nd_plan_longest_axis(lines, 0), 0);
-
+static void plan_batches(fourier_job *job, const nd_array *out, const nd_array *x) {
+    nd_batches *batches = &job->batches;
+    nd_plan_batches(batches, out, x, FEWEST_LINES, job->how.circle != 0);
     int64_t rows = job->columns.rows, item = nd_itemsize(job->dtype);
     int64_t row_bytes = nd_round_up(nd_max(BATCH_BYTES / rows, 1), SHORTEST_ROW_BYTES);
-    job->columns.row_bytes = nd_min(row_bytes, nd_round_up(lines->shape[0] * item, nd_kernels->vector_bytes));
-    job->width = job->columns.row_bytes / item;
-    job->batches_per_run = nd_ceil_div(lines->shape[0], job->width);
-    job->batches = nd_plan_size(lines) / lines->shape[0] * job->batches_per_run;
-    job->batches_per_task = nd_ceil_div(TASK_POINTS, rows * job->width);
+    job->columns.row_bytes = nd_min(row_bytes, nd_round_up(batches->lines.shape[0] * item, nd_kernels->vector_bytes));
+    nd_cut_batches(batches, job->columns.row_bytes / item);
+    job->batches_per_task = nd_ceil_div(TASK_POINTS, rows * batches->width);
 }
 
 static void fill_tables(fourier_job *job, nd_tile roots, nd_tile turns) {
@@ -161,7 +140,7 @@ static void fill_tables(fourier_job *job, nd_tile roots, nd_tile turns) {
         if (*radix % 2 && radix[0] != radix[1])
             nd_fill_circle((nd_tile){roots.data, *radix, 1, roots.rows / *radix * roots.row_stride, 0, roots.dtype});
     for (int64_t line = 0; line < turns.cols && turns.rows; line++)
-        nd_fill_powers(nd_columns(turns, line, 1), line * job->lines.strides[0][LINE], job->how.circle);
+        nd_fill_powers(nd_columns(turns, line, 1), line * nd_batch_at(&job->batches, 0).step, job->how.circle);
     job->columns.roots = roots.data;
     job->turns = turns.data;
 }
@@ -170,21 +149,21 @@ nd_status nd_transform_lines(const nd_array *out, const nd_array *x, const nd_fo
     ND_OPEN(read, x, ND_READ);
     ND_OPEN(written, out, ND_WRITE);
     int64_t n = how->points, kept = out->shape[out->ndim - 1];
-    fourier_job job = {out, x, written, read, *how, nd_component_size(out->dtype) == 4 ? ND_C64 : ND_C128};
+    fourier_job job = {written, read, *how, nd_component_size(out->dtype) == 4 ? ND_C64 : ND_C128};
     job.to_pairs = n % 2 == 0 && !nd_is_complex(out->dtype);
     job.from_pairs = n % 2 == 0 && !job.to_pairs && !nd_is_complex(x->dtype) && kept <= n / 2 + 1;
     job.columns.rows = job.from_pairs || job.to_pairs ? n / 2 : n;
     job.columns.circle = n;
     job.columns.inverse = how->inverse;
     choose_radices(job.columns.radices, job.columns.rows);
-    plan_batches(&job);
+    plan_batches(&job, out, x);
 
     nd_block tables;
-    nd_tile turns = nd_dense_tile(NULL, how->circle ? kept : 0, job.width, job.dtype);
+    nd_tile turns = nd_dense_tile(NULL, how->circle ? kept : 0, job.batches.width, job.dtype);
     ND_TRY(nd_scratch_acquire(&tables, turns.rows * turns.row_stride + n * nd_itemsize(job.dtype)));
     turns.data = tables.data;
     fill_tables(&job, nd_dense_tile(nd_element(turns, turns.rows, 0), n, 1, job.dtype), turns);
-    nd_status status = nd_parallel(nd_ceil_div(job.batches, job.batches_per_task), run_task, &job);
+    nd_status status = nd_parallel(nd_ceil_div(job.batches.count, job.batches_per_task), run_task, &job);
     nd_block_release(&tables);
     *overflowed = job.overflowed;
     return status;

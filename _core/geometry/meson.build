@@ -1,1 +1,1 @@
-sources += files('layout.c', 'plan.c')
+sources += files('batches.c', 'layout.c', 'plan.c')

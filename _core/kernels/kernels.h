@@ -95,6 +95,7 @@ typedef struct {
 
 #define ND_SHORTLIST_STEP 64
 #define ND_RANKED_LINES 64
+#define ND_SOFTMAX_BYTES 128
 
 typedef struct {
     const char *name;
@@ -122,6 +123,10 @@ typedef struct {
     void (*pass_over_columns[ND_DTYPE_COUNT])(const nd_column_pass *pass);
 
     const nd_fourier_kernels *fourier[ND_DTYPE_COUNT]; /* for complex dtypes */
+
+    /* In place, on rows that are a multiple of ND_SOFTMAX_BYTES long: of each column, or `along` each row. Meanwhile
+     * it fetches as many bytes from each of two places `ahead`. */
+    void (*softmax[ND_DTYPE_COUNT])(const nd_tile *x, bool along, bool logarithm, const char *const *ahead);
 
     /* Unsigned keys of the same size that sort as the values do: NaN last, and -0.0 equal to 0.0. Encoding
      * returns whether it met a value that decoding will not restore. Both may work in place. */

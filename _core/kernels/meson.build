@@ -35,6 +35,7 @@ families = [
   ['elementwise/complex.c', complexes, none],
   ['maths/real.c', reals, none],
   ['maths/library.c', reals, none],  # after the loops that it replaces
+  ['maths/softmax.c', reals, none],
   ['maths/complex.c', complexes, none],
   ['casts/standard.c', ['b8'] + integers + floats, none],
   ['casts/small_float.c', none, none],

@@ -28,3 +28,8 @@ nd_status nd_reduce_segments(nd_reduction kind, nd_dtype dtype, const nd_array *
  * the number of rows. No array is empty. It needs memory for up to twice `out` in double precision. */
 nd_status nd_reduce_at(nd_reduction kind, nd_dtype dtype, const nd_array *out, const nd_array *x,
                        const nd_array *index);
+
+#define ND_LONGEST_SOFTMAX (256 * 1024)
+
+/* Along the last axis, in the working dtype of the real `out`. The arrays are not empty, and do not overlap. */
+nd_status nd_softmax(const nd_array *out, const nd_array *x, bool logarithm);

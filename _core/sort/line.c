@@ -50,18 +50,14 @@ static nd_status run_task(void *context, int64_t index) {
     return ND_OK;
 }
 
-void nd_plan_lines(nd_plan *plan, const nd_array *out, const nd_array *x) {
-    nd_plan_start(plan, 2);
-    for (int axis = x->ndim - 2; axis >= 0; axis--)
-        nd_plan_add_axis(plan, x->shape[axis], (int64_t[]){out->strides[axis], x->strides[axis]});
-}
-
 nd_status nd_each_line(const nd_array *out, const nd_array *x, bool descending, nd_line_fn *work) {
     if (nd_size(out) == 0) return ND_OK;
     ND_OPEN(read, x, ND_READ);
     ND_OPEN(written, out, ND_WRITE);
     line_job job = {out, x, &written, &read, work, .descending = descending};
-    nd_plan_lines(&job.plan, out, x);
+    nd_plan_start(&job.plan, 2);
+    for (int axis = x->ndim - 2; axis >= 0; axis--)
+        nd_plan_add_axis(&job.plan, x->shape[axis], (int64_t[]){out->strides[axis], x->strides[axis]});
     job.lines = nd_plan_size(&job.plan);
     job.lines_per_task = nd_max(1, TASK_ELEMENTS / x->shape[x->ndim - 1]);
     job.alone = job.lines < nd_pool_threads();

@@ -26,9 +26,6 @@ void nd_line_keys(void *line, nd_stream *stream, int64_t first, int64_t n, void 
 /* The same, widened to 64 bits. */
 void nd_line_wide_keys(void *line, nd_stream *stream, int64_t first, int64_t n, void *keys);
 
-/* One step for each line of `out`, the first operand, and of `x`. */
-void nd_plan_lines(nd_plan *plan, const nd_array *out, const nd_array *x);
-
 typedef nd_status nd_line_fn(nd_line *line, nd_words out);
 
 nd_status nd_each_line(const nd_array *out, const nd_array *x, bool descending, nd_line_fn *work);

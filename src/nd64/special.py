@@ -6,10 +6,10 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from nd64 import _core
-from nd64._base.dtypes import float64, inexact_dtype, result_type
+from nd64._base.dtypes import float64, inexact_dtype, kind_of, result_type
 from nd64._ops.elementwise import equal, exp, isinf, isnan, log, log1p, real, sign, where
 from nd64._ops.ufunc import Unary
-from nd64._ops.views import squeeze
+from nd64._ops.views import moveaxis, squeeze
 from nd64._routines.fusing import deferred, widened
 
 if TYPE_CHECKING:
@@ -34,9 +34,29 @@ def _less_largest(x: NDArray, axis: Axes) -> tuple[NDArray, NDArray]:
     return widened(z) - largest, largest
 
 
+def _in_the_cache(name: str, values: Any, axis: Axes, out: Out) -> NDArray | None:
+    """The result in one pass, if `values` are lines in memory that are short enough."""
+    if not isinstance(values, _core.Array) or _core.is_long_file(values) or values.nbytes > _core.memory_room():
+        return None
+    x, axes = _core.asarray(values), _core.normalize_axes(name, axis, values.ndim)
+    if (
+        kind_of(x.dtype) != "f"
+        or x.itemsize == 1
+        or not x.size
+        or len(axes) != 1
+        or x.shape[axes[0]] > _core.LONGEST_SOFTMAX
+    ):
+        return None
+    result = _core.Result(name, out, x.shape, x.dtype, (x,), exact=True)
+    _core.softmax(name, moveaxis(x, axes, -1), moveaxis(result.array, axes, -1), name == "log_softmax")
+    return result.done()
+
+
 def softmax(x: ArrayLike, axis: Axes = None, *, out: Out = None) -> NDArray:
     """`exp(x) / sum(exp(x))` over some axes, by default all, without overflow."""
     values = _core.as_array_or_lazy(x)
+    if (quick := _in_the_cache("softmax", values, axis, out)) is not None:
+        return quick
     powers, dtype = exp(_less_largest(values, axis)[0]), inexact_dtype(values.dtype)
     if dtype != powers.dtype or out is not None or powers.nbytes > _core.memory_room():
         return _core.asarray(_core.deliver("softmax", (powers / powers.sum(axis, keepdims=True)).astype(dtype), out))
@@ -60,6 +80,8 @@ def _log_of_total(shifted: NDArray, axis: Axes) -> NDArray:
 def log_softmax(x: ArrayLike, axis: Axes = None, *, out: Out = None) -> NDArray:
     """The logarithm of `softmax`, accurate where that is tiny."""
     values = _core.as_array_or_lazy(x)
+    if (quick := _in_the_cache("log_softmax", values, axis, out)) is not None:
+        return quick
     shifted, _ = _less_largest(values, axis)
     result = (shifted - _log_of_total(shifted, axis)).astype(inexact_dtype(values.dtype), copy=False)
     return _core.asarray(_core.deliver("log_softmax", result, out))

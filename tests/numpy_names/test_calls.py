@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pytest
 from calls import CALLS, DIFFERENT, LEFT_OUT
-from support import needs_ml_dtypes, needs_numpy_2
+from support import native_only, needs_ml_dtypes, needs_numpy_2
 
 import nd64 as nd
 from nd64._interop import numpy_protocols
@@ -122,6 +122,7 @@ def far_apart(a):
     return x
 
 
+@native_only
 @pytest.mark.parametrize("name", [name for name in OURS if name not in ("isfortran", "ravel")])
 def test_on_rows_that_lie_far_apart(name):
     assert compare(name, inputs(20, "float64"), far_apart)

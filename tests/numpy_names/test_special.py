@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import REALS, assert_same, sample
+from support import LAYOUTS, REALS, assert_same, sample
 
 import nd64 as nd
 
@@ -26,6 +26,27 @@ def test_over_axes(name, shape, dtype, rng):
         expected = getattr(scipy, name)(x.astype(np.longdouble), axis).astype(float if dtype == "int16" else dtype)
         scale = abs(expected) + (name == "log_softmax")
         assert_same(getattr(nd.special, name)(x, axis), expected, eps=16, scale=scale)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_lines_of_every_length_and_layout(name, dtype, rng):
+    for shape in (1, 1), (3000, 3), (70, 127), (70, 257), (17, 9001), (1, 2**18), (1, 2**18 + 1):
+        x = sample(rng, shape, dtype, rng.choice(LAYOUTS))
+        expected = getattr(scipy, name)(x.astype(np.longdouble), 1).astype(dtype)
+        assert_same(getattr(nd.special, name)(x, 1), expected, eps=16)
+        assert_same(getattr(nd.special, name)(in_place := nd.array(x.T), 0, out=in_place), expected.T, eps=16)
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize("length", [2, 300])
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_lazy_and_stored_lines_agree_on_special_values(name, length):
+    x = np.full((7, length), -np.inf, np.float32)
+    x[:, :2] = [0, -np.inf], [-np.inf, -np.inf], [np.inf, 1], [np.nan, 1], [0, -50], [3e38, -3e38], [0, -100]
+    function = getattr(nd.special, name)
+    np.testing.assert_allclose(function(x, 1), function(nd.lazy(x), 1), rtol=1e-6, atol=1e-44)
 
 
 def test_infinities_and_nan():

@@ -119,7 +119,7 @@ def test_progress_is_shown_only_on_request(monkeypatch, capsys):
     monkeypatch.setattr(_progress, "DELAY_SECONDS", 0)
     for progress in (False, True):
         with nd.config(progress=progress):
-            nd.prod(nd.broadcast_to(1.0, 2**28))
+            nd.linalg.vector_norm(nd.sin(nd.lazy(nd.broadcast_to(1e9, 2**25))))
             assert ("%|" in capsys.readouterr().err) == progress
             nd.map_blocks(nd.negative, nd.ones(9))
             assert ("map_blocks" in capsys.readouterr().err) == progress

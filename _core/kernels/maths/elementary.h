@@ -72,7 +72,9 @@ INLINE T assembled(exponential e) {
     return (1 + (e.head + e.tail)) * two_to(half) * two_to(e.k - half);
 }
 
-INLINE T exp_of(T x) { return assembled(split_exp(clamp(x, BY_WIDTH(-105, -746), BY_WIDTH(89, 710)))); }
+#define LEAST_EXPONENT BY_WIDTH(-105, -746) /* exp of this is zero */
+
+INLINE T exp_of(T x) { return assembled(split_exp(clamp(x, LEAST_EXPONENT, BY_WIDTH(89, 710)))); }
 
 INLINE T exp2_of(T x) {
     x = clamp(x, BY_WIDTH(-152, -1077), BY_WIDTH(129, 1025));
