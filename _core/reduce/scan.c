@@ -13,7 +13,7 @@
 #include "reduce.h"
 #include "sweep.h"
 
-#define ROWS_AT_ONCE 4             /* that lie along memory, for the kernel to interleave */
+#define ROWS_AT_ONCE 8             /* that lie along memory, for the kernel to interleave */
 #define MOST_CHAINED_UNITS 32      /* with so few, threads also share the scanned axis, and pass carries along */
 #define CARRY_BUDGET (16 * ND_MIB) /* for the carries that exist at once */
 #define RESULT_BYTES (16 * ND_KIB)

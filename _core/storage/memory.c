@@ -8,6 +8,7 @@
 /* Below this malloc is quicker. Above it malloc returns freed memory to the system, and page faults on fresh
  * memory cost several times an addition. */
 #define SMALLEST_MAPPING (128 * ND_KIB)
+#define LARGEST_CLEARED (32 * ND_MIB) /* more zeros may well stay sparse; fewer are quicker to clear than to map */
 #define CACHE_SLOTS 64
 #define CACHE_CEILING (4 * ND_GIB)
 
@@ -59,8 +60,8 @@ static int64_t mapped_size(int64_t size) {
 static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
     if (size > INT64_MAX / 2) return false;
     size = mapped_size(size);
-    bool lazy =
-        flags & ND_ZEROED; /* a scattered write should cost one small page; dense ones ask for huge ones later */
+    /* A scattered write should cost one small page. Dense ones ask for huge ones later. */
+    bool lazy = flags & ND_ZEROED && size > LARGEST_CLEARED;
     take_lock();
     bool allowed = !(flags & ND_WITHIN_LIMIT) || size <= limit - in_use;
     if (allowed) {
@@ -69,6 +70,7 @@ static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
         shrink_cache(cache_allowance());
     }
     drop_lock();
+    if (block->data && flags & ND_ZEROED) memset(block->data, 0, (size_t)size);
     if (!allowed || block->data) return allowed;
 
     if (!(block->data = nd_pages_map_zeros(size, lazy))) {

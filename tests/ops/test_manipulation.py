@@ -132,3 +132,11 @@ def test_repeats_across_blocks(rng):
     counts = rng.integers(0, 3, 1000)
     counts[[0, 1, 400, 401, -1]] = 0, 2**20, 2**20 + 7, 0, 0
     assert_same(nd.repeat(nd.arange(1000, dtype=nd.int16), counts), np.repeat(np.arange(1000, dtype=np.int16), counts))
+
+
+def test_zeros_in_memory_that_was_used_before():
+    for _ in range(3):
+        x = nd.zeros(1 << 20)
+        assert not x.any()
+        x += 1
+        del x

@@ -27,7 +27,7 @@ UNARY(sign, T, (a > 0) - (a < 0))
 UNARY(reciprocal, T, a == 1 || (CATEGORY == SIGNED && a == (T)-1) ? a : 0)
 BINARY(gcd, T, common_divisor(magnitude_of(a), magnitude_of(b)))
 BINARY(lcm, T, common_multiple(magnitude_of(a), magnitude_of(b)))
-BINARY(bitwise_right_shift, T, (U)b < BITS ? shifted(a, b, false) : (T) - (a < 0))
+LOOP(bitwise_right_shift_loop) { shift_all(out, in[0], in[1], n, false); }
 UNARY(signbit, uint8_t, a < 0)
 UNARY(isnan, uint8_t, a != a)
 UNARY(isfinite, uint8_t, a == a)

@@ -1,23 +1,28 @@
-/* Shifts of an integer by fewer places than it has bits. */
+/* Shifts of integers. A count outside the bits of the dtype shifts everything out. `left` is for unsigned dtypes. */
 #pragma once
 
-#include "kernels/element.h"
+#include "kernels/vector.h"
 
-#if BITS == 8
-typedef uint8_t lane;
-#else
-typedef uint16_t lane;
-#endif
-
-/* Vectors cannot shift narrow lanes each by its own count, so those go by the count's bits. `left` is for
- * unsigned types. */
 INLINE T shifted(T a, T count, bool left) {
-    if (BITS > 16) return left ? (T)((U)a << count) : (T)(a >> count);
-    lane sign = (lane) - (a < 0), bits = (lane)a ^ sign;
+    if ((U)count >= BITS) return left ? 0 : (T) - (a < 0);
+    return left ? (T)((U)a << count) : (T)(a >> count);
+}
+
+/* Vectors cannot shift narrow lanes each by its own count, so those go by the count's bits. */
+INLINE V shifted_lanes(V a, V count, bool left) {
+    V sign = (V)(a < 0), bits = a ^ sign;
     UNROLLED
-    for (int bit = 0; bit < (BITS == 8 ? 3 : 4); bit++) {
-        lane moved = (lane)(left ? bits << (1 << bit) : bits >> (1 << bit));
-        bits ^= (bits ^ moved) & (lane) - (((lane)count & 1 << bit) != 0);
+    for (int places = 1; places < BITS; places *= 2)
+        bits ^= (bits ^ (left ? bits << places : bits >> places)) & (V)((count & (T)places) != 0);
+    return (bits & (V)((count & (T)-BITS) == 0)) ^ sign;
+}
+
+INLINE void shift_all(T *out, const T *a, const T *counts, int64_t n, bool left) {
+    int64_t done = 0;
+    for (; BITS <= 16 && done + LANES <= n; done += LANES) {
+        V lanes = shifted_lanes(load((const char *)(a + done)), load((const char *)(counts + done)), left);
+        memcpy(out + done, &lanes, sizeof lanes);
     }
-    return (T)(bits ^ sign);
+    INDEPENDENT
+    for (int64_t i = done; i < n; i++) out[i] = shifted(a[i], counts[i], left);
 }

@@ -35,7 +35,7 @@ BINARY(multiply, T, (U)a *(U)b)
 BINARY(bitwise_and, T, a &b)
 BINARY(bitwise_or, T, a | b)
 BINARY(bitwise_xor, T, a ^ b)
-BINARY(bitwise_left_shift, T, (U)b < BITS ? shifted(a, b, true) : 0)
+LOOP(bitwise_left_shift_loop) { shift_all(out, in[0], in[1], n, true); }
 BINARY(equal, uint8_t, a == b)
 BINARY(not_equal, uint8_t, a != b)
 TERNARY(where, uint8_t, a ? b : c)

@@ -30,8 +30,9 @@ INLINE void copy_row(char *to, int64_t to_step, const char *from, int64_t from_s
 
 /* The last piece of each overlaps the one before it. */
 static void copy_short_rows(nd_tile to, nd_tile from) {
-    const int64_t piece = 16, last = to.cols * SIZE - piece;
+    const int64_t piece = 16, last = to.cols * SIZE - piece, ahead = rows_ahead(from.row_stride, 1);
     for (int64_t row = 0; row < to.rows; row++, to.data += to.row_stride, from.data += from.row_stride) {
+        nd_prefetch(from.data, ahead, to.cols * SIZE);
         for (int64_t at = 0; at < last; at += piece) memmove(to.data + at, from.data + at, (size_t)piece);
         memmove(to.data + last, from.data + last, (size_t)piece);
     }

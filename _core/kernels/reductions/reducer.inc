@@ -23,7 +23,7 @@ enum {
     STRIP_COLS = STRIP_BYTES / ITEM_BYTES,
     SHORTEST_STRIP = 16,         /* rows that repay copying a strip's accumulators in and out */
     FEWEST_SCANNED_TOGETHER = 8, /* columns: the doubles in the widest vector */
-    SCANNED_ROWS = 4,            /* so many chains hide the latency of each */
+    SCANNED_ROWS = 8,
     PLACES_AHEAD = 24,           /* between the prefetch of an accumulator and its use */
     CACHED_PITCH = 128 * 1024, /* so few accumulators need no prefetch */
 };
@@ -181,16 +181,23 @@ static inline void scan(void *out, nd_accumulators accumulators, const nd_tile *
     }
 }
 
+/* The rows are the lanes of a vector, whose elements are loaded and stored one by one. */
 INLINE void scan_chains(result *out, nd_accumulators accumulators, nd_tile x, int64_t first, int rows) {
-    field states[SCANNED_ROWS][FIELDS];
-    UNROLLED
-    for (int r = 0; r < rows; r++) load(states[r], accumulators, first + r);
+    field held[FIELDS][SCANNED_ROWS], state[FIELDS];
+    nd_accumulators own = {(char *)held, sizeof *held};
+    for (int r = 0; r < rows; r++) load(state, accumulators, first + r), save(state, own, r, 0);
+    int64_t ahead = first * x.row_stride + rows_ahead(x.row_stride, rows);
     for (int64_t j = 0; j < x.cols; j++) {
-        UNROLLED
-        for (int r = 0; r < rows; r++) scan_element(states[r], out, x, first + r, j);
+        nd_prefetch(x.data, ahead + j % rows * x.row_stride + (j - j % rows) * ITEM_BYTES, 1);
+        VECTORISED_FIRST
+        INDEPENDENT
+        for (int r = 0; r < rows; r++) {
+            load(state, own, r);
+            scan_element(state, out, x, first + r, j);
+            save(state, own, r, 0);
+        }
     }
-    UNROLLED
-    for (int r = 0; r < rows; r++) save(states[r], accumulators, first + r, 0);
+    for (int r = 0; r < rows; r++) load(state, own, r), save(state, accumulators, first + r, 0);
 }
 
 static inline void scan_rows(void *out, nd_accumulators accumulators, const nd_tile *tile) {

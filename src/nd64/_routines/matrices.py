@@ -27,6 +27,8 @@ __all__ = [
     "vander", "vdot", "vecmat",
 ]  # fmt: skip
 
+_FEWEST_SHARING_A_ROW = 8
+
 
 def identity(n: int, dtype: DTypeLike | None = None) -> NDArray:
     """The square matrix with ones on its diagonal."""
@@ -94,8 +96,10 @@ def kron(a: ArrayLike, b: ArrayLike) -> NDArray:
     x, y = _core.asarray(a), _core.asarray(b)
     pairs = list(itertools.zip_longest(x.shape[::-1], y.shape[::-1], fillvalue=1))[::-1]
     x, y = x.reshape([n for own, _ in pairs for n in (own, 1)]), y.reshape([n for _, own in pairs for n in (1, own)])
-    result = _core.empty("kron", [n for pair in pairs for n in pair], result_type(x, y))
-    return multiply(x, y, result).reshape([math.prod(pair) for pair in pairs])
+    shape = [n for pair in pairs for n in pair]
+    if len(pairs) > 1 and min(pairs[-2]) >= _FEWEST_SHARING_A_ROW:  # long rows repay a copy of each factor
+        x, y = (broadcast_to(one, (*one.shape[:-2], *pairs[-1])).copy() for one in (x, y))
+    return multiply(x, y, _core.empty("kron", shape, result_type(x, y))).reshape([math.prod(pair) for pair in pairs])
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> NDArray:
