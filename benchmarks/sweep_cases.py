@@ -94,7 +94,8 @@ OF_VECTORS = """
     xp.histogram(a, 64, (-4, 4))[0] | xp.histc(a, 64, -4, 4); xp.histogram2d(a, b, 32, [(-4, 4)] * 2)[0]
     xp.bincount(k, a); xp.interp(a, g[::6000], b[::6000]); xp.polyval(b[:6], u); xp.polyfit(u, b, 3)
     xp.convolve(a, b[:5]); xp.convolve(a, b[:32], "same"); xp.correlate(a, b[:1000]); xp.unwrap(u * 5); xp.ediff1d(a)
-    a[i]; a[m]; xp.extract(m, a); xp.select([m, a > 0], [a, b]); xp.choose(e % 3, [a, b, c]); xp.nonzero(a)
+    a[i]; a[m]; xp.extract(m, a); xp.select([m, a > 0], [a, b]); xp.choose(e % 3, [a, b, c])
+    xp.nonzero(a) | a.nonzero(as_tuple=True)
     xp.piecewise(a, [m], [xp.exp, 0]); xp.delete(a, k[:100]); xp.insert(a, k[:100], 0); xp.append(a, b)
     xp.pad(a, 5); xp.stack([a, b], 1); xp.column_stack([a, b, c]); xp.tile(a, (2,)); xp.resize(a[:1000], len(a))
     xp.outer(a[:2500], b[:2400]); xp.vander(u[:1_000_000], 6); xp.where(m, a, 0); xp.round(a, decimals=4)

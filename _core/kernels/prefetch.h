@@ -15,12 +15,11 @@ INLINE int64_t rows_ahead(int64_t stride, int64_t rows) {
  * accumulators to stay in registers. */
 #define STRIP_BYTES 256
 
-/* How much of one stream is read before the next has its turn, and how far ahead each is prefetched. The turns of all
- * ND_STREAMS streams, and those on their way, fit in the L1 cache together. */
+/* How much of one stream is read before the next has its turn. */
 #define TURN_BYTES 1024
 
-/* The offset from a place in a stream of plain rows to the place a turn later. */
-INLINE int64_t turn_ahead(nd_tile x, int64_t item) {
-    int64_t bytes = x.cols * item;
-    return bytes >= TURN_BYTES ? TURN_BYTES : x.row_stride * nd_ceil_div(TURN_BYTES, bytes);
+/* The offset from a place in a stream of plain rows to the place two turns later. */
+INLINE int64_t turns_ahead(nd_tile x, int64_t item) {
+    int64_t bytes = x.cols * item, distance = 2 * TURN_BYTES;
+    return bytes >= distance ? distance : x.row_stride * nd_ceil_div(distance, bytes);
 }

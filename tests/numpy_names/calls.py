@@ -136,6 +136,7 @@ CALLS = merged(
     each("vdot vecdot", "x, y", "v * 1j, w"),
     each("tensordot", "x, y, (0, 0)", "t, t[0], 2"),
     each("outer kron", "x, r", "r, s"),
+    each("kron", "t[:9].reshape(-1, 6)[None], y[:8]"),
     each("cross", "t, t[::-1]", "t[:, 0].T, t[:, 1], 0, 1, 0"),
     each("einsum", "'ij,ik->jk', x, y", "'ii->i', s", "x, [0, 1], v, [0]"),
     {"einsum_path": ["np.einsum_path('ij,jk,k', x, s, r)[0]"]},

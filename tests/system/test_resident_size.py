@@ -28,7 +28,7 @@ class Inputs(NamedTuple):
         return self.x.ravel("C" if self.x.flags.c_contiguous else "F")
 
 
-@pytest.fixture(scope="module", params=["C", "F"])
+@pytest.fixture(scope="module")
 def inputs(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mapped")
 
@@ -184,7 +184,7 @@ OF_THE_MATRIX = """angle argwhere asarray_chkfinite ascontiguousarray asfortrana
     flatnonzero frexp gradient i0 iscomplex isneginf isposinf isreal modf nan_to_num nanargmax nanargmin nancumprod
     nancumsum nanmedian nanprod ptp ravel sinc spacing trapezoid trim_zeros unique unwrap histogram_bin_edges
     special.erf special.erfc special.expit special.log_softmax special.logsumexp special.softmax"""
-CALLS |= {
+ROUTINES = {
     **each(f"{VIEWS} {OF_THE_MATRIX}", lambda i, function: function(i.x)),
     **each("array_equal array_equiv divmod float_power isclose vdot", lambda i, function: function(i.x, i.x)),
     **each("inner matvec setdiff1d", lambda i, function: function(i.x, i.x[0])),
@@ -251,6 +251,7 @@ CALLS |= {
     "vecmat": lambda i: nd.vecmat(i.x[:, 0], i.x),
     "ufunc methods": ufunc_methods,
 }
+CALLS |= ROUTINES
 WITHOUT_ARRAYS = """__array_namespace_info__ broadcast_shapes can_cast config finfo iinfo isdtype random.default_rng
     result_type show_config"""
 
@@ -263,8 +264,15 @@ def resident_mib(field):
     return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
+def rows():
+    """The routines inherit their handling of order, so their second order waits for `make test-large`."""
+    for order in "CF":
+        for name in CALLS:
+            yield pytest.param(order, name, marks=[pytest.mark.large] * (order == "F" and name in ROUTINES))
+
+
 @native_only
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize(("inputs", "name"), list(rows()), indirect=["inputs"], scope="module")
 def test_resident_size_is_bounded(name, inputs):
     with nd.config(memory_limit=LIMIT_MIB << 20, threads=2):
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak

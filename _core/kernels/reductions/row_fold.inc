@@ -67,11 +67,11 @@ INLINE void deal(way_set *ways, const T *x, int count, int depth, int64_t positi
 INLINE void deal_whole_rounds(way_set *ways, const T *x, int64_t n, int64_t position, int64_t step, int64_t ahead) {
     int64_t i = 0;
     for (; TERMS_AT_ONCE > 1 && i + TERMS_AT_ONCE * WAYS <= n; i += TERMS_AT_ONCE * WAYS) {
-        nd_prefetch((const char *)(x + i * PARTS), ahead, TERMS_AT_ONCE * WAYS * ITEM_BYTES);
+        nd_prefetch_to_l2((const char *)(x + i * PARTS), ahead, TERMS_AT_ONCE * WAYS * ITEM_BYTES);
         deal(ways, x + i * PARTS, WAYS, TERMS_AT_ONCE, position + i * step, step);
     }
     for (; i + WAYS <= n; i += WAYS) {
-        nd_prefetch((const char *)(x + i * PARTS), ahead, WAYS * ITEM_BYTES);
+        nd_prefetch_to_l2((const char *)(x + i * PARTS), ahead, WAYS * ITEM_BYTES);
         deal(ways, x + i * PARTS, WAYS, 1, position + i * step, step);
     }
 }
@@ -94,7 +94,7 @@ INLINE void walk_rows(nd_accumulators accumulators, const nd_rows *given,
     const nd_rows rows = *given; /* a copy, which the stores to the accumulators cannot alias */
     const nd_tile x = rows.tile;
     const int64_t item = ITEM_BYTES, turn = TURN_BYTES / item, tail = x.cols % WAYS;
-    int64_t apart = nd_ceil_div(x.rows, ND_STREAMS), ahead = turn_ahead(x, item);
+    int64_t apart = nd_ceil_div(x.rows, ND_STREAMS), ahead = turns_ahead(x, item);
     way_set streams[ND_STREAMS];
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t i = 0; i < x.cols; i += turn) {
@@ -114,7 +114,7 @@ INLINE void walk_rows(nd_accumulators accumulators, const nd_rows *given,
                 }
                 field state[FIELDS];
                 const T *last = values + (x.cols - tail) * PARTS;
-                nd_prefetch((const char *)last, ahead, tail * item);
+                nd_prefetch_to_l2((const char *)last, ahead, tail * item);
                 merge_ways(state, &ways, last, tail, position + (x.cols - tail) * rows.step, rows.step);
                 deliver(accumulators, j, state, &rows, row);
             }

@@ -20,7 +20,7 @@ INLINE void load_quad(quad *to, const T *x) {
 static void fold_short_rows(nd_accumulators accumulators, nd_tile x) {
     /* The last four values of a row overlap those before them, and the repeats are cleared. */
     int64_t last = x.cols - 4, apart = nd_ceil_div(x.rows, ND_STREAMS), bytes = x.cols * (int64_t)sizeof(T);
-    int64_t ahead = turn_ahead(x, sizeof(T)), repeats = -x.cols & 3;
+    int64_t ahead = turns_ahead(x, sizeof(T)), repeats = -x.cols & 3;
     quad_mask fresh = {-(repeats < 1), -(repeats < 2), -(repeats < 3), -1};
     for (int64_t first = 0; first < apart; first++) {
         for (int64_t row = first; row < x.rows; row += apart) {
