@@ -28,7 +28,7 @@ class Inputs(NamedTuple):
         return self.x.ravel("C" if self.x.flags.c_contiguous else "F")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", params=["C", "F"])
 def inputs(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mapped")
 
@@ -251,31 +251,35 @@ ROUTINES = {
     "vecmat": lambda i: nd.vecmat(i.x[:, 0], i.x),
     "ufunc methods": ufunc_methods,
 }
-CALLS |= ROUTINES
 WITHOUT_ARRAYS = """__array_namespace_info__ broadcast_shapes can_cast config finfo iinfo isdtype random.default_rng
     result_type show_config"""
 
 
 def test_the_table_covers_the_public_namespace():
-    assert own_functions() == {*CALLS, *WITHOUT_ARRAYS.split()} - {"indexing", "assignment", "ufunc methods"}
+    covered = {*CALLS, *ROUTINES, *WITHOUT_ARRAYS.split()}
+    assert own_functions() == covered - {"indexing", "assignment", "ufunc methods"}
 
 
 def resident_mib(field):
     return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
-def rows():
-    """The routines inherit their handling of order, so their second order waits for `make test-large`."""
-    for order in "CF":
-        for name in CALLS:
-            yield pytest.param(order, name, marks=[pytest.mark.large] * (order == "F" and name in ROUTINES))
-
-
-@native_only
-@pytest.mark.parametrize(("inputs", "name"), list(rows()), indirect=["inputs"], scope="module")
-def test_resident_size_is_bounded(name, inputs):
+def growth_mib(call, inputs):
     with nd.config(memory_limit=LIMIT_MIB << 20, threads=2):
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak
         before = resident_mib("VmRSS")
-        CALLS[name](inputs)
-        assert resident_mib("VmHWM") - before < ALLOWANCE_MIB
+        call(inputs)
+        return resident_mib("VmHWM") - before
+
+
+@native_only
+@pytest.mark.parametrize("name", CALLS)
+def test_resident_size_is_bounded(name, inputs):
+    assert growth_mib(CALLS[name], inputs) < ALLOWANCE_MIB
+
+
+@native_only
+@pytest.mark.parametrize("name", ROUTINES)
+@pytest.mark.parametrize("inputs", ["C", pytest.param("F", marks=pytest.mark.large)], indirect=True)
+def test_that_of_the_routines_is_too(name, inputs):
+    assert growth_mib(ROUTINES[name], inputs) < ALLOWANCE_MIB
