@@ -75,3 +75,10 @@ def test_what_is_exact_stays_so(dtype):
     assert_same(nd.log10(np.array([10**power for power in range(11)], dtype)), np.arange(11, dtype=dtype))
     assert_same(nd.cbrt(whole * whole * whole), whole)
     assert_same(nd.pow(whole, 3), whole * whole * whole)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_expm1_does_not_cancel(dtype, rng):
+    z = (rng.normal(size=(4000, 2)) * 10 ** rng.uniform(-12, 0.5, (4000, 1))).view(complex).astype(dtype)
+    exact = np.expm1(z.astype(np.clongdouble))
+    assert np.max(abs(np.asarray(nd.expm1(z)) - exact) / abs(exact)) <= 4 * np.finfo(dtype).eps

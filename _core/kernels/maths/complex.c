@@ -20,8 +20,9 @@ static double complex complex_sign(double re, double im) {
 static double complex complex_expm1(double re, double im) {
     if (im == 0) return CMPLX(expm1(re) + 0, im);
     if (fabs(re) < 1 && isfinite(im)) {
-        double half_sine = sin(im / 2);
-        return CMPLX(expm1(re) * cos(im) - 2 * half_sine * half_sine, exp(re) * sin(im));
+        double growth = expm1(re), sine = sin(im), cosine = cos(im);
+        double versine = cosine > 0 ? sine * sine / (1 + cosine) : 1 - cosine;
+        return CMPLX(growth * cosine - versine, (1 + growth) * sine);
     }
     double complex power = cexp(CMPLX(re, im));
     return CMPLX(creal(power) - 1, cimag(power));

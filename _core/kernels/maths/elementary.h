@@ -172,6 +172,12 @@ INLINE T reduce_angle(double x, double k) {
     return (T)(third + (lost - k * 0x1.b839a252049c1p-104));
 }
 
+/* The same for float32, which with fused multiply-add can keep what each step loses and need not widen. */
+INLINE T reduce_narrow_angle(T x, T k) {
+    T first = mul_add(k, (T)-0x1.921fb6p+0, x), piece = (T)-0x1.777a5cp-25, step = k * piece, second = first - step;
+    return second + (((first - second) - step) - mul_add(k, (T)-0x1.ee59dap-50, mul_add(k, piece, -step)));
+}
+
 /* sin(r + quadrant * pi / 2) for |r| up to pi / 4. */
 INLINE T sine_in_quadrant(T r, U quadrant) {
     static const double sine[] = {-1. / 6,        1. / 120,        -1. / 5040,          1. / 362880,
@@ -188,7 +194,10 @@ INLINE T sine_in_quadrant(T r, U quadrant) {
 
 /* sin(x + quarter_turns * pi / 2) for |x| up to LARGEST_REDUCIBLE_ANGLE. */
 INLINE T shifted_sine(T x, U quarter_turns) {
-    double rounded = x * M_2_PI + 0x1.8p52;
-    T result = sine_in_quadrant(reduce_angle(x, rounded - 0x1.8p52), (U)bits_f64(rounded) + quarter_turns);
+    bool widens = BITS == 64 || !HAS_FMA;
+    double wide = x * M_2_PI + 0x1.8p52;
+    T narrow = mul_add(x, (T)M_2_PI, ROUNDER);
+    T angle = widens ? reduce_angle(x, wide - 0x1.8p52) : reduce_narrow_angle(x, narrow - ROUNDER);
+    T result = sine_in_quadrant(angle, (widens ? (U)bits_f64(wide) : bits_of(narrow)) + quarter_turns);
     return (quarter_turns == 0) & (x == 0) ? x : result;
 }

@@ -3,7 +3,7 @@
 #include "kernels/loop.h"
 
 INLINE void sines(T *out, const T *x, int64_t n, unsigned quarter_turns) {
-    int64_t large = 0;
+    U large = 0;
     for (int64_t i = 0; i < n; i++) large |= M(fabs)(x[i]) > (T)LARGEST_REDUCIBLE_ANGLE;
     if (!large) {
         INDEPENDENT
