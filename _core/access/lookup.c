@@ -15,6 +15,7 @@
 
 /* `which` may be NULL, for all the items. */
 INLINE void move_sized(nd_items items, const int64_t *which, char *list, int64_t step, size_t size, bool scatter) {
+#pragma GCC unroll 4
     for (int64_t at = 0; at < items.n; at++) {
         if (at + LOOKAHEAD < items.n)
             __builtin_prefetch(items.base + items.offsets[which ? which[at + LOOKAHEAD] : at + LOOKAHEAD]);

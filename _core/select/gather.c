@@ -50,6 +50,7 @@ static inline nd_status add_offsets(const gather_job *job, const nd_stream *stre
     nd_reader reader = nd_reader_open(stream, ND_I64, buffer);
     const int64_t *values = (const int64_t *)nd_read(&reader, tile, true).data;
     bool is_signed = nd_is_signed(tile.dtype);
+#pragma GCC unroll 4
     for (int64_t i = 0; i < n; i++, first += step) {
         nd_prefetch((const char *)(values + i), ND_PREFETCH_DISTANCE, 8);
         int64_t position = values[i];
@@ -245,11 +246,22 @@ static nd_status plan_job(gather_job *job, const nd_selection *selection, const 
     return ND_OK;
 }
 
+/* Only rows of one line can meet, if the lines are in memory and each has an origin of its own. */
+static int64_t steps_that_can_meet(const gather_job *job) {
+    for (int axis = 2; axis < job->plan.ndim; axis++)
+        if (job->plan.strides[axis][ORIGIN] == 0) return job->steps;
+    return job->streams.indexed.storage ? job->steps : job->blocks * job->pieces;
+}
+
 static nd_status run_job(gather_job *job) {
     if (job->steps_per_batch && job->action != CHECK)
         return nd_parallel_waves(nd_ceil_div(job->steps, job->steps_per_batch), 1, run_batch, job);
+    /* The last duplicate must win, so a scatter's tasks either hold whole lines or take turns. */
+    int64_t together = job->action == SCATTER ? steps_that_can_meet(job) : 1;
+    bool in_turn = together > job->steps_per_task;
+    if (!in_turn) job->steps_per_task -= job->steps_per_task % together;
     int64_t tasks = nd_ceil_div(job->steps, job->steps_per_task);
-    return nd_parallel_waves(tasks, job->action == SCATTER ? 1 : tasks, run_task, job); /* so the last duplicate wins */
+    return nd_parallel_waves(tasks, in_turn ? 1 : tasks, run_task, job);
 }
 
 nd_status nd_gather(const nd_array *out, const nd_selection *from) {

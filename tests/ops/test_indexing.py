@@ -115,3 +115,14 @@ def test_read_only_arrays_refuse_writes(key):
 def test_python_values_must_fit(value, error):
     with pytest.raises(error):
         nd.zeros(2, dtype=nd.uint8)[0] = value
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+@pytest.mark.parametrize("shape", [(300, 700), (3, 40_000), (40, 9, 600)])
+def test_the_last_duplicate_wins_on_any_threads(shape, axis, rng):
+    index, values = rng.integers(3, size=shape), rng.random(shape)
+    ours, theirs = nd.zeros(shape), np.zeros(shape)
+    with nd.config(threads=4):
+        nd.put_along_axis(ours, index, values, axis)
+    np.put_along_axis(theirs, index, values, axis)
+    assert_same(ours, theirs)

@@ -14,7 +14,7 @@ INLINE T neighbour(T a, T goal) {
 }
 
 UNARY(exponent, T, (a != 0) & (M(fabs)(a) < (T)INFINITY) ? exponent_of(a) + 1 : 0)
-BINARY(ldexp, T, times_two_to(a, b))
+BINARY(ldexp, T, BITS == 32 ? a * power_of_two(at_most(at_least(b, -300), 300)) : times_two_to(a, b))
 BINARY(nextafter, T, neighbour(a, b))
 TERNARY(where, uint8_t, a ? b : c)
 

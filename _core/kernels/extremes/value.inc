@@ -8,13 +8,15 @@ enum { FIELDS = PARTS, PARAMETERS = 0, TERMS_AT_ONCE = 1 };
 INLINE void begin(T *best) { FILL(best, WORST); }
 
 INLINE void take(T *best, const T *x, int64_t position) {
-    if (PARTS == 1) { /* two plain choices vectorise better than one compound condition */
-        T value = *x, winner = BEATS(value, *best) ? value : *best;
-        *best = value != value ? value : winner;
-        return;
-    }
+#if CATEGORY == COMPLEX
     bool wins = IS_NAN(x) | (NUMBER_BEATS(x, best) & !IS_NAN(best));
     TAKE_IF(wins, best, x);
+#elif CATEGORY == REAL /* by bits, since a second choice would become a slow masked store */
+    U is_nan = 0 - (U)IS_NAN(x), winner = bits_of(BEATS(*x, *best) ? *x : *best);
+    *best = from_bits((bits_of(*x) & is_nan) | (winner & ~is_nan));
+#else
+    *best = BEATS(*x, *best) ? *x : *best;
+#endif
 }
 
 INLINE void combine(T *best, const T *other, int64_t shift) { take(best, other, 0); }

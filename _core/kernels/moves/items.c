@@ -6,7 +6,7 @@
 #define SHORTEST_COPIED_ROW 8       /* for a shorter one, starting the loop is most of the work */
 #define LONGEST_SHORT_ROW_BYTES 128 /* a longer one repays a call of memmove */
 
-#if VECTOR_BYTES > 16 && SIZE < 16
+#if VECTOR_BYTES > 16
 #include <immintrin.h>
 #endif
 
@@ -16,8 +16,9 @@ typedef struct {
 } item;
 #else
 typedef T item;
-#include "transpose.inc"
 #endif
+
+#include "transpose.inc"
 
 INLINE void copy_row(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t n) {
     INDEPENDENT
@@ -68,9 +69,7 @@ static void copy(const nd_tile *target, const nd_tile *source) {
         to.cols *= to.rows;
         to.rows = 1;
     }
-#if SIZE < 16
     if (transpose(to, from)) return;
-#endif
     int64_t plain_bytes = to.col_stride == SIZE && from.col_stride == SIZE ? to.cols * SIZE : 0;
     if (plain_bytes >= 16 && plain_bytes <= LONGEST_SHORT_ROW_BYTES)
         copy_short_rows(to, from);

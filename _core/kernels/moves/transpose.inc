@@ -45,6 +45,7 @@ INLINE lines load_lines(const char *from, int64_t step) {
 #endif
 }
 
+#if SIDE > 1
 /* Within each 16 bytes, interleaves the items of the first halves of `a` and `b`, and of their second halves. */
 INLINE void interleave(lines pair[2], lines a, lines b) {
 #if VECTOR_BYTES == 64
@@ -59,20 +60,24 @@ INLINE void interleave(lines pair[2], lines a, lines b) {
     pair[1] = (lines)SHUFFLE((items)a, (items)b, SECOND_HALVES);
 #endif
 }
+#endif
 
 /* Interleaving each line with the one half a square further on, log2(SIDE) times, transposes the square. A vector
  * holds the same line of several squares, which land side by side. */
 INLINE void transpose_squares(char *to, int64_t to_step, const char *from, int64_t from_step, int squares) {
-    lines rows[SIDE], mixed[SIDE];
+    lines rows[SIDE];
     UNROLLED
     for (int i = 0; i < SIDE; i++) rows[i] = load_lines(from + i * from_step, squares > 1 ? SIDE * from_step : 0);
+#if SIDE > 1
     UNROLLED
     for (int round = 1; round < SIDE; round *= 2) {
+        lines mixed[SIDE];
         UNROLLED
         for (int i = 0; i < SIDE / 2; i++) interleave(mixed + 2 * i, rows[i], rows[i + SIDE / 2]);
         UNROLLED
         for (int i = 0; i < SIDE; i++) rows[i] = mixed[i];
     }
+#endif
     UNROLLED
     for (int i = 0; i < SIDE; i++) memcpy(to + i * to_step, &rows[i], 16 * (size_t)squares);
 }

@@ -13,7 +13,8 @@ enum {
 
 INLINE bool keeps(const T *x) { return !SKIPS_NAN || ((x[0] == x[0]) & (x[PARTS - 1] == x[PARTS - 1])); }
 
-INLINE T term_of(const T *x, int part) { return keeps(x) ? x[part] : 0; }
+/* By its bits, or the compiler would widen the term first, and its mask as well. */
+INLINE T term_of(const T *x, int part) { return from_bits(bits_of(x[part]) & (0 - (U)keeps(x))); }
 
 /* The fields of a sum are a total for each component. */
 INLINE void add_term(double *state, const T *x) {

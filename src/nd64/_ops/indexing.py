@@ -211,9 +211,11 @@ def set_advanced(x: NDArray, key: tuple[Any, ...], value: Any) -> None:
     is_float8 = x.dtype.name.startswith("float8")
     if mask is not None and values.ndim == 0 and not is_float8:
         _fill_where(x, mask, values.astype(x.dtype))
-        return
+    else:
+        _scatter(x, _parse_key(x, entries), values)
 
-    selection = _parse_key(x, entries)
+
+def _scatter(x: NDArray, selection: _Selection, values: NDArray) -> None:
     if _core.may_overlap(values, x) or (values.dtype != x.dtype and values.size <= BLOCK_ELEMENTS):
         values = values.astype(x.dtype)
     while values.ndim > len(selection.shape) and len(values) == 1:
@@ -268,11 +270,19 @@ def take(x: ArrayLike, /, indices: ArrayLike, axis: int | None = None, out: Out 
     return _gather("take", _select(x, {axis: index}, axis), out)
 
 
-def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1, *, out: Out = None) -> NDArray:
-    """For each line along `axis`, the elements at that line of `indices`, such as those that `argsort` gives."""
-    (x, axis), index = array_and_axis("take_along_axis", x, axis), _as_positions("take_along_axis", indices)
+def _along_axis(operation: str, x: ArrayLike, indices: ArrayLike, axis: int | None) -> _Selection:
+    (x, axis), index = array_and_axis(operation, x, axis), _as_positions(operation, indices)
     if index.ndim != x.ndim:
-        raise ValueError(f"take_along_axis: indices of shape {index.shape} do not match an array of shape {x.shape}")
+        raise ValueError(f"{operation}: indices of shape {index.shape} do not match an array of shape {x.shape}")
     lines = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     strides = [0 if extent == 1 else stride for extent, stride in zip(lines, x.strides, strict=True)]
-    return _gather("take_along_axis", _Selection(broadcast_shapes(lines, index.shape), x, strides, {axis: index}), out)
+    return _Selection(broadcast_shapes(lines, index.shape), x, strides, {axis: index})
+
+
+def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1, *, out: Out = None) -> NDArray:
+    """For each line along `axis`, the elements at that line of `indices`, such as those that `argsort` gives."""
+    return _gather("take_along_axis", _along_axis("take_along_axis", x, indices, axis), out)
+
+
+def set_along_axis(x: NDArray, indices: ArrayLike, values: ArrayLike, axis: int) -> None:
+    _scatter(x, _along_axis("put_along_axis", x, indices, axis), _core.as_values(values, x.dtype))

@@ -12,14 +12,12 @@ from nd64._base.dtypes import bool_, int64, is_inexact, result_type
 from nd64._ops.conversion import asarray
 from nd64._ops.creation import zeros_like
 from nd64._ops.elementwise import where
-from nd64._ops.indexing import brought_in_range, take
+from nd64._ops.indexing import brought_in_range, set_along_axis, take
 from nd64._ops.masked import as_mask
-from nd64._ops.ranges import arange
 from nd64._ops.searching import count_nonzero, nonzero
 from nd64._ops.views import array_and_axis, broadcast_to, ravel, reshape
 from nd64._routines.copies import copyto, writable
 from nd64._routines.fusing import deferred, fused, operand
-from nd64._routines.positions import ix_
 from nd64._routines.shapes import ndim
 from nd64._routines.stacking import resize
 
@@ -135,9 +133,5 @@ def put_along_axis(arr: NDArray, indices: ArrayLike, values: ArrayLike, axis: in
     x, index = writable("put_along_axis", arr), _core.asarray(indices)
     if axis is None:
         x.flat[index] = broadcast_to(values, index.shape)
-        return
-    if index.ndim != x.ndim or index.dtype == bool_:
-        raise ValueError(f"put_along_axis: {index.dtype} of shape {index.shape} does not index shape {x.shape}")
-    axis = _core.normalize_axis("put_along_axis", axis, x.ndim)
-    lines = ix_(*(arange(1 if one == axis else extent) for one, extent in enumerate(x.shape)))
-    x[(*lines[:axis], index, *lines[axis + 1 :])] = values
+    else:
+        set_along_axis(x, index, values, axis)
