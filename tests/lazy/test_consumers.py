@@ -142,7 +142,7 @@ def test_products_are_within_their_bound_and_the_same_on_any_threads(rng):
 
 def test_a_long_sum_keeps_its_accuracy():
     tenth = nd.broadcast_to(nd.asarray(0.1, dtype=nd.float32), 2**26)
-    assert_same((nd.lazy(tenth) * 2).sum(), np.float32(0.2) * 2**26, eps=1)
+    assert_same((nd.lazy(tenth) * 2).sum(), np.float32(0.2 * 2**26), eps=1)
 
 
 def arrays_required(name):

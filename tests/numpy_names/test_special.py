@@ -21,7 +21,7 @@ def test_elementwise(name, dtype, rng):
 @pytest.mark.parametrize("shape", [(5, 3, 4), (300, 200, 2)])
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp"])
 def test_over_axes(name, shape, dtype, rng):
-    x = sample(rng, shape, dtype) + 1000
+    x = (sample(rng, shape, dtype) + 1000).astype(dtype)
     for axis in None, 0, -1, (0, 1):
         expected = getattr(scipy, name)(x.astype(np.longdouble), axis).astype(float if dtype == "int16" else dtype)
         scale = abs(expected) + (name == "log_softmax")

@@ -204,7 +204,7 @@ INLINE bool take(matrix to, nd_tiny_batch from, int64_t at, int rows, int cols, 
     EACH(i, 0, rows) {
         for (int j = 0; j < (lower_only ? i + 1 : cols); j++) {
             V size = magnitude(to[i][j] = load((const char *)&from[i][j][at]));
-            ordinary &= all(size < 0x1p150) & !any(choose(size > 0, size, splat(1)) < 0x1p-150);
+            ordinary &= all(size < 0x1p150) && !any(choose(size > 0, size, splat(1)) < 0x1p-150);
         }
     }
     return ordinary;

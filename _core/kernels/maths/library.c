@@ -39,6 +39,11 @@ INLINE mask is_whole(V x) {
 static unary_fn *library_cbrt;
 static binary_fn *library_pow;
 
+static V cbrt_by_lanes(V a) {
+    for (int i = 0; i < LANES; i++) a[i] = M(cbrt)(a[i]);
+    return a;
+}
+
 /* A step of Newton's method makes the root of a cube exact. */
 INLINE V cbrt_step(V a, V unused) {
     V root = library_cbrt(a), change = (a / (root * root) - root) * (T)(1. / 3);
@@ -83,4 +88,8 @@ EVERY(DEFINE_UNARY, DEFINE_BINARY)
 #define OFFER_UNARY(name) OFFER(name, 1)
 #define OFFER_BINARY(name) OFFER(name, 2)
 
-void install(nd_kernel_table *table) { EVERY(OFFER_UNARY, OFFER_BINARY) }
+void install(nd_kernel_table *table) {
+    EVERY(OFFER_UNARY, OFFER_BINARY)
+    if (!library_cbrt) library_cbrt = cbrt_by_lanes;
+    PROVIDE(cbrt);
+}

@@ -11,7 +11,7 @@ import numpy as np
 
 from nd64 import _core
 from nd64._base.dtypes import bool_, int64, result_type
-from nd64._ops.elementwise import clip
+from nd64._ops.elementwise import clip, round
 from nd64._ops.indexing import take
 from nd64._routines import borrowed
 from nd64._routines.fusing import operand
@@ -50,7 +50,8 @@ def _take(a: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Out = 
     return take(a, index.astype(int64) if index.dtype == bool_ else indices, axis, out, mode)
 
 
-_ADAPTED: dict[Any, Callable[..., Any]] = {np.clip: _clip, np.take: _take}
+# NumPy 1.24's `round` calls itself `round_`.
+_ADAPTED: dict[Any, Callable[..., Any]] = {np.clip: _clip, np.round: round, np.take: _take}
 
 
 @functools.cache
