@@ -36,7 +36,7 @@ typedef enum {
     X(bitwise_or,          2, SAME,        1, "") \
     X(bitwise_right_shift, 2, NUMERIC,     1, "") \
     X(bitwise_xor,         2, SAME,        1, "") \
-    X(cbrt,                1, FLOATING,    8, "cbrt") \
+    X(cbrt,                1, FLOATING,    8, "") \
     X(ceil,                1, ROUNDING,    1, "") \
     X(clip,                3, SAME,        1, "") \
     X(conj,                1, NUMERIC,     1, "") \
