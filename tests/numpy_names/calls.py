@@ -199,7 +199,8 @@ CALLS = merged(
     each("unravel_index", "k, (2, 3)", "5, (3, 2), 'F'"),
     each("ravel_multi_index", "(k, k % 2), (6, 2)", "(k, k), (3, 4), ('wrap', 'clip'), 'F'"),
     each("packbits", "m", "m, 0, 'little'", "k"),
-    each("unpackbits", "k.astype('u1') * 41", "m.astype('u1') + 6, 0, -3, 'little'", "k[:2].astype('u1'), count=20"),
+    each("unpackbits", "k.astype('u1') * 41", "m.astype('u1') + 6, 0, -3, 'little'"),
+    each("unpackbits", "np.append(k[:1], 5).astype('u1'), count=20"),  # with no bytes, NumPy's is uninitialised
     each("apply_along_axis", "np.sort, 0, x", "lambda a: a[:, None] * a, 1, s"),
     each("apply_over_axes", "np.sum, t, [0, -1]"),
     each("bartlett blackman hamming hanning", "7"),

@@ -157,3 +157,7 @@ def test_half_precision_is_near_single(name, dtype):
 def test_a_missing_name_says_what_to_use(name):
     with pytest.raises(AttributeError, match=f"no attribute '{name}': .+"):
         getattr(nd, name)
+
+
+def test_flags_past_the_end_of_no_bytes_are_zero():
+    assert nd.unpackbits(nd.zeros(0, nd.uint8), count=20).tolist() == [0] * 20
