@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["nd64", "zipfile"]):
     from nd64.io import FormatError, formats, inspect, load
     from nd64.io._check import check
     from nd64.io._open import open_contents
-    from nd64.io.formats._npz import zip_reader
+    from nd64.io._zip import reader as zip_reader
 
     # What a format imports on first use would otherwise not be instrumented.
     for module in pkgutil.walk_packages(formats.__path__, "nd64.io.formats."):

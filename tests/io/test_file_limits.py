@@ -12,7 +12,7 @@ from support import native_only, run_python
 import nd64 as nd
 from nd64.io import _save
 from nd64.io._interface import contents
-from nd64.io.formats._npz import zip_reader
+from nd64.io._zip import reader as zip_reader
 from nd64.io.formats._onnx import census
 from nd64.io.formats._onnx.protobuf import encode_bytes, encode_integer
 from nd64.io.formats._safetensors import json_text, single

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import operator
+from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -16,6 +17,7 @@ from nd64._lazy.graph import Foreign
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
+    from nd64._base.typing import DType
     from nd64._lazy.view import Region
 
 # How a reader will go through an array: in the order of its strides, by its first axis, or at random.
@@ -27,6 +29,18 @@ _MOST_FETCHES = 3  # of one cell. `var` makes so many; more mean that the walk g
 
 # Such arrays are in memory already, or like pandas' take slices for labels.
 _NOT_TO_BE_SLICED = ("__array_interface__", "__dlpack__", "iloc")
+
+
+class Sliceable(ABC):
+    """One of our own. If it is `concurrent`, the cells that a walk will need next are read on other threads."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+    chunks: tuple[int, ...] | None
+    concurrent: bool
+
+    @abstractmethod
+    def __getitem__(self, box: tuple[slice, ...]) -> NDArray: ...
 
 
 def is_sliceable(value: Any) -> bool:
@@ -54,12 +68,16 @@ def probed(value: Any) -> Foreign | None:
 
 
 def _chunk_of(leaf: Foreign) -> tuple[int, ...]:
-    """Single elements, if it has no chunks that could be read whole."""
-    chunk: tuple[int, ...] = getattr(leaf.array, "chunks", ())
+    """What is best read whole. A chunk too large to hold is unpacked once for each of its parts, so they are few."""
+    chunk = getattr(leaf.array, "chunks", ())
     is_regular = isinstance(chunk, tuple) and [type(extent) for extent in chunk] == [int] * len(leaf.shape)
-    if is_regular and 0 < math.prod(chunk) * leaf.dtype.itemsize <= _core.memory_limit() // 8:
-        return chunk
-    return (1,) * len(leaf.shape)
+    if not is_regular or 0 in chunk:
+        return (1,) * len(leaf.shape)
+    parts = list(chunk)
+    for axis in range(len(parts)):
+        excess = -(-math.prod(parts) * leaf.dtype.itemsize // max(_core.memory_limit() // 8, 1))
+        parts[axis] = -(-parts[axis] // excess)
+    return tuple(parts)
 
 
 def aligned(leaf: Foreign, region: Region) -> Region:

@@ -18,7 +18,7 @@ from distributed.comm.core import connect
 
 from nd64.io._open import open_contents
 
-from ._files import require_axes, select
+from ._files import keys_of, require_axes
 
 _PATIENCE_SECONDS = 5  # a scheduler that is up answers well within this
 _NOISY_LOGGERS = ("asyncio", "distributed", "distributed.client")  # they add tracebacks to our one line
@@ -57,7 +57,7 @@ def connected(address: str) -> Iterator[None]:
 
 
 def load_chunks(command: str, file: str, name: str | None, option: str = "--name", least_axes: int = 2) -> da.Array:
-    with open_contents(command, file) as found:
-        tensor = locate(select(found, None if name is None else [name]), option)
+    with open_contents(command, file) as contents:
+        tensor = locate(file, contents, keys_of(contents, None if name is None else [name]), option)
     require_axes(command, f"{file}: the tensor", tensor.shape, least_axes)
     return in_chunks(tensor, "auto")

@@ -9,7 +9,7 @@ from nd64.io._tensors.elements import ELEMENTS
 from nd64.io.formats._mxnet import VERSIONS
 from nd64.io.formats._table import FORMATS
 
-from ._files import refuse_overwriting, report_written, select
+from ._files import keys_of, refuse_overwriting, report_written
 from ._terminal import count_of
 
 # Most tensors stream through one block. This bounds the rest: those that must be transposed or made dense.
@@ -27,9 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DTYPE",
         help="cast to this dtype; of several tensors, only those of its kind, such as the floats",
     )
-    parser.add_argument("--byteorder", choices=["little", "big"], default="little", help="for npy and npz")
+    parser.add_argument("--byteorder", choices=["little", "big"], default="little", help="for npy, npz, HDF5 and Zarr")
     parser.add_argument("--mxnet-version", choices=VERSIONS, help="the record version, for old readers")
-    parser.add_argument("--compress", action="store_true", help="deflate an npz")
+    parser.add_argument("--zarr-version", choices=FORMATS["zarr"].versions, help="by default, v3")
+    parser.add_argument("--compress", action="store_true", help="for npz, HDF5 and Zarr")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,12 +41,12 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.name or contents.may_hold_more:
             refuse_overwriting(arguments.input, arguments.output)
         written = convert(
-            select(contents, arguments.name),
+            contents.select(keys_of(contents, arguments.name)),
             arguments.output,
             format=arguments.format,
             dtype=arguments.dtype,
             byteorder=arguments.byteorder,
-            version=arguments.mxnet_version,
+            version=arguments.mxnet_version or arguments.zarr_version,
             compress=arguments.compress,
         )
     report_written(arguments.output, f"{count_of(len(written.tensors), 'tensor')}, {format_size(written.nbytes)}")

@@ -2,8 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from nd64._base.array import NDArray
+from nd64._core import memory_room
+from nd64._lazy.array import Lazy
+from nd64._runtime.settings import available_memory
 from nd64.io._files.special import is_special
 from nd64.io._interface.contents import Contents
 from nd64.io._load import load_tensors
@@ -14,11 +19,14 @@ from nd64.io.formats._table import FOR_SEVERAL
 from ._terminal import say
 
 
-def select(contents: Contents, names: Sequence[str] | None) -> Contents:
-    """Apply `--name`, which in a file without names is a position."""
-    if names is None or contents.container == "dict":
-        return contents.select(names)
-    return contents.select(int(name) if name.isdecimal() and name not in contents.names else name for name in names)
+def keys_of(contents: Contents, names: Sequence[str] | None) -> tuple[str | int, ...] | None:
+    """What `--name` selects, which in a file without names is a position."""
+    if names is None:
+        return None
+    is_numbered = contents.container != "dict"
+    return tuple(
+        int(name) if is_numbered and name.isdecimal() and name not in contents.names else name for name in names
+    )
 
 
 def require_axes(command: str, subject: str, shape: tuple[int, ...], least_axes: int) -> None:
@@ -28,17 +36,18 @@ def require_axes(command: str, subject: str, shape: tuple[int, ...], least_axes:
         )
 
 
-def load_matrix(command: str, file: str, name: str | None, option: str = "--name", least_axes: int = 2) -> NDArray:
-    with open_contents(command, file) as found:
-        contents = select(found, None if name is None else [name])
-        if len(contents.entries) != 1:
-            raise ValueError(f"{file}: choose a tensor with {option}; {contents.describe_keys()}")
-        (tensor,) = contents.loadable()
-        if tensor is None:
-            raise ValueError(f"{file}: the tensor is uninitialised")
+def load_matrix(
+    command: str, file: str, name: str | None, option: str = "--name", least_axes: int = 2
+) -> NDArray | Lazy:
+    """Mapped if it can be. Otherwise it is read if it fits, since a job may pass over it many times, or streamed."""
+    with open_contents(command, file) as contents:
+        tensor = contents.select(keys_of(contents, None if name is None else [name])).only(option)
         require_axes(command, f"{file}: {tensor.label}", tensor.header.shape, least_axes)
+        tensor.header.element.warn_if_widened(file)
+        if tensor.why_not_mappable() and tensor.header.nbytes > min(memory_room(), available_memory()) // 2:
+            return tensor.lazy()
         # Mapping would skip a zip's checksum.
-        (matrix,) = load_tensors(contents, None if contents.checksum else "r")
+        (matrix,) = load_tensors(replace(contents, entries=[tensor], names=[]), None if contents.checksum else "r")
     assert matrix is not None
     return matrix
 
@@ -56,6 +65,8 @@ def require_room_for_several(command: str, target: str) -> None:
 def refuse_overwriting(source: str, target: str) -> None:
     if os.path.exists(target) and os.path.samefile(source, target):
         raise ValueError(f"{target} is the input, which would be lost; choose another name")
+    if Path(target).resolve() in Path(source).resolve().parents and os.path.exists(source):
+        raise ValueError(f"{target} holds the input, which would be lost; choose another name")
 
 
 def report_written(target: str, what: str) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nd64._base.array import NDArray
 from nd64._core import memory_room
+from nd64._lazy.array import Lazy
 from nd64._runtime.settings import available_memory, format_size
 from nd64.io import save
 from nd64.io._create import creating_npy
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _as_blas_type(matrix: NDArray) -> NDArray:
+def _as_blas_type(matrix: NDArray | Lazy) -> NDArray | Lazy:
     """Sums of squares soon overflow the narrow types, so those are widened."""
     if matrix.dtype.name in ("float32", "float64", "complex64", "complex128"):
         return matrix

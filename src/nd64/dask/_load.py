@@ -1,4 +1,4 @@
-"""`load`: a tensor in a file, as chunks that each worker maps for itself."""
+"""`load`: a tensor in a file, as chunks that each worker maps or decodes for itself."""
 
 # mypy: allow-untyped-calls
 
@@ -12,10 +12,10 @@ from dask.tokenize import tokenize
 
 from nd64 import _core
 from nd64._base.array import NDArray
-from nd64._base.dtypes import float32
 from nd64._base.typing import DType
 from nd64.io import FormatError
-from nd64.io._interface.contents import Contents
+from nd64.io._bookmark import Bookmark
+from nd64.io._interface.contents import Contents, Keys
 from nd64.io._interface.stored import Raw
 from nd64.io._open import PathLike, open_contents
 from nd64.io._tensors.elements import ELEMENTS
@@ -64,6 +64,7 @@ class _TensorInFile:
     shape: tuple[int, ...]
     fortran: bool
     byteorder: Any
+    chunks = None
 
     @property
     def ndim(self) -> int:
@@ -71,8 +72,7 @@ class _TensorInFile:
 
     @property
     def dtype(self) -> DType:
-        dtype = ELEMENTS[self.element].dtype
-        return float32 if dtype is None else dtype
+        return ELEMENTS[self.element].loaded_dtype
 
     def __getitem__(self, key: Any) -> NDArray:
         fit_this_worker()
@@ -84,28 +84,45 @@ class _TensorInFile:
         return element.interpret(chunk)
 
 
-def locate(contents: Contents, selector: str) -> _TensorInFile:
-    """Find the only tensor of `contents`. `selector` is the caller's way to choose among several."""
-    name = contents.source.name
-    if len(contents.entries) != 1:
-        raise ValueError(f"{name}: choose a tensor with {selector}; {contents.describe_keys()}")
-    (tensor,) = contents.loadable()
-    if tensor is None:
-        raise ValueError(f"{name}: the tensor is uninitialised")
-    if not isinstance(tensor, Raw) or tensor.source.path is None:
-        storage = "gzipped" if contents.gzipped else "in a stream" if isinstance(tensor, Raw) else tensor.storage
+@dataclass(frozen=True)
+class _EncodedTensor:
+    """A tensor whose file each task opens and parses for itself."""
+
+    bookmark: Bookmark
+    shape: tuple[int, ...]
+    dtype: DType
+    chunks: tuple[int, ...] | None
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def __getitem__(self, key: Any) -> NDArray:
+        fit_this_worker()
+        os.close(open_shared(self.bookmark.path, os.O_RDONLY))  # for its advice if this worker cannot see the file
+        return self.bookmark.lazy()[key].compute()
+
+
+def locate(path: str, contents: Contents, keys: Keys, selector: str) -> _TensorInFile | _EncodedTensor:
+    """Find the one tensor that `keys` select. `selector` is the caller's way to choose among several."""
+    name, tensor = contents.source.name, contents.select(keys).only(selector)
+    if not tensor.divisible or contents.gzipped or not (os.path.isfile(path) or os.path.isdir(path)):
+        storage = "gzipped" if contents.gzipped else "in a stream" if tensor.divisible else tensor.storage
         raise ValueError(f"{name}: workers cannot map {tensor.label}, which is {storage}; `nd64 convert` it to npy")
     header = tensor.header
     header.element.warn_if_widened(name)
+    if not isinstance(tensor, Raw) or tensor.source.path is None:
+        return _EncodedTensor(Bookmark.of(path, keys, tensor), header.shape, header.element.loaded_dtype, tensor.chunks)
     with tensor.source.descriptor() as fd:
         version = _Version.of(os.path.abspath(tensor.source.path), fd)
     return _TensorInFile(version, tensor.offset, header.element.name, header.shape, header.fortran, tensor.byteorder)
 
 
-def in_chunks(tensor: _TensorInFile, chunks: Any) -> da.Array:
+def in_chunks(tensor: _TensorInFile | _EncodedTensor, chunks: Any) -> da.Array:
     fit_cluster()
     # Dask cannot choose sizes for an array without elements.
-    chunks = da.core.normalize_chunks(-1 if 0 in tensor.shape else chunks, tensor.shape, dtype=tensor.dtype)
+    wanted = -1 if 0 in tensor.shape else chunks
+    chunks = da.core.normalize_chunks(wanted, tensor.shape, dtype=tensor.dtype, previous_chunks=tensor.chunks)
     array: da.Array = da.from_array(
         tensor,
         chunks,
@@ -119,10 +136,10 @@ def in_chunks(tensor: _TensorInFile, chunks: Any) -> da.Array:
 
 
 def load(path: PathLike, chunks: Any = "auto", *, name: str | int | None = None) -> da.Array:
-    """A tensor in an npy, npz, MXNet, safetensors or ONNX file, as a Dask array. No values are read yet.
+    """A tensor in any file that `nd64.load` reads, as a Dask array. No values are read yet.
 
-    A chunk is a read-only view of the file, mapped by the worker that needs it, or a copy if the file is in
-    the other byte order. The client and every worker must see the file at the same path.
+    A chunk is a read-only view of the file, mapped by the worker that needs it, or a copy if the tensor is
+    chunked, quantized or in the other byte order. The client and every worker must see the file at the same path.
 
     Args:
         path: The file.
@@ -130,10 +147,10 @@ def load(path: PathLike, chunks: Any = "auto", *, name: str | int | None = None)
         name: The tensor's name, or its position in a list, if the file holds several.
 
     Raises:
-        ValueError: The tensor is compressed, sparse or encoded, and so cannot be mapped.
+        ValueError: The tensor is gzipped, deflated or sparse, so a part of it cannot be read alone.
         FormatError: The file is damaged or, at the time of computing, has changed.
         KeyError: `name` is not in the file.
     """
     with open_contents("load", os.fsdecode(path)) as contents:
-        tensor = locate(contents.select(name), "name=")
+        tensor = locate(os.fsdecode(path), contents, name, "name=")
     return in_chunks(tensor, chunks)

@@ -115,8 +115,10 @@ def save(path: PathLike, darr: da.Array, *, byteorder: ByteOrder = "little") -> 
     """
     path = os.fsdecode(path)
     require_known_shape("save", darr)
-    if (chosen := choose_format(None, path, "array").name) != "npy" and not is_gzip_name(path):
-        raise ValueError(f"save: workers write npy, not {chosen} as {path} asks; `nd64 convert` can follow")
+    chosen = choose_format(None, path, "array")
+    # Under the names of those that need a path, release 0.1 wrote an npy with a warning.
+    if chosen.name != "npy" and not (is_gzip_name(path) or chosen.needs_path):
+        raise ValueError(f"save: workers write npy, not {chosen.name} as {path} asks; `nd64 convert` can follow")
     if darr.dtype.name not in _npy.DTYPES:
         raise ValueError(f"save: an npy file cannot hold {darr.dtype}")
     if byteorder not in ("little", "big"):

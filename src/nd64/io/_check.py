@@ -5,7 +5,7 @@ from nd64._runtime.progress import track
 from ._interface.contents import Contents
 from ._interface.format import Finding
 from ._interface.stored import Raw, Stored
-from ._swaps import SAMPLE_SIZE, Reversed, examine
+from ._tensors.swaps import SAMPLE_SIZE, Reversed, examine
 from .formats._table import NAMED
 
 

@@ -27,6 +27,7 @@ def convert(
     `dtype` applies to a lone tensor whatever it is. Among several it applies to those of its own family,
     so that halving a model's weights leaves its indices and masks alone.
     """
+    contents = contents.copyable()
     stored = contents.loadable("--name")
     tensors = stored if dtype is None else _cast_family(stored, dtype)
     bundle = Bundle(contents.container, contents.names, tensors)

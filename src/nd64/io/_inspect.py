@@ -18,8 +18,8 @@ class TensorInfo:
         dtype: The dtype's name, which compares equal to the dtype. None for an uninitialised MXNet array.
         shape: None for an uninitialised MXNet array.
         nbytes: The size of the dense values, or 0 if they cannot be loaded.
-        storage: "raw", "deflated", "typed" (ONNX's numeric fields), a sparse layout's name,
-            "uninitialised" or "unsupported".
+        storage: "raw", "deflated", "chunked", "strided", "packed" (NetCDF's scaled numbers), "typed" (ONNX's
+            numeric fields), the name of another layout or quantization, "uninitialised" or "unsupported".
         byteorder: The order of the values in the file.
         fortran: Whether the first index varies fastest in the file.
         file: The path that holds raw values: a shard, external data, or the file itself.
@@ -42,12 +42,12 @@ class FileInfo:
     """A file's format and tensors.
 
     Attributes:
-        format: "npy", "npz", "mxnet", "safetensors" or "onnx".
-        version: The npy version, the MXNet record version, ONNX's IR version, "sharded", or None.
-        byteorder: "little", "big", or "mixed" for an npz with both.
+        format: "npy", "npz", "mxnet", "safetensors", "onnx", "hdf5", "zarr", "pytorch" or "gguf".
+        version: The format's version, MXNet's record version, "sharded", PyTorch's "zip" or "legacy", or None.
+        byteorder: "little", "big", or "mixed" for a file with both.
         container: What `load` returns: "array", "list" or "dict".
         gzipped: Whether the whole file is compressed.
-        metadata: The strings that a safetensors file or an ONNX model carries.
+        metadata: The strings that the file carries, and a checkpoint's or a GGUF file's numbers as strings.
         tensors: In the order that `load` gives them.
     """
 

@@ -19,7 +19,7 @@ from ._interface.format import HEAD_BYTES, MAGIC_BYTES, Format, Sign
 from ._tensors.errors import FormatError
 from ._tensors.limits import MAX_EXPANDED_BYTES
 from ._tensors.tensor import BLOCK_BYTES
-from .formats._table import READABLE, TABLE
+from .formats._table import READABLE, TABLE, WRITABLE
 
 PathLike: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 File: TypeAlias = PathLike | IO[bytes]
@@ -56,7 +56,8 @@ def open_contents(operation: str, file: File, *, writable: bool = False, consume
         if isinstance(target, str) and (found := _recognise_folder(target)):
             fd = os.open(target, os.O_PATH)
             stack.callback(os.close, fd)
-            yield found.read(Source(target, fd, os.path.join(target, "")))
+            mark = next((mark for mark in found.folder_marks if _holds(target, mark)), found.folder_marks[0])
+            yield found.open(Source(target, fd, os.path.join(target, mark)))
             return
         source = packed = _open_source(stack, target, writable)
         head = _head(source)
@@ -65,11 +66,11 @@ def open_contents(operation: str, file: File, *, writable: bool = False, consume
         gzipped = head.startswith(_GZIP_MAGIC) and not _recognise(head)
         if gzipped:
             # Judged by its start first, so that a large archive of something else is not unpacked in vain.
-            found = _identify(source, next(_gunzip(source, HEAD_BYTES), b""))
+            found = _identify(source, next(_gunzip(source, HEAD_BYTES), b""), look_further=False)
             source = _scratch_copy(stack, source.name, _gunzip(source, BLOCK_BYTES))
         else:
             found = _identify(source, head)
-        contents = found.read(source)
+        contents = found.open(source)
         contents.gzipped = gzipped
         yield contents
         if stream:
@@ -131,14 +132,24 @@ def _recognise(head: bytes) -> Format | None:
 def _recognise_folder(path: str) -> Format | None:
     if not os.path.isdir(path):
         return None
-    return next((row for row in TABLE for mark in row.folder_marks if os.path.exists(os.path.join(path, mark))), None)
+    marked = next((row for row in TABLE for mark in row.folder_marks if _holds(path, mark)), None)
+    # Some writers leave a store's root without a mark.
+    return marked or next(
+        (row for row in WRITABLE if row.folder_marks and path.rstrip("/").endswith(row.extensions)), None
+    )
 
 
-def _identify(source: Source, head: bytes) -> Format:
+def _holds(folder: str, name: str) -> bool:
+    return os.path.exists(os.path.join(folder, name))
+
+
+def _identify(source: Source, head: bytes, *, look_further: bool = True) -> Format:
     """The file's format, or a FormatError that says what it is instead."""
     found = _recognise(head)
     if found and found.sign > Sign.HINT:
         return found
+    if further := next((row for row in TABLE if look_further and row.found_further(source)), None):
+        return further
     if description := describe_foreign(head):
         raise source.error(description)
     if not found:

@@ -41,14 +41,14 @@ def save(
         path: A path, used as given, or a binary file object. A path that ends in ".gz" is gzipped.
         data: Arrays in any layout: whatever `asarray` takes, or arrays on disk such as h5py's, which are
             read a block at a time. A list that holds no arrays is taken as one array.
-        format: "npy", "npz", "mxnet", "safetensors" or "onnx". By default the extension picks it; with
-            none known, an array is saved as npy and anything else as npz, with a warning if the name
-            promises another format.
-        byteorder: "big" is possible for npy and npz.
+        format: "npy", "npz", "mxnet", "safetensors", "onnx", "hdf5" or "zarr". By default the extension
+            picks it; with none known, an array is saved as npy and anything else as npz, with a warning if
+            the name promises another format.
+        byteorder: "big" is possible for npy, npz, HDF5 and Zarr.
         version: MXNet's record version: "legacy", "v1", "v2" or "v3". By default "v2", or "v3" if there is
-            a 0-d array.
-        compress: Deflate the members of an npz.
-        metadata: Strings to store in a safetensors header.
+            a 0-d array. Zarr's: "v2", or by default "v3".
+        compress: Compress the arrays of an npz, an HDF5 file or a Zarr store.
+        metadata: Strings to store in a safetensors header, or as HDF5's or Zarr's attributes.
         shard_size: The most bytes in a shard, when `path` ends in ".index.json". By default 5 GB.
         external_data: Put ONNX values in a second file, `path + ".data"`. By default, only past 2 GiB.
         sync: Wait until the file is on disk. Without this a save is still atomic, except in a power cut.
@@ -60,7 +60,7 @@ def save(
     """
     target = path_or_stream("save", path, "write")
     bundle = _bundle(data)
-    chosen = choose_format(format, name_of(target), bundle.container)
+    chosen = choose_format(format, target, bundle.container)
     if not chosen.holds(bundle.container):
         raise ValueError(
             f"save: an {chosen.name} file holds one array, not a {bundle.container}; use {FOR_SEVERAL.name}"
@@ -95,7 +95,7 @@ def write_bundle(
         raise ValueError(f"save: byteorder must be 'little' or 'big', not {byteorder!r}")
     if byteorder == "big":
         if "byteorder" not in chosen.options:
-            able = " and ".join(name for name, other in FORMATS.items() if "byteorder" in other.options)
+            able = ", ".join(name for name, other in FORMATS.items() if "byteorder" in other.options)
             raise ValueError(f"save: {chosen.name} files are little-endian; only {able} can be big-endian")
         options["byteorder"] = byteorder
     gzipped = isinstance(target, str) and is_gzip_name(target)
@@ -106,6 +106,7 @@ def write_bundle(
         if option not in chosen.options:
             raise ValueError(f"save: {option} does not apply to {name_of(target)}, a {chosen.extensions[0]} file")
     _require_fit(bundle, chosen)
+    chosen.require_extra(f"save: writing {chosen.name}")
     with track(f"save {name_of(target)}", bundle.nbytes) as advance:
         chosen.write(Destination(target, advance, sync, gzipped), bundle, **given)
 

@@ -10,7 +10,7 @@ import pytest
 from file_samples import REAL_DTYPES, assert_same, sample
 
 import nd64 as nd
-from nd64.io.formats._npz import zip_writer
+from nd64.io._zip import writer as zip_writer
 
 DATA = {name: sample(name) for name in [*REAL_DTYPES, "complex64", "complex128"]} | {
     "größe/β": sample("float32", (7, 3)).T,

@@ -29,8 +29,8 @@ def replacing(
     """
     folder, name = os.path.split(os.path.realpath(path))
     temporary = temporary_name()
-    with ExitStack() as cleanup, _naming(path):
-        old = _replaceable(path)
+    with ExitStack() as cleanup, naming(path):
+        old = replaceable(path)
         permissions = permissions or old
         folder_fd = os.open(folder, os.O_PATH | os.O_DIRECTORY)
         cleanup.callback(os.close, folder_fd)
@@ -47,11 +47,11 @@ def replacing(
                 os.link(f"/proc/self/fd/{fd}", temporary, dst_dir_fd=folder_fd)
         os.replace(temporary, name, src_dir_fd=folder_fd, dst_dir_fd=folder_fd)
         if sync:
-            _sync_folder(folder)
+            sync_folder(folder)
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
     """Make a system error name the user's file, where it names none or our temporary one."""
     try:
         yield
@@ -61,7 +61,7 @@ def _naming(path: str) -> Iterator[None]:
         raise
 
 
-def _replaceable(path: str) -> Permissions | None:
+def replaceable(path: str) -> Permissions | None:
     """Refuse what must not be replaced, and give the permissions of a file that is there."""
     if os.path.isdir(path) or path.endswith("/") or not path:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
@@ -90,7 +90,7 @@ def _remove(name: str, folder_fd: int) -> None:
         os.unlink(name, dir_fd=folder_fd)
 
 
-def _sync_folder(folder: str) -> None:
+def sync_folder(folder: str) -> None:
     # The file is in place by now; a folder that cannot be read or synced does not undo that.
     with suppress(OSError):
         fd = os.open(folder, os.O_RDONLY)

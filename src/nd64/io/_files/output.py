@@ -32,6 +32,11 @@ class Output:
         self.advance = advance
         self.offset = 0
 
+    @property
+    def file(self) -> IO[bytes]:
+        """For a library that does the writing. It can be read too, if it was opened as seekable."""
+        return self._file
+
     def write(self, data: bytes | memoryview) -> None:
         self.offset += len(data)
         self._send(data)

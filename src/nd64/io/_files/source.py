@@ -6,6 +6,7 @@ import io
 import os
 import stat
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -34,14 +35,15 @@ class Source:
     def __init__(self, name: str, fd: int, path: str | None = None, start: int = 0) -> None:
         self.name = name
         self.path = path
+        self.absolute_path = path and os.path.join(os.getcwd() if path[0] != "/" else "", path)
         self.start = start
         self._fd = fd
         self._status = os.fstat(fd)
         self._length = max(self._status.st_size - start, 0)
         self._mapping: NDArray | None = None
         self.neighbours: dict[str, Source] = {}
-        self._window_start = 0
-        self._window = b""
+        self._window = b"", 0
+        self._is_kept = False
 
     @property
     def size(self) -> int:
@@ -50,6 +52,20 @@ class Source:
     def _reach(self, end: int) -> int:
         """How many bytes can be read, which is at least `end` if there are so many."""
         return self._length
+
+    @property
+    def identity(self) -> tuple[int, int]:
+        return self._status.st_dev, self._status.st_ino
+
+    def keep(self) -> None:
+        """Stay readable after the caller has closed the descriptor."""
+        if not self._is_kept:
+            self._fd, self._is_kept = os.dup(self._fd), True
+            weakref.finalize(self, os.close, self._fd).atexit = False
+
+    def part(self, name: str, offset: int) -> "Source":
+        """The file that starts `offset` bytes into this one."""
+        return Source(name, self._fd, None, self.start + offset)
 
     def error(self, cause: str) -> FormatError:
         return FormatError(f"{self.name}: {cause}")
@@ -88,13 +104,13 @@ class Source:
 
     def window(self, offset: int, count: int, what: str) -> tuple[bytes, int]:
         """Bytes that include the `count` at `offset`, and the offset of their first."""
-        start = offset - self._window_start
-        if start < 0 or not 0 <= count <= len(self._window) - start:
+        window, start = self._window
+        if offset < start or not 0 <= count <= start + len(window) - offset:
             self.require(offset, count, what)
-            window = bytearray(min(max(count, _WINDOW_BYTES), self._length - offset))
-            self.read_into(memoryview(window), offset)
-            self._window, self._window_start = bytes(window), offset
-        return self._window, self._window_start
+            buffer = bytearray(min(max(count, _WINDOW_BYTES), self._length - offset))
+            self.read_into(memoryview(buffer), offset)
+            window, start = self._window = bytes(buffer), offset
+        return window, start
 
     def read_into(self, buffer: memoryview, offset: int) -> None:
         with self.descriptor() as fd:
@@ -119,25 +135,34 @@ class Source:
             self.neighbours[location] = self._find_neighbour(location, links_may_leave)
         return self.neighbours[location]
 
-    def _find_neighbour(self, location: str, links_may_leave: bool) -> "Source":
-        if self.path is None:
+    def locate(self, location: str, *, links_may_leave: bool = False) -> str:
+        """The absolute path of something in this file's folder, which need not exist."""
+        if self.absolute_path is None:
             raise self.error(f"it refers to {quote(location)}, so it must be an uncompressed file given by path")
         relative = PurePosixPath(location)
         if not location.isprintable():
             raise self.error(f"it refers to {quote(location)}, which is not a file name")
         if relative.is_absolute() or ".." in relative.parts:
             raise self.error(f"it refers to {quote(location)}, which is outside its folder")
-        folder = os.path.dirname(self.path)
-        path = os.path.join(folder, location)
-        # Download caches make a model and its data links into one shared folder.
-        homes = os.path.realpath(folder), os.path.dirname(os.path.realpath(self.path))
-        target = PurePosixPath(os.path.realpath(path))
-        if not links_may_leave and not any(target.is_relative_to(home) for home in homes):
+        path = os.path.join(os.path.dirname(self.absolute_path), location)
+        if not links_may_leave and not (os.path.realpath(path) + "/").startswith(self._homes):
             raise self.error(f"it refers to {quote(location)}, a link that leads outside its folder")
+        return path
+
+    @cached_property
+    def _homes(self) -> tuple[str, ...]:
+        """There are two, since download caches make a model and its data links into one shared folder."""
+        path = self.absolute_path or ""
+        folders = os.path.realpath(os.path.dirname(path)), os.path.dirname(os.path.realpath(path))
+        return tuple(os.path.join(folder, "") for folder in folders)
+
+    def _find_neighbour(self, location: str, links_may_leave: bool) -> "Source":
+        absolute = self.locate(location, links_may_leave=links_may_leave)
+        path = os.path.join(os.path.dirname(self.path or ""), location)
         try:
-            if not stat.S_ISREG(os.stat(path).st_mode):
+            if not stat.S_ISREG(os.stat(absolute).st_mode):
                 raise self.error(f"it refers to {quote(location)}, which is not a regular file")
-            with open(path, "rb", buffering=0) as file:
+            with open(absolute, "rb", buffering=0) as file:
                 return _Neighbour(path, file.fileno(), path)
         except OSError as error:
             raise self.error(f"it needs the file {quote(location)}: {error.strerror}") from None
@@ -146,9 +171,12 @@ class Source:
 class _Neighbour(Source):
     """Opened for each use, since a model can have more data files than a process has descriptors."""
 
+    def keep(self) -> None:
+        pass
+
     @contextmanager
     def descriptor(self, *, writable: bool = False) -> Iterator[int]:
-        with open(self.name, "r+b" if writable else "rb", buffering=0) as file:
+        with open(self.absolute_path or "", "r+b" if writable else "rb", buffering=0) as file:
             if not os.path.samestat(os.fstat(file.fileno()), self._status):
                 raise self.error("the file was replaced while it was being read")
             yield file.fileno()

@@ -1,8 +1,10 @@
 """What a reader finds in a file."""
 
 import difflib
-from collections.abc import Iterable
+import warnings
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TypeAlias
 
 from nd64.io._files.source import Source
@@ -14,6 +16,7 @@ from nd64.io._tensors.tensor import Container, numbered_names
 from .stored import Stored, Unsupported
 
 Entry: TypeAlias = Stored | Unsupported | None  # None is MXNet's uninitialised array
+Keys: TypeAlias = Iterable[str | int] | str | int | None
 
 _NAMES_SHOWN = 8
 
@@ -59,7 +62,7 @@ class Contents:
             return replace(self, container="array", entries=entries, names=[])
         return self
 
-    def select(self, keys: Iterable[str | int] | str | int | None) -> "Contents":
+    def select(self, keys: Keys) -> "Contents":
         """Keep the tensors with these names, or at these positions where there are no names."""
         if keys is None:
             return self
@@ -102,6 +105,31 @@ class Contents:
         pairs = zip(self.names, self.entries, strict=True)
         unsupported = {name: entry for name, entry in pairs if isinstance(entry, Unsupported)}
         return unsupported if len(unsupported) < len(self.entries) else {}
+
+    def without(self, names: Collection[str]) -> "Contents":
+        return self.select([name for name in self.names if name not in names]) if names else self
+
+    def warn_of(self, left_out: Mapping[str, Unsupported], stacklevel: int) -> None:
+        if left_out:
+            listed = "; ".join(entry.problem for entry in islice(left_out.values(), _NAMES_SHOWN))
+            message = f"{self.source.name}: {len(left_out)} of {len(self.names)} left out: {listed}"
+            warnings.warn(message, stacklevel=stacklevel + 1)
+
+    def copyable(self) -> "Contents":
+        """A copy of the tensors may lack a model's other entries, with a warning, but not a part of a bag of arrays."""
+        left_out = self.dispensable() if self.may_hold_more else {}
+        self.warn_of(left_out, stacklevel=1)
+        return self.without(left_out)
+
+    def only(self, selector: str) -> Stored:
+        """The one array here. `selector` is the caller's way to choose."""
+        arrays = self.without(self.dispensable())
+        if len(arrays.entries) != 1:
+            raise ValueError(f"{self.source.name}: choose a tensor with {selector}; {arrays.describe_keys()}")
+        (tensor,) = arrays.loadable()
+        if tensor is None:
+            raise ValueError(f"{self.source.name}: the tensor is uninitialised")
+        return tensor
 
     @property
     def trailing_bytes(self) -> int:

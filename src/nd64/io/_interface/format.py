@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
 
 from nd64.io._files.source import Source
 from nd64.io._tensors.elements import ByteOrder
@@ -24,6 +25,26 @@ class Sign(IntEnum):
     STRUCTURE = 2  # which tells a file from one that shares its magic, or has it by chance
 
 
+class Extra(NamedTuple):
+    """A package that some format needs, and the extra of nd64's that installs it."""
+
+    name: str
+    package: str
+
+    def require(self, purpose: str) -> None:
+        try:
+            import_module(self.package)
+        except ImportError as error:
+            advice = f"pip install {self.package} ({error})"
+            raise ImportError(f"{purpose} needs the extra nd64[{self.name}]: {advice}") from error
+
+
+def on_first_use(package: str, function: str) -> Callable[..., Any]:
+    """Stands for "module.function" of a package, whose imports are slow or may be missing."""
+    module, name = function.split(".")
+    return lambda *arguments, **options: getattr(import_module(f"{package}.{module}"), name)(*arguments, **options)
+
+
 class Finding(NamedTuple):
     """A tensor that looks byte-swapped, and what it would be otherwise."""
 
@@ -38,8 +59,10 @@ class Format:
 
     Attributes:
         recognises: Whether a file that starts with these bytes, at most `HEAD_BYTES`, is of this format.
+        found_further: Whether a file that nothing recognises by its start is of this format.
         folder_marks: For a format that is a folder, the names of which one is in it. Its source is then that
-            folder, which has a path and neighbours but no bytes.
+            folder, which has neighbours but no bytes.
+        extra: What reading and writing need.
         delimited: Whether a file says where it ends, so that another may follow it in a stream. Such a format is
             recognised by `MAGIC_BYTES`, and its reader takes no more than it needs.
         read: Lists a file's tensors without reading them. Each gives its values whole, in blocks or by region.
@@ -50,11 +73,21 @@ class Format:
     name: str
     recognises: Callable[[bytes], bool] = lambda head: False
     sign: Sign = Sign.MAGIC
+    found_further: Callable[[Source], bool] = lambda source: False
     folder_marks: tuple[str, ...] = ()
+    extra: Extra | None = None
     delimited: bool = False
     read: Callable[[Source], Contents]
     find_swaps: Callable[[Contents], Iterable[Finding]] = lambda contents: ()
     patch: Callable[[Contents, list[Finding], str], None] | None = None
+
+    def require_extra(self, purpose: str) -> None:
+        if self.extra:
+            self.extra.require(purpose)
+
+    def open(self, source: Source) -> Contents:
+        self.require_extra(f"{source.name}: reading {self.name}")
+        return self.read(source)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -69,6 +102,7 @@ class WritableFormat(Format):
         holds_none: Whether it can hold an uninitialised array.
         name_errors: The handler with which names are encoded as UTF-8.
         can_be_gzipped: Whether the writer can do without a plain file.
+        needs_path: Whether its extension picks it only for a plain path, and not for a stream or a gzip file.
         can_be_filled: Whether a new file's values can be mapped and changed, and it is still sound.
     """
 
@@ -81,6 +115,7 @@ class WritableFormat(Format):
     holds_none: bool = False
     name_errors: str = "strict"
     can_be_gzipped: bool = True
+    needs_path: bool = False
     can_be_filled: bool = True
 
     def holds(self, container: Container) -> bool:

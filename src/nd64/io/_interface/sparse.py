@@ -2,24 +2,24 @@
 
 import operator
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from nd64._base.array import NDArray
 from nd64._ops.conversion import asarray
 from nd64._ops.creation import zeros
-from nd64._runtime.settings import format_size
 from nd64.io._tensors.errors import FormatError
-from nd64.io._tensors.limits import MAX_EXPANDED_BYTES
-from nd64.io._tensors.tensor import Advance, ArrayTensor, Block
+from nd64.io._tensors.tensor import Advance, Block
 
+from .sequential import Sequential
 from .stored import Stored, checked_header, unwatched
 
 _NOWHERE = -1  # the position of a stored value that is only padding
 
 
-class Sparse(Stored):
+class Sparse(Sequential):
     """Runs of `_run_length` values each, scattered over an array of zeros."""
 
     repeats_add = False  # as in SciPy; MXNet and ONNX forbid them
@@ -30,11 +30,7 @@ class Sparse(Stored):
         self._values = values
         self._indices = indices
         self._run_length = 1
-        if header.nbytes > MAX_EXPANDED_BYTES:
-            raise self.source.error(
-                f"{label} is sparse and would expand to {format_size(header.nbytes)}; "
-                f"the limit is {format_size(MAX_EXPANDED_BYTES)}"
-            )
+        self._check_expansion()
 
     @abstractmethod
     def _locate(self) -> Block:
@@ -71,21 +67,41 @@ class Sparse(Stored):
             raise self._damaged("a position is listed twice")
         return positions, repeats
 
-    def read(self, advance: Advance = unwatched) -> NDArray:
+    def _placed(self) -> tuple[Block, NDArray]:
+        """Distinct positions, and a row of values for each."""
         positions, repeats = self._positions()
+        values = self._values.read().reshape((positions.size, self._run_length))
+        if not (placed := positions != _NOWHERE).all():
+            positions, values = positions[placed], values[placed]
+        return _add_repeats(positions, values) if repeats else (positions, values)
+
+    def read(self, advance: Advance = unwatched) -> NDArray:
+        positions, values = self._placed()
         dense = zeros(self.header.shape, dtype=self.header.element.carrier)
-        if self._values.header.size and self.header.size:
-            values = self._values.read().reshape((positions.size, self._run_length))
-            if not (placed := positions != _NOWHERE).all():
-                positions, values = positions[placed], values[placed]
-            if repeats:
-                positions, values = _add_repeats(positions, values)
+        if values.size and self.header.size:
             dense.reshape((self.header.size // self._run_length, self._run_length))[positions] = values
         advance(self.header.nbytes)
         return dense
 
-    def blocks(self) -> Iterator[Block]:
-        return ArrayTensor(self.header.element, self.read()).blocks()
+    @cached_property
+    def _ordered(self) -> tuple[Block, NDArray]:
+        positions, values = self._placed()
+        order = np.argsort(positions, kind="stable")
+        return positions[order], values[order]
+
+    def _run(self, start: int, stop: int) -> Block:
+        (positions, values), length = self._ordered, self._run_length
+        first, last = start // length, (stop - 1) // length
+        low, high = np.searchsorted(positions, [first, last + 1])
+        if length <= stop - start:
+            rows = np.zeros((last + 1 - first, length), self.header.element.carrier)
+            rows[positions[low:high] - first] = values[low:high].copy()
+            return rows.ravel()[start - first * length : stop - first * length]
+        run = np.zeros(stop - start, self.header.element.carrier)
+        for index in range(low, high):  # parts of one or two long rows
+            at = int(positions[index]) * length - start
+            run[max(at, 0) : at + length] = values[index, max(-at, 0) : len(run) - at]
+        return run
 
     def verify(self, advance: Advance = unwatched) -> None:
         self._positions()

@@ -1,17 +1,21 @@
 """Tensors that are in a file and have not been read yet."""
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
 from nd64._base.array import NDArray
 from nd64._core import read_into, view_bytes
+from nd64._lazy.array import Lazy, lazy
 from nd64._ops.creation import empty
+from nd64._runtime.settings import format_size
 from nd64.io._files.source import MapMode, Source
 from nd64.io._tensors.elements import ByteOrder, Element
-from nd64.io._tensors.errors import quote
-from nd64.io._tensors.limits import MAX_ARRAY_BYTES, MAX_RANK
-from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box, Header, Tensor
+from nd64.io._tensors.errors import FormatError, quote
+from nd64.io._tensors.limits import MAX_ARRAY_BYTES, MAX_EXPANDED_BYTES, MAX_RANK
+from nd64.io._tensors.slices import sliced
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box, Header, Shape, Tensor
 
 # Long enough to keep every thread reading, short enough for the progress bar to move.
 _SLAB_BYTES = 256 << 20
@@ -38,9 +42,17 @@ def check_rank(source: Source, label: str, rank: int) -> None:
 
 
 class Stored(Tensor):
-    """A tensor in a file. `storage` says in a word how its values are encoded."""
+    """A tensor in a file.
+
+    Attributes:
+        storage: Says in a word how its values are encoded.
+        divisible: Whether any region can be read alone, at a cost in proportion, so that workers can share the tensor.
+        chunks: The shape of what is read whole for any of its elements.
+    """
 
     storage: str
+    divisible = False
+    chunks: Shape | None = None
 
     def __init__(self, source: Source, label: str, header: Header, byteorder: ByteOrder = "little") -> None:
         self.source = source
@@ -73,11 +85,37 @@ class Stored(Tensor):
         """The values in a box. Here that costs reading them all; a kind of tensor that can seek does better."""
         return ArrayTensor(self.header.element, self.read()[box])
 
+    def lazy(self) -> Lazy:
+        """The values as an array that outlives the open file. Here they are read at once, as in `region`."""
+        return lazy(self.header.element.interpret(self.read()))
+
+    def _by_regions(self) -> Lazy:
+        self.source.keep()
+        return sliced(self.header, self.region, self.chunks, concurrent=self.divisible)
+
+    @property
+    def base(self) -> "Stored":
+        """What is read or mapped to load this tensor. Several may be views of one."""
+        return self
+
+    def within(self, base: NDArray) -> NDArray:
+        return base
+
+    def why_not_mappable(self) -> str | None:
+        """Why the bytes in the file are not the bytes of its array."""
+        return f"its storage is {self.storage}"
+
+    def _check_expansion(self, advice: str = "") -> None:
+        if self.header.nbytes > MAX_EXPANDED_BYTES:
+            size, limit = format_size(self.header.nbytes), format_size(MAX_EXPANDED_BYTES)
+            raise self.source.error(f"{self.label} would expand to {size}; the limit is {limit}{advice}")
+
 
 class Raw(Stored):
     """Values that lie in the file as they would in memory, apart from byte order."""
 
     storage = "raw"
+    divisible = True
 
     def __init__(
         self, source: Source, label: str, header: Header, offset: int, byteorder: ByteOrder = "little"
@@ -126,6 +164,17 @@ class Raw(Stored):
     def region(self, box: Box) -> ArrayTensor:
         return ArrayTensor(self.header.element, self.view("r")[box], swapped=self.swapped)
 
+    def lazy(self) -> Lazy:
+        mapped = self.view("r")  # the source holds the mapping, so it needs no descriptor later
+        if self.why_not_mappable():
+            return sliced(self.header, lambda box: Raw.region(self, box))
+        return lazy(self.header.element.interpret(mapped))
+
+    def why_not_mappable(self) -> str | None:
+        if self.swapped:
+            return f"it is {self.byteorder}-endian and this host is not"
+        return f"{self.header.element.name} needs ml_dtypes" if self.header.element.dtype is None else None
+
 
 class _Reordered(Tensor):
     """A Fortran-ordered tensor on its way to a format that knows only C order."""
@@ -142,10 +191,15 @@ class _Reordered(Tensor):
 
 
 class Unsupported:
-    """A sound tensor of a type that nd64 lacks. It is an error only when it is asked for."""
+    """An entry that is no numeric array, or of a type that nd64 lacks. It is an error only when it is asked for."""
 
     def __init__(self, source: Source, label: str, dtype: str, shape: Sequence[int], reason: str) -> None:
         self.source = source
         self.dtype = dtype
         self.shape = tuple(shape)
         self.problem = f"{label} {reason}"
+
+    @classmethod
+    def unopened(cls, source: Source, label: str, error: FormatError) -> Self:
+        """One of many separate entries, which is damaged or leads where we do not follow."""
+        return cls(source, label, "unknown", (), f"cannot be opened: {str(error).removeprefix(source.name + ': ')}")

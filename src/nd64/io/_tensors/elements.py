@@ -50,6 +50,10 @@ class Element:
             return None
         return dtype
 
+    @property
+    def loaded_dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32) if self.dtype is None else self.dtype
+
     def stored_as(self, byteorder: ByteOrder) -> np.dtype[Any]:
         if byteorder == NATIVE or self.itemsize == 1:
             return self.carrier
@@ -64,7 +68,11 @@ class Element:
     def warn_if_widened(self, file: str) -> None:
         if self.dtype is None:
             message = f"{file}: {self.name} is loaded as float32 because ml_dtypes is not installed"
-            warnings.warn(message, stacklevel=4)
+            warnings.warn(message, stacklevel=3)
+
+
+def byteorder_of(dtype: np.dtype[Any]) -> ByteOrder:
+    return "big" if dtype.str.startswith(">") else "little"
 
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray as NumPyArray
 
 from nd64._base.array import NDArray
 from nd64._core import byteswap, touch
+from nd64._ops.blocks import blocks
 from nd64._ops.conversion import asarray
 
 from .elements import ELEMENTS, ByteOrder, Element
@@ -74,6 +75,23 @@ class Tensor(ABC):
         wanted = self.header.element.stored_as(byteorder)
         for block in self.blocks():
             yield (block if block.dtype == wanted else _swapped(block)).view(np.uint8).data
+
+    def boxes(self, chunk: Shape, byteorder: ByteOrder) -> Iterator[tuple[Box, Block]]:
+        """Yield boxes of whole chunks, which are runs in C order. The values are valid until the next are asked for."""
+        elements = math.prod(chunk) * max(2 * BLOCK_BYTES // (math.prod(chunk) * self.header.element.itemsize), 1)
+        buffer = np.empty(min(elements, self.header.size), self.header.element.stored_as(byteorder))
+        stream, rest = self.in_c_order().encoded(byteorder), memoryview(b"")
+        for box in blocks(self.header.shape, elements):
+            shape = [part.stop - part.start for part in box]
+            values = buffer[: math.prod(shape)]
+            unfilled = values.view(np.uint8).data
+            while unfilled:
+                rest = rest or next(stream)
+                count = min(len(rest), len(unfilled))
+                unfilled[:count] = rest[:count]
+                rest, unfilled = rest[count:], unfilled[count:]
+            yield box, values.reshape(shape)
+        next(stream, None)  # a checksum is verified at the end
 
 
 class ArrayTensor(Tensor):
@@ -153,6 +171,13 @@ class Bundle:
         """The tensors for a format that needs names; unnamed ones are numbered as NumPy does it."""
         names = self.names or numbered_names(len(self.tensors))
         return {name: tensor for name, tensor in zip(names, self.tensors, strict=True) if tensor is not None}
+
+
+def checked_metadata(metadata: Mapping[str, str] | None) -> dict[str, str]:
+    for key, value in (metadata or {}).items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise TypeError(f"save: metadata maps strings to strings, not {quote(key)} to {quote(value)}")
+    return dict(metadata or {})
 
 
 def numbered_names(count: int) -> list[str]:

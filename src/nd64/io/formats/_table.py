@@ -4,22 +4,25 @@ from typing import TypeAlias
 
 from nd64.io._interface.format import WritableFormat
 
-from . import _mxnet, _npy, _npz, _onnx, _safetensors, _zarr
+from . import _containers, _gguf, _hdf5, _mxnet, _npy, _onnx, _pytorch, _safetensors, _zarr
 
 TABLE = (
     _npy.FORMAT,
-    _npz.FORMAT,
+    _containers.ZIP,
     _safetensors.FORMAT,
-    _safetensors.SHARDED_FORMAT,
+    _containers.INDEX,
     _onnx.FORMAT,
     _mxnet.FORMAT,
+    _hdf5.FORMAT,
     _zarr.FORMAT,
+    _pytorch.FORMAT,
+    _gguf.FORMAT,
 )
-READABLE = "an npy, npz, MXNet, safetensors or ONNX file"
+READABLE = "an npy, npz, MXNet, safetensors or ONNX file, nor HDF5, PyTorch or GGUF"
 
 # What is written where nothing names a format. `append` and `create` rely on the first being plain.
 FOR_ONE_ARRAY = _npy.FORMAT
-FOR_SEVERAL = _npz.FORMAT
+FOR_SEVERAL = _containers.ZIP
 
 Version: TypeAlias = _mxnet.Version
 

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from nd64.io._tensors.limits import MAX_GRAPH_DEPTH, MAX_TENSORS
+from nd64.io._tensors.limits import MAX_DEPTH, MAX_TENSORS
 
 from .protobuf import BYTES, MORE, VARINT, Field
 from .schema import PLAIN_CONSTANTS, Attribute, Function, Graph, Model, Node, TensorProto, TrainingInfo
@@ -25,7 +25,7 @@ _WAYS: dict[type, _Ways] = {
 _CONSTANT_NAMES = {name.encode() for name in PLAIN_CONSTANTS}
 _SHORT_TAGS = {tag for tag in range(8, MORE) if tag & 7 in (VARINT, BYTES)}
 _LOOKAHEAD = 2 + max(map(len, _CONSTANT_NAMES))
-_DEEPEST = 3 * (MAX_GRAPH_DEPTH + 2)  # a graph is in an attribute of a node
+_DEEPEST = 3 * (MAX_DEPTH + 2)  # a graph is in an attribute of a node
 
 
 def count_tensors(model: Field) -> int:

@@ -8,7 +8,7 @@ from nd64.io._interface.contents import Contents, Entry, check_count
 from nd64.io._interface.stored import Unsupported
 from nd64.io._tensors.elements import ELEMENTS
 from nd64.io._tensors.errors import quote
-from nd64.io._tensors.limits import MAX_GRAPH_DEPTH, MAX_HEADER_BYTES
+from nd64.io._tensors.limits import MAX_DEPTH, MAX_HEADER_BYTES
 from nd64.io._tensors.tensor import Header, tensor_label
 
 from .census import count_tensors
@@ -101,8 +101,8 @@ class _Collector:
         self.entries: list[Entry] = []
 
     def add_graph(self, graph: Field, scope: str, depth: int) -> None:
-        if depth > MAX_GRAPH_DEPTH:
-            raise self._source.error(f"its graphs are nested more than {MAX_GRAPH_DEPTH} deep")
+        if depth > MAX_DEPTH:
+            raise self._source.error(f"its graphs are nested more than {MAX_DEPTH} deep")
         defined: set[str] = set()
         for field in graph.fields(Graph.INITIALIZER, Graph.SPARSE_INITIALIZER):
             sparse = field.number == Graph.SPARSE_INITIALIZER

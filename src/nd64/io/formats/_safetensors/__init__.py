@@ -2,7 +2,7 @@
 
 from nd64.io._interface.format import Sign, WritableFormat
 
-from . import shards, single
+from . import single
 
 FORMAT = WritableFormat(
     name="safetensors",
@@ -13,14 +13,4 @@ FORMAT = WritableFormat(
     dtypes=single.DTYPES,
     write=single.write,
     options=("metadata",),
-)
-SHARDED_FORMAT = WritableFormat(
-    name="safetensors",
-    recognises=shards.recognises,
-    read=shards.read,
-    extensions=(shards.SUFFIX,),
-    dtypes=single.DTYPES,
-    write=shards.write,
-    options=("metadata", "shard_size"),
-    can_be_gzipped=False,
 )

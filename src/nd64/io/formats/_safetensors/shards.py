@@ -3,15 +3,14 @@
 import json
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from nd64.io._files.companions import Companion, FileSet
-from nd64.io._files.foreign import describe_foreign
 from nd64.io._files.output import Destination
 from nd64.io._files.source import Source
 from nd64.io._interface.contents import Contents, check_count
-from nd64.io._interface.format import HEAD_BYTES
 from nd64.io._tensors.errors import quote
 from nd64.io._tensors.tensor import Bundle, Tensor, tensor_label
 
@@ -40,9 +39,14 @@ def _read_weight_map(source: Source) -> dict[str, str]:
     return weight_map
 
 
-def read(source: Source) -> Contents:
+def read(source: Source, read_shard: Callable[[Source], Contents]) -> Contents:
+    """PyTorch's sharded checkpoints have the same index."""
     weight_map = _read_weight_map(source)
-    shards = {location: _read_shard(source, location) for location in dict.fromkeys(weight_map.values())}
+    # Large shards are commonly links to another disk, and unlike raw data they must prove their format.
+    shards = {
+        location: read_shard(source.neighbour(location, links_may_leave=True))
+        for location in dict.fromkeys(weight_map.values())
+    }
     held = {
         (location, name): entry
         for location, shard in shards.items()
@@ -55,16 +59,9 @@ def read(source: Source) -> Contents:
     entries = [held[location, name] for name, location in weight_map.items()]
     metadata = {key: value for shard in shards.values() for key, value in shard.metadata.items()}
     contents = Contents(source, "safetensors", "dict", entries, list(weight_map), "sharded", metadata, "little")
+    if other := next((shard for shard in shards.values() if shard.format != contents.format), None):
+        return replace(other, source=source, entries=entries, names=contents.names, version="sharded", end=None)
     return contents.unnamed_as(metadata.pop(single.CONTAINER_KEY, None))
-
-
-def _read_shard(index: Source, location: str) -> Contents:
-    # Large shards are commonly links to another disk, and unlike raw data they must prove their format.
-    shard = index.neighbour(location, links_may_leave=True)
-    head = shard.head(HEAD_BYTES)
-    if not single.recognises(head):
-        raise shard.error(describe_foreign(head) or "this shard is not a safetensors file")
-    return single.read_named(shard)
 
 
 def write(

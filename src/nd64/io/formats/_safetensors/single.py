@@ -12,7 +12,7 @@ from nd64.io._interface.stored import Raw, Unsupported, check_rank, checked_head
 from nd64.io._tensors.elements import ELEMENTS
 from nd64.io._tensors.errors import quote
 from nd64.io._tensors.limits import MAX_HEADER_BYTES, MAX_TENSORS
-from nd64.io._tensors.tensor import Bundle, Tensor, tensor_label
+from nd64.io._tensors.tensor import Bundle, Tensor, checked_metadata, tensor_label
 
 from .json_text import mentions, most_members, parse_json
 
@@ -106,11 +106,7 @@ def write(destination: Destination, bundle: Bundle, *, metadata: Mapping[str, st
 
 def full_metadata(bundle: Bundle, metadata: Mapping[str, str] | None) -> dict[str, str]:
     """The user's metadata, validated, and our mark if the tensors have no names of their own."""
-    for key, value in (metadata or {}).items():
-        if not isinstance(key, str) or not isinstance(value, str):
-            raise TypeError(f"save: metadata maps strings to strings, not {quote(key)} to {quote(value)}")
-    mark = {} if bundle.container == "dict" else {CONTAINER_KEY: bundle.container}
-    return {**(metadata or {}), **mark}
+    return checked_metadata(metadata) | ({} if bundle.container == "dict" else {CONTAINER_KEY: bundle.container})
 
 
 def _widest_first(tensors: Mapping[str, Tensor]) -> list[str]:

@@ -1,11 +1,13 @@
 """The members of a zip: where their bytes are, and their content as a checked stream."""
 
+import copy
 import itertools
 import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from nd64._runtime.settings import format_size
 from nd64.io._files.source import Source
@@ -13,7 +15,7 @@ from nd64.io._interface.contents import check_count
 from nd64.io._tensors.errors import FormatError, quote
 from nd64.io._tensors.limits import MAX_EXPANDED_BYTES, MAX_TENSORS
 
-from .zip_writer import (
+from .writer import (
     DIRECTORY_ENTRY,
     DIRECTORY_SIGNATURE,
     END,
@@ -27,7 +29,7 @@ from .zip_writer import (
 
 _MAX_DEFLATE_RATIO = 1032  # a property of the method, so a larger claim is false
 _ENCRYPTED = 1
-_INPUT_BYTES = 1 << 18
+_INPUT_BYTES = 1 << 16
 _LONGEST_COMMENT = 0xFFFF
 
 
@@ -40,15 +42,29 @@ class Member:
     offset: int
     stored_size: int
     size: int
-    crc: int
+    crc: int | None  # None if the writer computed none
     deflated: bool
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def base_name(self) -> str:
+        return self.name.rpartition("/")[2]
 
     def damaged(self, cause: str) -> FormatError:
         return self.source.error(f"member {quote(self.name)} is damaged: {cause}")
 
     def check_crc(self, crc: int) -> None:
-        if crc != self.crc:
+        if self.crc is not None and crc != self.crc:
             raise self.damaged(f"its checksum is {crc:08x}, but {self.crc:08x} was recorded")
+
+
+class Archive(NamedTuple):
+    source: Source
+    members: list[Member]  # those that are files, in order
+    comment: bytes
 
 
 class MemberStream:
@@ -60,6 +76,12 @@ class MemberStream:
         self._consumed = 0
         self._crc = 0
         self.remaining = member.size
+
+    def fork(self) -> Self:
+        """A stream that goes on from the same place by itself."""
+        twin = copy.copy(self)
+        twin._inflater = self._inflater.copy()
+        return twin
 
     def take(self, count: int, what: str) -> bytes:
         member = self._member
@@ -91,8 +113,7 @@ class MemberStream:
             yield data
 
 
-def read_directory(source: Source) -> tuple[list[Member], bytes]:
-    """The members that are files, in order, and the archive's comment."""
+def read_directory(source: Source) -> Archive:
     check_count(source, _count_entries(source))
     with source.as_file() as file:
         try:
@@ -106,7 +127,7 @@ def read_directory(source: Source) -> tuple[list[Member], bytes]:
     for first, second in itertools.pairwise(sorted(members, key=lambda member: member.offset)):
         if first.offset + first.stored_size > second.offset:
             raise source.error(f"members {quote(first.name)} and {quote(second.name)} overlap")
-    return [member for member in members if not member.name.endswith("/")], archive.comment
+    return Archive(source, [member for member in members if not member.name.endswith("/")], archive.comment)
 
 
 def _count_entries(source: Source) -> int:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._tensors.cast import numbers
-from ._tensors.elements import Element
-from ._tensors.tensor import Block, Tensor
+from .cast import numbers
+from .elements import Element
+from .tensor import Block, Tensor
 
 SAMPLE_SIZE = 1 << 16
 

@@ -1,0 +1,77 @@
+"""Tensors that another library reads for us, a box at a time."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from nd64._base.array import NDArray
+from nd64._core import memory_limit
+from nd64._lazy.array import Lazy
+from nd64._ops.blocks import blocks
+from nd64._ops.creation import empty
+from nd64.io._files.source import Source
+from nd64.io._tensors.errors import FormatError, quote
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box
+from nd64.io._tensors.unread import as_tensor
+
+from .stored import Stored, unwatched
+
+_BATCH_BYTES = 4 * BLOCK_BYTES  # several chunks, for a library that decodes them side by side
+_READ_PARTS = ", but lazy=True can read it"
+
+
+@contextmanager
+def blaming(source: Source, what: str) -> Iterator[None]:
+    """Whatever a library raises on reading a file is the file's fault, unless it is the system's."""
+    try:
+        yield
+    except (FormatError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise source.error(f"{what} is damaged or cannot be decoded: {quote(str(error) or repr(error))}") from None
+
+
+class Chunked(Stored):
+    storage = "chunked"
+    divisible = True
+
+    @abstractmethod
+    def _slice(self, box: Box) -> Block:
+        """The values in a box, in either byte order. Several threads may ask at once."""
+
+    def region(self, box: Box) -> ArrayTensor:
+        with blaming(self.source, self.label):
+            return ArrayTensor.of(np.asarray(self._slice(box)))
+
+    def _batches(self) -> Iterator[Box]:
+        """Cover the tensor with boxes of whole chunks."""
+        self._check_expansion(_READ_PARTS)
+        chunks = self.chunks or (1,) * len(self.header.shape)
+        grid = [-(-extent // step) for extent, step in zip(self.header.shape, chunks, strict=True)]
+        count = min(_BATCH_BYTES, memory_limit() // 16) // (math.prod(chunks) * self.header.element.itemsize)
+        for box in blocks(grid, max(count, 1)):
+            yield tuple(slice(part.start * step, part.stop * step) for part, step in zip(box, chunks, strict=True))
+
+    def read(self, advance: Advance = unwatched) -> NDArray:
+        self._check_expansion(_READ_PARTS)
+        result = empty(self.header.shape, dtype=self.header.element.carrier)
+        for box in self._batches():
+            result[box] = values = self.region(box).native()
+            advance(values.nbytes)
+        return result
+
+    def verify(self, advance: Advance = unwatched) -> None:
+        for box in self._batches():
+            advance(self.region(box).header.nbytes)
+
+    def blocks(self) -> Iterator[Block]:
+        self._check_expansion(_READ_PARTS)
+        return as_tensor(self.lazy()).blocks()
+
+    def lazy(self) -> Lazy:
+        return self._by_regions()
