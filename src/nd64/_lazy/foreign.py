@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from nd64 import _core
+from nd64._lazy.cells import Pool, ReadAhead
 from nd64._lazy.graph import Foreign
 
 if TYPE_CHECKING:
@@ -25,14 +25,14 @@ Walk: TypeAlias = Literal["stored", "rows", "scattered"]
 
 _CELL_BYTES = 4 << 20  # enough to hide the cost of a call, and little enough to be in the cache when it is used
 _POOL_BYTES = 128 << 20
-_MOST_FETCHES = 3  # of one cell. `var` makes so many; more mean that the walk goes against the chunks
+_COPIES_IN_READING = 3  # of a cell: packed, unpacked, and in the result
 
 # Such arrays are in memory already, or like pandas' take slices for labels.
 _NOT_TO_BE_SLICED = ("__array_interface__", "__dlpack__", "iloc")
 
 
 class Sliceable(ABC):
-    """One of our own. If it is `concurrent`, the cells that a walk will need next are read on other threads."""
+    """One of our own, whose slices nothing else changes. If it is `concurrent`, several threads gain by reading it."""
 
     shape: tuple[int, ...]
     dtype: DType
@@ -75,7 +75,7 @@ def _chunk_of(leaf: Foreign) -> tuple[int, ...]:
         return (1,) * len(leaf.shape)
     parts = list(chunk)
     for axis in range(len(parts)):
-        excess = -(-math.prod(parts) * leaf.dtype.itemsize // max(_core.memory_limit() // 8, 1))
+        excess = -(-math.prod(parts) * leaf.dtype.itemsize // max(_core.memory_limit() // 4, 1))
         parts[axis] = -(-parts[axis] // excess)
     return tuple(parts)
 
@@ -96,55 +96,16 @@ def _cell_shape(leaf: Foreign, region: Region) -> list[int]:
     return cell
 
 
-class _Pool:
-    """The cells that are at hand. The oldest makes way for the next."""
-
-    def __init__(self, leaf: Foreign, region: Region, cell: list[int], order: list[int], sizes: Sequence[int]) -> None:
-        """`sizes` are numbers of cells to hold, of which it takes the first that there is room for."""
-        self._leaf, self._order, self._sizes = leaf, order, sizes
-        self._region, self._cell = [region[axis] for axis in order], [cell[axis] for axis in order]
-        self._grid = [-(-len(r) // step) for r, step in zip(self._region, self._cell, strict=True)]
-        self._free: list[NDArray] = []
-        self._held: deque[tuple[int, NDArray]] = deque()
-        self._fetches: Counter[int] = Counter()
-
-    def _grow_to(self, cells: int) -> None:
-        if (more := cells - len(self._free) - len(self._held)) > 0:
-            self._free.extend(_core.empty("lazy", (more, *self._cell), self._leaf.dtype))
-
-    def _free_slot(self, place: Callable[[int, NDArray | None], None]) -> NDArray:
-        for size in self._sizes[:-1]:
-            with contextlib.suppress(MemoryError):
-                self._grow_to(size)
-                break
-        self._sizes = self._sizes[-1:]
-        self._grow_to(self._sizes[0])
-        if self._free:
-            return self._free.pop()
-        oldest, slot = self._held.popleft()
-        place(oldest, None)
-        return slot
-
-    def _read(self, cell: int) -> NDArray:
-        corner = np.unravel_index(cell, self._grid)
-        parts = [r[at * step : (at + 1) * step] for r, at, step in zip(self._region, corner, self._cell, strict=True)]
-        box = [parts[self._order.index(axis)] for axis in range(len(parts))]
-        key = tuple(slice(r.start, r[-1] + 1, r.step if r.step > 1 else None) for r in box)
-        values = _core.asarray(self._leaf.array[key])
-        wanted = self._leaf.dtype.name, tuple(map(len, box))
-        if (found := (values.dtype.name, values.shape)) != wanted:
-            raise ValueError(f"a slice of the {type(self._leaf.array).__name__} should be {wanted}, but is {found}")
-        return _core.permute(values, self._order)
-
-    def fetch(self, cell: int, place: Callable[[int, NDArray | None], None]) -> None:
-        values = self._read(cell)
-        self._fetches[cell] += 1
-        if self._fetches[cell] == _MOST_FETCHES + 1:
-            self._sizes = (math.prod(self._grid), *self._sizes)
-        slot = self._free_slot(place)
-        self._held.append((cell, slot))
-        slot[tuple(map(slice, values.shape))] = values
-        place(cell, slot)
+def _read_cell(leaf: Foreign, region: Region, cell: list[int], order: list[int], number: int) -> NDArray:
+    """Cells are numbered, and their axes given, in `order`."""
+    corner = np.unravel_index(number, [-(-len(region[axis]) // cell[axis]) for axis in order])
+    places = [corner[order.index(axis)] for axis in range(len(cell))]
+    box = [r[at * step : (at + 1) * step] for r, at, step in zip(region, places, cell, strict=True)]
+    values = _core.asarray(leaf.array[tuple(slice(r.start, r[-1] + 1, r.step if r.step > 1 else None) for r in box)])
+    wanted = leaf.dtype.name, tuple(map(len, box))
+    if (found := (values.dtype.name, values.shape)) != wanted:
+        raise ValueError(f"a slice of the {type(leaf.array).__name__} should be {wanted}, but is {found}")
+    return _core.permute(values, order)
 
 
 def read_by_cells(leaf: Foreign, region: Region, walk: Walk) -> NDArray:
@@ -152,7 +113,8 @@ def read_by_cells(leaf: Foreign, region: Region, walk: Walk) -> NDArray:
     shape, cell = [len(r) for r in region], _cell_shape(leaf, region)
     grid = [-(-extent // step) for extent, step in zip(shape, cell, strict=True)]
     cells = math.prod(grid)
-    affordable = max(min(_POOL_BYTES, _core.memory_room() // 4) // (math.prod(cell) * leaf.dtype.itemsize), 2)
+    room = _core.memory_room() // (math.prod(cell) * leaf.dtype.itemsize)  # in cells
+    affordable = max(min(_POOL_BYTES // (math.prod(cell) * leaf.dtype.itemsize), room // 4), 2)
 
     # A walk comes back to a cell until it has left that band of cells behind, so the band is what must be held.
     order = list(range(len(shape)))
@@ -162,9 +124,14 @@ def read_by_cells(leaf: Foreign, region: Region, walk: Walk) -> NDArray:
     band = cells // grid[order[0]] if is_crossed else 1
     enough = min(2 * (band + _core.threads()), cells)
     wanted = {"stored": (), "rows": (enough,), "scattered": (cells,)}[walk]
-    pool = _Pool(leaf, region, cell, order, (*wanted, min(enough, affordable)))
-
     ordered = [[extents[axis] for axis in order] for extents in (shape, cell)]
+    read: Callable[[int], NDArray] = partial(_read_cell, leaf, region, cell, order)
+    held, is_ours = min(enough, affordable), isinstance(leaf.array, Sliceable)
+    if is_ours and leaf.array.concurrent and walk != "scattered" and _core.threads() > 1:
+        # Twice the threads, since a reader also waits for the disk and for Python.
+        readers = min(2 * _core.threads(), (room * 3 // 4 - held) // _COPIES_IN_READING, cells - 1)
+        read = ReadAhead(read, cells, readers) if readers > 0 else read
+    pool = Pool(read, cells, (ordered[1], leaf.dtype), (*wanted, held), adopts=is_ours)
     whole = _core.computed_foreign(
         ordered[0], leaf.dtype, ordered[1], pool.fetch, walk == "stored" and band > affordable
     )

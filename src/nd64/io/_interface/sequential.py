@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import as_strided
 from nd64._base.array import NDArray
 from nd64._lazy.array import Lazy
 from nd64._ops.creation import empty
-from nd64.io._tensors.tensor import BLOCK_BYTES, ArrayTensor, Block, Box
+from nd64.io._tensors.tensor import BLOCK_BYTES, ArrayTensor, Block, Box, ranges_of
 
 from .stored import Stored
 
@@ -26,7 +26,7 @@ class Sequential(Stored):
 
     def region(self, box: Box) -> ArrayTensor:
         shape = self.header.shape
-        ranges = [range(extent)[part] for extent, part in zip(shape, box + (np.s_[:],) * len(shape), strict=False)]
+        ranges = ranges_of(box, shape)
         result = empty(tuple(map(len, ranges)), dtype=self.header.element.carrier)
         if result.size and self.header.fortran:
             self._fill(result.T, shape[::-1], ranges[::-1])

@@ -189,6 +189,10 @@ def tensor_label(key: str | int) -> str:
     return f"tensor {quote(key)}"
 
 
+def ranges_of(box: Box, shape: Shape) -> list[range]:
+    return [range(extent)[box[axis]] if axis < len(box) else range(extent) for axis, extent in enumerate(shape)]
+
+
 def reverse_axes(array: NDArray) -> NDArray:
     return array.T if array.ndim > 1 else array
 

@@ -1,8 +1,7 @@
 """One dataset: mapped if its values lie in a file as they would in memory, and otherwise read by h5py."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -16,8 +15,8 @@ from nd64.io._tensors.elements import ELEMENTS, byteorder_of
 from nd64.io._tensors.errors import quote
 from nd64.io._tensors.tensor import Block, Box, Header
 
-from . import matlab
-from .links import Links, Place, opened, text_of
+from . import chunks, matlab
+from .links import Links, Place, is_at_its_path, opened, text_of
 
 _KINDS = {"S": "string", "O": "object", "V": "structured", "M": "datetime"}
 _LAYOUTS = {h5py.h5d.COMPACT: "compact", h5py.h5d.CONTIGUOUS: "contiguous", h5py.h5d.VIRTUAL: "virtual"}
@@ -31,25 +30,22 @@ class _Dataset(Chunked):
         self.storage = _LAYOUTS.get(dataset.id.get_create_plist().get_layout(), self.storage)
         self.chunks = dataset.chunks and dataset.chunks + header.shape[dataset.ndim :]
         self._path, self._rank, self._dtype = place.path, dataset.ndim, dtype
-
-    @contextmanager
-    def _file(self) -> Iterator[h5py.File]:
-        if self.storage != "virtual":
-            with opened(self.source) as file:
-                yield file
-            return
-        # HDF5 finds a virtual dataset's sources from the name of its file.
-        with h5py.File(self.source.absolute_path, "r") as file:
-            status = os.fstat(file.id.get_vfd_handle())
-            if (status.st_dev, status.st_ino) != self.source.identity:
-                raise self.source.error("the file was replaced while it was being read")
-            yield file
+        self._is_unpacked_here = _is_plain(dataset) and dtype == dataset.dtype and chunks.suits(dataset)
 
     def _slice(self, box: Box) -> Block:
-        with self._file() as file:
+        if self.storage == "virtual" and not is_at_its_path(self.source):
+            raise self.source.error("the file was replaced or removed while it was being read")
+        if self._is_unpacked_here and (unpacked := chunks.read(self.source, self._path, box)) is not None:
+            return unpacked
+        with opened(self.source) as file:
             values = np.asarray(file[self._path][box[: self._rank]])
         inner = box[self._rank :]  # the axes of an element that is itself an array
         return values.view(self._dtype)[(slice(None),) * self._rank + inner] if inner else values.view(self._dtype)
+
+
+def _is_plain(dataset: h5py.Dataset) -> bool:
+    """Whether its elements are stored as NumPy has them, unlike integers of 12 bits, say."""
+    return bool(dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype, logical=True))
 
 
 def _numeric(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -96,8 +92,7 @@ def _stored(place: Place, dataset: h5py.Dataset, label: str, links: Links) -> St
     if reason := _missing_filter(properties):
         return Unsupported(source, label, dtype.name, shape, reason)
 
-    is_plain = place.id.get_type() == h5py.h5t.py_create(dataset.dtype, logical=True)
-    byteorder = byteorder_of(dtype)
+    is_plain, byteorder = _is_plain(dataset), byteorder_of(dtype)
     if properties.get_external_count():
         file, offset, size = properties.get_external(0)
         if not is_plain or size < header.nbytes:

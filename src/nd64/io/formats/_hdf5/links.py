@@ -1,7 +1,8 @@
 """Opening HDF5 files, and following their links ourselves, since HDF5 would follow one anywhere."""
 
+import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import h5py
@@ -13,10 +14,17 @@ from nd64.io._tensors.tensor import tensor_label
 _MOST_LINKS = 16  # on the way to one object, as in HDF5
 
 
+def is_at_its_path(source: Source) -> bool:
+    with suppress(OSError):
+        status = os.stat(source.absolute_path or "")
+        return (status.st_dev, status.st_ino) == source.identity
+    return False
+
+
 @contextmanager
 def opened(source: Source) -> Iterator[h5py.File]:
-    """Through our descriptor, which takes no lock and leads to the same file even if its name no longer does."""
-    with source.as_file() as file, h5py.File(file, "r") as root:
+    """By its path, which is faster and tells HDF5 its folder. A stream or a replaced file has only our descriptor."""
+    with source.as_file() as file, h5py.File(source.absolute_path if is_at_its_path(source) else file, "r", rdcc_nbytes=0) as root:
         yield root
 
 

@@ -1,0 +1,63 @@
+"""Unpacking a dataset's chunks ourselves. h5py does it under a lock, and so on one core however many threads ask."""
+
+import itertools
+import math
+import zlib
+from collections.abc import Sequence
+
+import h5py
+import numpy as np
+
+from nd64._core import copy
+from nd64._ops.conversion import asarray
+from nd64.io._files.source import Source
+from nd64.io._tensors.tensor import Block, Box, ranges_of
+
+from .links import opened
+
+_PIPELINES = [], [h5py.h5z.FILTER_DEFLATE], [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
+_SMALLEST_CHUNK_BYTES = 16 << 10  # that is worth Python's time for each
+
+
+def suits(dataset: h5py.Dataset) -> bool:
+    properties = dataset.id.get_create_plist()
+    filters = [properties.get_filter(index)[0] for index in range(properties.get_nfilters())]
+    return filters in _PIPELINES and math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize >= _SMALLEST_CHUNK_BYTES
+
+
+def read(source: Source, path: bytes, box: Box) -> Block | None:
+    """None if the box has gaps, or a chunk in it was never written or skipped a filter. Those are left to h5py."""
+    with opened(source) as file:
+        dataset = file[path]
+        shape, dtype, is_deflated, is_shuffled = dataset.chunks, dataset.dtype, dataset.compression, dataset.shuffle
+        ranges = ranges_of(box, dataset.shape)
+        if any(r.step != 1 for r in ranges):
+            return None
+        starts = [range(r.start - r.start % step, r.stop, step) for r, step in zip(ranges, shape, strict=True)]
+        try:
+            chunks = {corner: dataset.id.read_direct_chunk(corner) for corner in itertools.product(*starts)}
+        except (OSError, RuntimeError):
+            return None
+    if any(skipped for skipped, _ in chunks.values()):
+        return None
+    result = np.empty(list(map(len, ranges)), dtype)
+    for corner, (_, packed) in chunks.items():
+        shared = [range(max(at, r.start), min(at + n, r.stop)) for at, n, r in zip(corner, shape, ranges, strict=True)]
+        raw = _inflate(packed, math.prod(shape), dtype.itemsize, is_shuffled) if is_deflated else packed
+        values = np.frombuffer(raw, dtype).reshape(shape)
+        result[_counted_from([r.start for r in ranges], shared)] = values[_counted_from(corner, shared)]
+    return result
+
+
+def _counted_from(corner: Sequence[int], ranges: list[range]) -> Box:
+    return tuple(slice(r.start - at, r.stop - at) for at, r in zip(corner, ranges, strict=True))
+
+
+def _inflate(packed: bytes, count: int, itemsize: int, is_shuffled: bool) -> Block:
+    inflater = zlib.decompressobj()
+    raw = np.frombuffer(inflater.decompress(packed, count * itemsize + 1), np.uint8)
+    if raw.size != count * itemsize or not inflater.eof:
+        raise ValueError("a chunk is not as long as its shape says")
+    if is_shuffled:  # the first bytes of all elements, then the second, and so on
+        raw = np.asarray(copy(asarray(raw.reshape(itemsize, count)).T, None, True))
+    return raw.ravel()
