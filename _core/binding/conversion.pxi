@@ -142,9 +142,9 @@ cpdef Operand as_array_or_lazy(obj):
     return <Operand>obj if isinstance(obj, Operand) else asarray(obj)
 
 
-cpdef Array readable(obj):
+cpdef Array readable(obj, str walk="stored"):
     """Like asarray, but a lazy array is computed as it is read. That has no memory, and must never reach a user."""
-    return obj._readable() if is_deferred(obj) else asarray(obj)
+    return obj._readable(walk) if is_deferred(obj) else asarray(obj)
 
 
 cpdef Array as_values(obj, dtype):

@@ -90,8 +90,8 @@ class Lazy(_core.Deferred, Methods["NDArray"]):
     def _values(self) -> NDArray:
         return self.compute()
 
-    def _readable(self) -> NDArray:
-        return planner.readable(self._term)
+    def _readable(self, walk: foreign.Walk) -> NDArray:
+        return planner.readable(self._term, walk)
 
     def _write_to(self, out: NDArray) -> None:
         planner.write(self._term, out)

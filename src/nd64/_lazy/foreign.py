@@ -7,25 +7,28 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from nd64 import _core
 from nd64._lazy.cells import Pool, ReadAhead
 from nd64._lazy.graph import Foreign
+from nd64._runtime.settings import config
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import DType
     from nd64._lazy.view import Region
 
-# How a reader will go through an array: in the order of its strides, by its first axis, or at random.
-Walk: TypeAlias = Literal["stored", "rows", "scattered"]
+# How a reader will go through an array: in the order of its strides, by its first axis, by its longest, as products
+# and factorizations do, or at random.
+Walk: TypeAlias = Literal["stored", "rows", "lengthwise", "scattered"]
 
 _CELL_BYTES = 4 << 20  # enough to hide the cost of a call, and little enough to be in the cache when it is used
 _POOL_BYTES = 128 << 20
-_COPIES_IN_READING = 3  # of a cell: packed, unpacked, and in the result
+_COPIES_IN_UNPACKING = 4  # of a chunk: packed, unpacked, and as much again that malloc holds on to
+_BAND_SHARE = 0.4  # of the room, so that two operands leave some
 
 # Such arrays are in memory already, or like pandas' take slices for labels.
 _NOT_TO_BE_SLICED = ("__array_interface__", "__dlpack__", "iloc")
@@ -89,50 +92,85 @@ def aligned(leaf: Foreign, region: Region) -> Region:
 
 
 def _cell_shape(leaf: Foreign, region: Region) -> list[int]:
-    cell = [min(-(-step // r.step), len(r)) for r, step in zip(region, _chunk_of(leaf), strict=True)]
-    elements = min(_CELL_BYTES, _core.memory_limit() // 64) // leaf.dtype.itemsize
-    for axis in reversed(range(len(cell))):
-        cell[axis] = min(cell[axis] * max(elements // math.prod(cell), 1), len(region[axis]))
-    return cell
+    """A thin slice counts for the whole chunks that it takes to read."""
+    chunk = _chunk_of(leaf)
+    counts, elements = [1] * len(chunk), min(_CELL_BYTES, _core.memory_limit() // 64) // leaf.dtype.itemsize
+    taken = [-(-step // r.step) for r, step in zip(region, chunk, strict=True)]
+    for axis in reversed(range(len(chunk))):
+        affordable = max(elements // (math.prod(chunk) * math.prod(counts)), 1)
+        counts[axis] = min(affordable, -(-len(region[axis]) // taken[axis]))
+    return [min(count * step, len(r)) for count, step, r in zip(counts, taken, region, strict=True)]
 
 
-def _read_cell(leaf: Foreign, region: Region, cell: list[int], order: list[int], number: int) -> NDArray:
-    """Cells are numbered, and their axes given, in `order`."""
-    corner = np.unravel_index(number, [-(-len(region[axis]) // cell[axis]) for axis in order])
-    places = [corner[order.index(axis)] for axis in range(len(cell))]
-    box = [r[at * step : (at + 1) * step] for r, at, step in zip(region, places, cell, strict=True)]
+class _Cells(NamedTuple):
+    """A region's cells, and the order of their axes."""
+
+    extents: list[int]
+    shape: list[int]
+    order: list[int]
+    itemsize: int
+
+    @property
+    def grid(self) -> list[int]:
+        return [-(-extent // step) for extent, step in zip(self.extents, self.shape, strict=True)]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.itemsize
+
+    @property
+    def band(self) -> int:
+        """A walk comes back to a cell until it has left so many behind, so they are what must be held."""
+        is_crossed = math.prod(self.shape[axis] for axis in self.order[:-1]) > 1
+        return math.prod(self.grid[axis] for axis in self.order[1:]) if is_crossed else 1
+
+
+def _arrange(leaf: Foreign, region: Region, walk: Walk, room: int) -> _Cells:
+    cells = _Cells([len(r) for r in region], _cell_shape(leaf, region), list(range(len(region))), leaf.dtype.itemsize)
+    if 2 * math.prod(cells.grid[1:]) * cells.nbytes <= min(_POOL_BYTES, room // 4):  # threads may be in two bands
+        return cells
+    if walk == "stored":
+        cells.order.sort(key=lambda axis: -cells.grid[axis])
+    elif walk == "lengthwise":
+        cells.order.sort(key=lambda axis: -cells.extents[axis])
+    if walk in ("rows", "lengthwise") and cells.band > 1 and not config().spill_dir:
+        # A band that cannot be held is read in layers, at the price of unpacking its chunks once for each.
+        layers = -(-(cells.band + 1) * cells.nbytes // max(int(room * _BAND_SHARE), 1))
+        cells.shape[cells.order[0]] = -(-cells.shape[cells.order[0]] // layers)
+    return cells
+
+
+def _read_cell(leaf: Foreign, region: Region, cells: _Cells, number: int) -> NDArray:
+    corner = dict(zip(cells.order, np.unravel_index(number, [cells.grid[axis] for axis in cells.order]), strict=True))
+    box = [region[axis][corner[axis] * step :][:step] for axis, step in enumerate(cells.shape)]
     values = _core.asarray(leaf.array[tuple(slice(r.start, r[-1] + 1, r.step if r.step > 1 else None) for r in box)])
     wanted = leaf.dtype.name, tuple(map(len, box))
     if (found := (values.dtype.name, values.shape)) != wanted:
         raise ValueError(f"a slice of the {type(leaf.array).__name__} should be {wanted}, but is {found}")
-    return _core.permute(values, order)
+    return _core.permute(values, cells.order)
 
 
 def read_by_cells(leaf: Foreign, region: Region, walk: Walk) -> NDArray:
     """A region of a leaf as a computed array."""
-    shape, cell = [len(r) for r in region], _cell_shape(leaf, region)
-    grid = [-(-extent // step) for extent, step in zip(shape, cell, strict=True)]
-    cells = math.prod(grid)
-    room = _core.memory_room() // (math.prod(cell) * leaf.dtype.itemsize)  # in cells
-    affordable = max(min(_POOL_BYTES // (math.prod(cell) * leaf.dtype.itemsize), room // 4), 2)
+    room, threads = _core.memory_room(), _core.threads()
+    cells = _arrange(leaf, region, walk, room)
+    count, enough = math.prod(cells.grid), min(2 * (cells.band + threads), math.prod(cells.grid))
+    usual = min(enough, max(min(_POOL_BYTES, room // 4) // cells.nbytes, 2))
+    most = max(min(enough, int(room * _BAND_SHARE) // cells.nbytes), usual)
+    # What is wanted beyond the usual may spill.
+    needed = most if most > cells.band or not config().spill_dir else enough
+    wanted = {"stored": usual, "rows": needed, "lengthwise": needed, "scattered": count}[walk]
 
-    # A walk comes back to a cell until it has left that band of cells behind, so the band is what must be held.
-    order = list(range(len(shape)))
-    if walk == "stored" and cells // grid[0] > affordable:
-        order.sort(key=lambda axis: -grid[axis])
-    is_crossed = math.prod(cell[axis] for axis in order[:-1]) > 1
-    band = cells // grid[order[0]] if is_crossed else 1
-    enough = min(2 * (band + _core.threads()), cells)
-    wanted = {"stored": (), "rows": (enough,), "scattered": (cells,)}[walk]
-    ordered = [[extents[axis] for axis in order] for extents in (shape, cell)]
-    read: Callable[[int], NDArray] = partial(_read_cell, leaf, region, cell, order)
-    held, is_ours = min(enough, affordable), isinstance(leaf.array, Sliceable)
-    if is_ours and leaf.array.concurrent and walk != "scattered" and _core.threads() > 1:
+    read: Callable[[int], NDArray] = partial(_read_cell, leaf, region, cells)
+    is_ours = isinstance(leaf.array, Sliceable)
+    if is_ours and leaf.array.concurrent and walk != "scattered" and threads > 1:
+        spare = room * 3 // 4 - min(wanted, most) * cells.nbytes
+        unpacked = max(cells.nbytes, math.prod(leaf.array.chunks or ()) * cells.itemsize)
         # Twice the threads, since a reader also waits for the disk and for Python.
-        readers = min(2 * _core.threads(), (room * 3 // 4 - held) // _COPIES_IN_READING, cells - 1)
-        read = ReadAhead(read, cells, readers) if readers > 0 else read
-    pool = Pool(read, cells, (ordered[1], leaf.dtype), (*wanted, held), adopts=is_ours)
-    whole = _core.computed_foreign(
-        ordered[0], leaf.dtype, ordered[1], pool.fetch, walk == "stored" and band > affordable
-    )
-    return _core.permute(whole, [order.index(axis) for axis in range(len(shape))])
+        if (readers := min(2 * threads, spare // (_COPIES_IN_UNPACKING * unpacked + cells.nbytes), count - 1)) > 0:
+            read = ReadAhead(read, count, readers)
+
+    extents, shape = ([own[axis] for axis in cells.order] for own in (cells.extents, cells.shape))
+    pool = Pool(read, count, (shape, leaf.dtype), (wanted, usual) if wanted > usual else (usual,), adopts=is_ours)
+    whole = _core.computed_foreign(extents, leaf.dtype, shape, pool.fetch, walk == "stored" and 2 * cells.band > usual)
+    return _core.permute(whole, [cells.order.index(axis) for axis in range(len(region))])

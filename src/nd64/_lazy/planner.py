@@ -84,6 +84,7 @@ class _Planner:
 
     def product(self, node: Product, region: Region, nesting: int, kept: bool) -> Multiplied:
         left, right = _as_matrices(node, region)
+        self._walk = "lengthwise" if self._walk == "stored" else self._walk
         stage = Multiplied(tuple(map(len, region)), node.dtype, kept, [])
         self._stages.append(stage)
         sides = [(left, right.view.shape[-1])] + [(right, left.view.shape[-2])] * (right != _transposed(left))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from nd64 import _core
 from nd64._lazy import foreign, planner
 from nd64._lazy.array import Lazy, whole
+from nd64._lazy.graph import Foreign, Node, Product, Term
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -19,6 +20,20 @@ def unread(x: Any) -> Lazy | None:
         return x
     leaf = foreign.probed(x)
     return None if leaf is None else whole(leaf)
+
+
+def is_fetched(x: Any) -> bool:
+    """Whether each pass over `x` reads a store or a file that cannot be mapped, and unpacks it again."""
+    unvisited = [x._term.node] if isinstance(x, Lazy) else []
+    seen: set[Node] = set()
+    while unvisited:
+        if isinstance(node := unvisited.pop(), Foreign):
+            return True
+        terms = (node.left, node.right) if isinstance(node, Product) else getattr(node, "operands", ())
+        fresh = {term.node for term in terms if isinstance(term, Term)} - seen
+        seen |= fresh
+        unvisited += fresh
+    return False
 
 
 def streamed(x: Any, walk: foreign.Walk) -> NDArray:

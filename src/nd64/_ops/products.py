@@ -80,7 +80,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, dtype: DTypeLike
 
 
 def _as_matrices(operation: str, x: ArrayLike, transpose: bool) -> NDArray:
-    x = _core.readable(x)
+    x = _core.readable(x, "lengthwise")
     resolution.require_matrices(operation, x)
     return matrix_transpose(x) if transpose else x
 
@@ -236,7 +236,7 @@ def tensordot(
     x1: ArrayLike, x2: ArrayLike, /, axes: int | tuple[Sequence[int] | int, Sequence[int] | int] = 2, *, out: Out = None
 ) -> NDArray:
     """Sum products over pairs of axes: the last `axes` of `x1` with the first of `x2`, or two lists of them."""
-    x1, x2 = _core.readable(x1), _core.readable(x2)
+    x1, x2 = _core.readable(x1, "lengthwise"), _core.readable(x2, "lengthwise")
     first, second = resolution.contracted_axes(x1, x2, axes)
     shape, dtype = resolution.tensordot(x1, x2, first, second)
     a, b = _summed_last(x1, first), _summed_last(x2, second)
@@ -247,7 +247,7 @@ def tensordot(
 
 def dot(a: ArrayLike, b: ArrayLike, out: Out = None) -> NDArray:
     """NumPy's dot: the last axis of `a` with the second to last of `b`, or a plain product if either is a scalar."""
-    a, b = _core.readable(a), _core.readable(b)
+    a, b = _core.readable(a, "lengthwise"), _core.readable(b, "lengthwise")
     if a.ndim == 0 or b.ndim == 0:
         return multiply(a, b, out=out)
     return matmul(a, b, out=out) if b.ndim <= 2 else tensordot(a, b, axes=(-1, -2), out=out)

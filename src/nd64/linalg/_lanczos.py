@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nd64 import _core
 from nd64._base.dtypes import finfo, float32, real_dtype
+from nd64._lazy.streaming import is_fetched
 from nd64._ops.creation import eye
 from nd64._ops.elementwise import conj
 from nd64._ops.joining import concat
@@ -43,7 +44,8 @@ class Operator:
     """A matrix, less an `offset` from each row. Taking that from the products instead spares a lazy pass."""
 
     def __init__(self, x: NDArray, offset: NDArray | None = None) -> None:
-        self.shape, self._x, self._offset = x.shape, _core.readable(x), offset
+        self.shape, self._x, self._offset = x.shape, _core.readable(x, "lengthwise"), offset
+        self.is_fetched = is_fetched(x)
 
     def times(self, v: NDArray) -> NDArray:
         y = gemm(v.T, self._x.T, dtype=v.dtype).T

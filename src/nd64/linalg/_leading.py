@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 # Costs for each element of the matrix, where a Gram matrix costs as much as the short side is long.
 _ROUND_COST = 5  # for each vector of a block,
 _MEMORY_BOUND_BLOCK = 24  # of which fewer are no quicker
+_FETCH_COST = 600  # of unpacking a store twice in a round
 _TREE_COST = 3
 _CUBIC_COST = 20  # of the square problem that remains
 
@@ -62,7 +63,7 @@ class PCAResult(NamedTuple):
 def _iterated(operation: str, working: DType, x: Operator, k: int, seed: int, direct_cost: float) -> Triplets | None:
     """None where a direct method of that cost would be quicker."""
     short, block = min(x.shape), block_size(k, working)
-    affordable = direct_cost / (_ROUND_COST * max(block, _MEMORY_BOUND_BLOCK))
+    affordable = direct_cost / (_ROUND_COST * max(block, _MEMORY_BOUND_BLOCK) + _FETCH_COST * x.is_fetched)
     if _COPIES_OF_SQUARE * short**2 * working.itemsize > max(_core.memory_room(), 64 << 20):
         affordable = math.inf
     if short < (MOST_BLOCKS + 1) * block or affordable < _USUAL_ROUNDS:
@@ -165,8 +166,8 @@ def _principal(x: NDArray, mean: NDArray, z: NDArray, k: int, seed: int) -> tupl
     """The variances and the components. `z` is `x` less its mean."""
     m, n = z.shape
     is_near = vector_norm(mean) <= _NEAR_THE_ORIGIN * vector_norm(z[:SAMPLED_ROWS], axis=1).min()
-    matrix = Operator(x, mean) if is_near else Operator(z)
-    found = _iterated("pca", z.dtype, matrix, k, seed, n * (1 + n / m) if m >= n else _direct_cost(z))
+    direct_cost = n * (1 + n / m) if m >= n else _direct_cost(z)
+    found = _iterated("pca", z.dtype, Operator(x, mean) if is_near else Operator(z), k, seed, direct_cost)
     if not found and m > n and (quick := _from_covariance(*_covariance(x, mean, z), k, seed)):
         return quick
     if found:

@@ -94,7 +94,7 @@ def _refined(a: NDArray, b: NDArray, u: NDArray, values: NDArray, penalty: Penal
     that are mere rounding errors are left, since the square of the condition number would magnify them. None if
     that does not converge, as under a cutoff of about eps.
     """
-    divisors, matrix = penalty.divisors(values)[:, None], _core.readable(a)
+    divisors, matrix = penalty.divisors(values)[:, None], _core.readable(a, "lengthwise")
     x = _core.empty("lstsq", (a.shape[1], b.shape[1]), working, True)
     rest, weights = matmul(conj(u).mT, b), _core.asarray(0.0)
     sizes = maximum(vector_norm(rest / divisors, axis=0) * divisors[0], vector_norm(b, axis=0))

@@ -85,7 +85,7 @@ class Shortening:
             self.shorter = self._shorten(x)
 
     def _shorten(self, x: NDArray) -> NDArray:
-        x = _core.readable(x)
+        x = _core.readable(x, "lengthwise")
         head, body = x[..., : self._head, :], x[..., self._head :, :]
         if self._room is None:
             r = triangle(self._operation, self._working, body)

@@ -102,7 +102,7 @@ class _Tree:
 
 def triangle(operation: str, working: DType, a: NDArray, *sides: NDArray) -> NDArray:
     """R, in the `core_dtype`. With right-hand sides b it is `[[R, Q.H @ b], [0, the norms of the rest of b]]`."""
-    tree, operands = _Tree(operation, working, a, *sides), [_core.readable(x) for x in (a, *sides)]
+    tree, operands = _Tree(operation, working, a, *sides), [_core.readable(x, "lengthwise") for x in (a, *sides)]
     dtype = doubled(working) if tree.columns <= _WIDEST_DOUBLED_CHUNK else working
     with track(operation, a.nbytes) as advance:
         return tree.root(operands, dtype, rows_per_chunk(*a.shape[-2:]), advance)

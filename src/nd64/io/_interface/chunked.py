@@ -8,13 +8,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from nd64._base.array import NDArray
-from nd64._core import memory_limit
+from nd64._core import memory_limit, touch
 from nd64._lazy.array import Lazy
 from nd64._ops.blocks import blocks
 from nd64._ops.creation import empty
 from nd64.io._files.source import Source
 from nd64.io._tensors.errors import FormatError, quote
-from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box
+from nd64.io._tensors.tensor import BLOCK_BYTES, Advance, ArrayTensor, Block, Box, ranges_of
 from nd64.io._tensors.unread import as_tensor
 
 from .stored import Stored, unwatched
@@ -41,12 +41,20 @@ class Chunked(Stored):
     divisible = True
 
     @abstractmethod
-    def _slice(self, box: Box) -> Block:
-        """The values in a box, in either byte order. Several threads may ask at once."""
+    def _fill(self, out: Block, box: Box) -> None:
+        """Put the values of a box in `out`. Several threads may ask at once."""
 
     def region(self, box: Box) -> ArrayTensor:
-        with blaming(self.source, self.label):
-            return ArrayTensor.of(np.asarray(self._slice(box)))
+        """The result is our own array, so the memory limit counts it."""
+        result = empty(tuple(map(len, ranges_of(box, self.header.shape))), dtype=self.header.element.carrier)
+        return ArrayTensor(self.header.element, self._read_into(result, box))
+
+    def _read_into(self, out: NDArray, box: Box) -> NDArray:
+        if out.size:
+            touch(out, True)
+            with blaming(self.source, self.label):
+                self._fill(np.asarray(out), box)
+        return out
 
     def _batches(self) -> Iterator[Box]:
         """Cover the tensor with boxes of whole chunks."""
@@ -61,8 +69,7 @@ class Chunked(Stored):
         self._check_expansion(_READ_PARTS)
         result = empty(self.header.shape, dtype=self.header.element.carrier)
         for box in self._batches():
-            result[box] = values = self.region(box).native()
-            advance(values.nbytes)
+            advance(self._read_into(result[(*box, ...)], box).nbytes)
         return result
 
     def verify(self, advance: Advance = unwatched) -> None:

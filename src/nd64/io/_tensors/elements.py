@@ -3,6 +3,7 @@
 import sys
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any, Literal, TypeAlias
 
@@ -30,7 +31,7 @@ class Element:
     def itemsize(self) -> int:
         return self.carrier.itemsize
 
-    @property
+    @cached_property
     def is_small_float(self) -> bool:
         """Whether this is bfloat16 or a float8, which NumPy itself lacks."""
         return self.name != self.carrier.name

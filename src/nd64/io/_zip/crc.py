@@ -11,7 +11,7 @@ from nd64._core import parallel
 # In CRC-32's reflected notation the highest bit is the constant term, and a right shift multiplies by x.
 _POLYNOMIAL = 0xEDB88320
 _ONE = 1 << 31
-_PIECE_BYTES = 8 << 20
+_PIECE_BYTES = 1 << 20
 
 
 def crc32(data: memoryview, crc: int) -> int:

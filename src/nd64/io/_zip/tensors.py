@@ -48,7 +48,7 @@ class _Stored(Raw):
 
     def _preamble_crc(self) -> int:
         start = self._member.offset
-        return zlib.crc32(self.source.read(start, self.offset - start, "the header"))
+        return zlib.crc32(self.source.read(start, self.offset - start, "the header")) if self.offset > start else 0
 
     def region(self, box: Box) -> ArrayTensor:
         if not self._verified:

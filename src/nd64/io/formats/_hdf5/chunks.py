@@ -25,28 +25,27 @@ def suits(dataset: h5py.Dataset) -> bool:
     return filters in _PIPELINES and math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize >= _SMALLEST_CHUNK_BYTES
 
 
-def read(source: Source, path: bytes, box: Box) -> Block | None:
-    """None if the box has gaps, or a chunk in it was never written or skipped a filter. Those are left to h5py."""
+def fill(out: Block, source: Source, path: bytes, box: Box) -> bool:
+    """False if the box has gaps, or a chunk in it was never written or skipped a filter. Those are left to h5py."""
     with opened(source) as file:
         dataset = file[path]
         shape, dtype, is_deflated, is_shuffled = dataset.chunks, dataset.dtype, dataset.compression, dataset.shuffle
         ranges = ranges_of(box, dataset.shape)
         if any(r.step != 1 for r in ranges):
-            return None
+            return False
         starts = [range(r.start - r.start % step, r.stop, step) for r, step in zip(ranges, shape, strict=True)]
         try:
             chunks = {corner: dataset.id.read_direct_chunk(corner) for corner in itertools.product(*starts)}
         except (OSError, RuntimeError):
-            return None
+            return False
     if any(skipped for skipped, _ in chunks.values()):
-        return None
-    result = np.empty(list(map(len, ranges)), dtype)
+        return False
     for corner, (_, packed) in chunks.items():
         shared = [range(max(at, r.start), min(at + n, r.stop)) for at, n, r in zip(corner, shape, ranges, strict=True)]
         raw = _inflate(packed, math.prod(shape), dtype.itemsize, is_shuffled) if is_deflated else packed
         values = np.frombuffer(raw, dtype).reshape(shape)
-        result[_counted_from([r.start for r in ranges], shared)] = values[_counted_from(corner, shared)]
-    return result
+        out[_counted_from([r.start for r in ranges], shared)] = values[_counted_from(corner, shared)]
+    return True
 
 
 def _counted_from(corner: Sequence[int], ranges: list[range]) -> Box:

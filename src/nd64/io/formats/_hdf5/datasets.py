@@ -32,15 +32,15 @@ class _Dataset(Chunked):
         self._path, self._rank, self._dtype = place.path, dataset.ndim, dtype
         self._is_unpacked_here = _is_plain(dataset) and dtype == dataset.dtype and chunks.suits(dataset)
 
-    def _slice(self, box: Box) -> Block:
+    def _fill(self, out: Block, box: Box) -> None:
         if self.storage == "virtual" and not is_at_its_path(self.source):
             raise self.source.error("the file was replaced or removed while it was being read")
-        if self._is_unpacked_here and (unpacked := chunks.read(self.source, self._path, box)) is not None:
-            return unpacked
+        if self._is_unpacked_here and chunks.fill(out, self.source, self._path, box):
+            return
         with opened(self.source) as file:
-            values = np.asarray(file[self._path][box[: self._rank]])
-        inner = box[self._rank :]  # the axes of an element that is itself an array
-        return values.view(self._dtype)[(slice(None),) * self._rank + inner] if inner else values.view(self._dtype)
+            values = np.asarray(file[self._path][box[: self._rank]]).view(self._dtype)
+        # Further axes are those of an element that is itself an array.
+        out[...] = values[(slice(None),) * self._rank + box[self._rank :]]
 
 
 def _is_plain(dataset: h5py.Dataset) -> bool:

@@ -7,7 +7,7 @@ from nd64.io._files.source import Cursor, Source
 from nd64.io._interface.contents import Contents
 from nd64.io._interface.stored import Raw, Stored
 from nd64.io._tensors.elements import ByteOrder
-from nd64.io._tensors.errors import quote
+from nd64.io._tensors.errors import FormatError, quote
 from nd64.io._tensors.limits import MAX_HEADER_BYTES
 from nd64.io._tensors.tensor import Header
 from nd64.io._zip.reader import Archive, Member, MemberStream
@@ -17,6 +17,8 @@ from .naming import contents_of
 from .pickled import Record, read_pickle
 from .storages import Storage
 from .tensors import Rebuilder
+
+_USUAL_PICKLE_BYTES = 4 << 20
 
 
 def _whole(member: Member) -> bytes:
@@ -50,11 +52,23 @@ def read_zipped(archive: Archive, pickle: Member) -> Contents:
     return replace(contents, version="zip", byteorder=byteorder, checksum="the zip's checksum")
 
 
+def _read_pickles(source: Source, nbytes: int) -> tuple[object, list[Record], object, Cursor]:
+    """Three of no interest, the checkpoint with its references, and the storages' keys. Nothing records their length."""
+    file = io.BytesIO(source.head(nbytes))
+    try:
+        *_, (root, references), (keys, _) = [read_pickle(source, file) for _ in range(5)]
+    except FormatError:
+        if file.tell() < nbytes:
+            raise
+        if nbytes == MAX_HEADER_BYTES:
+            raise source.error(f"its pickle is damaged, or longer than the limit of {nbytes} bytes") from None
+        return _read_pickles(source, MAX_HEADER_BYTES)
+    return root, references, keys, Cursor(source, file.tell())
+
+
 def read_legacy(source: Source) -> Contents:
     """Hosts of either byte order write these storages little-endian."""
-    with source.as_file() as file:
-        *_, (root, references), (keys, _) = [read_pickle(source, file) for _ in range(5)]
-        cursor = Cursor(source, file.tell())
+    root, references, keys, cursor = _read_pickles(source, _USUAL_PICKLE_BYTES)
     storages = {storage.key: storage for reference in references if (storage := Storage.of(source, reference))}
     places: dict[str, tuple[int, int]] = {}
     for key in keys.items if isinstance(keys, Record) else ():

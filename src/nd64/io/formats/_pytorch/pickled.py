@@ -4,13 +4,15 @@
 file's word, so a few bytes can exhaust the stack or the memory.
 """
 
+import io
+import itertools
 import pickletools
 from dataclasses import dataclass, field
-from typing import IO, Any, cast
+from typing import Any
 
 from nd64.io._files.source import Source
-from nd64.io._tensors.errors import FormatError, quote
-from nd64.io._tensors.limits import MAX_HEADER_BYTES, MAX_PICKLE_STEPS
+from nd64.io._tensors.errors import quote
+from nd64.io._tensors.limits import MAX_PICKLE_STEPS
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,8 @@ class Record:
         return cls(maker.text if isinstance(maker, Name) else "object", arguments if type(arguments) is tuple else ())
 
 
+_REFERENCE = Name("reference")
+_LONGEST_NAME = 200
 _LITERALS = {
     *("INT", "BININT", "BININT1", "BININT2", "LONG", "LONG1", "LONG4", "FLOAT", "BINFLOAT", "NONE"),
     *("STRING", "BINSTRING", "SHORT_BINSTRING", "UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8"),
@@ -42,115 +46,96 @@ _LITERALS = {
 }
 _CONSTANTS = {"NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 _CONTAINERS = {"EMPTY_DICT": "dict", "EMPTY_LIST": "list", "EMPTY_SET": "set"}
-_SHORT_TUPLES = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
-class _Machine:
-    def __init__(self) -> None:
-        self.stack: list[Any] = []
-        self.references: list[Record] = []
-        self._suspended: list[list[Any]] = []
-        self._memo: dict[int, Any] = {}
+def _paired(items: list[Any]) -> list[tuple[Any, Any]]:
+    return list(zip(items[::2], items[1::2], strict=True))
 
-    def _since_mark(self) -> list[Any]:
-        marked, self.stack = self.stack, self._suspended.pop()
-        return marked
 
-    def _last(self, count: int) -> list[Any]:
-        return [self.stack.pop() for _ in range(count)][::-1]
-
-    def step(self, name: str, argument: Any) -> None:
-        stack = self.stack
-        if name in _LITERALS:
-            stack.append(argument)
-        elif name in ("BINPUT", "LONG_BINPUT", "PUT"):
-            self._memo[argument] = stack[-1]
-        elif name in ("BINGET", "LONG_BINGET", "GET"):
-            stack.append(self._memo[argument])
-        elif name == "MEMOIZE":
-            self._memo[len(self._memo)] = stack[-1]
-        elif name == "MARK":
-            self._suspended.append(stack)
-            self.stack = []
-        elif name in ("APPEND", "APPENDS", "ADDITEMS"):
-            items = self._last(1) if name == "APPEND" else self._since_mark()
-            self.stack[-1].items.extend(items)
-        elif name in ("SETITEM", "SETITEMS"):
-            items = self._last(2) if name == "SETITEM" else self._since_mark()
-            self.stack[-1].pairs.extend(zip(items[::2], items[1::2], strict=True))
-        elif name == "BUILD":
-            made, state = self._last(2)
-            made.state = state
-            stack.append(made)
-        elif name == "POP" and stack:
-            stack.pop()
-        elif name in ("POP", "POP_MARK"):
-            self._since_mark()
-        elif name not in ("PROTO", "FRAME", "STOP"):
-            made = self._make(name, argument)
-            self.stack.append(made)
-
-    def _make(self, name: str, argument: Any) -> Any:
-        if name in _CONSTANTS:
-            return _CONSTANTS[name]
-        if name in _SHORT_TUPLES:
-            return tuple(self._last(_SHORT_TUPLES[name]))
-        if name in _CONTAINERS:
-            return Record(_CONTAINERS[name])
-        match name:
+def _run(file: io.BytesIO, references: list[Record]) -> Any:
+    """The commonest instructions come first. A mark suspends the stack and starts another."""
+    stack: list[Any] = []
+    suspended: list[list[Any]] = []
+    memo: dict[Any, Any] = {}
+    argument: Any
+    for opcode, argument, _ in itertools.islice(pickletools.genops(file), MAX_PICKLE_STEPS):
+        match opcode.name:
+            case "LONG_BINPUT" | "BINPUT" | "PUT":
+                memo[argument] = stack[-1]
+            case name if name in _LITERALS:
+                stack.append(argument)
+            case "BINGET" | "LONG_BINGET" | "GET":
+                stack.append(memo[argument])
+            case "MARK":
+                suspended.append(stack)
+                stack = []
+            case name if name in _CONSTANTS:
+                stack.append(_CONSTANTS[name])
             case "TUPLE":
-                return tuple(self._since_mark())
+                marked, stack = stack, suspended.pop()
+                stack.append(tuple(marked))
             case "REDUCE" | "NEWOBJ":
-                return Record.of_call(*self._last(2))
-            case "NEWOBJ_EX":
-                return Record.of_call(*self._last(3)[:2])
+                stack[-2:] = [Record.of_call(stack[-2], stack[-1])]
+            case "TUPLE1" | "TUPLE2" | "TUPLE3":
+                count = int(opcode.name[-1])
+                stack[-count:] = [tuple(stack[-count:])]
             case "BINPERSID":
-                self.references.append(Record.of_call(Name("reference"), self.stack.pop()))
-                return self.references[-1]
+                stack[-1] = Record.of_call(_REFERENCE, stack[-1])
+                references.append(stack[-1])
+            case "MEMOIZE":
+                memo[len(memo)] = stack[-1]
+            case name if name in _CONTAINERS:
+                stack.append(Record(_CONTAINERS[name]))
+            case "APPEND":
+                stack[-2].items.append(stack.pop())
+            case "SETITEM":
+                stack[-3].pairs.append((stack.pop(-2), stack.pop()))
+            case "APPENDS" | "ADDITEMS" | "SETITEMS" | "LIST" | "FROZENSET" | "DICT" | "INST" | "OBJ" | "POP_MARK":
+                marked, stack = stack, suspended.pop()
+                _use_marked(opcode.name, stack, marked)
+            case "BUILD":
+                stack[-1].state = stack.pop()
             case "GLOBAL":
-                return Name(argument.replace(" ", "."))
+                stack.append(Name(argument.replace(" ", ".")))
             case "STACK_GLOBAL":
-                return Name(".".join(part[:200] for part in self._last(2)))
-            case "LIST" | "FROZENSET":
-                return Record(name.lower(), items=self._since_mark())
-            case "DICT":
-                items = self._since_mark()
-                return Record("dict", pairs=list(zip(items[::2], items[1::2], strict=True)))
-            case "INST" | "OBJ":
-                return Record("object", tuple(self._since_mark()))
+                stack[-2:] = [Name(".".join([stack[-2][:_LONGEST_NAME], stack[-1][:_LONGEST_NAME]]))]
+            case "NEWOBJ_EX":
+                stack[-3:] = [Record.of_call(stack[-3], stack[-2])]
+            case "POP":
+                if stack:
+                    stack.pop()
+                else:
+                    stack = suspended.pop()
             case "DUP":
-                return self.stack[-1]
-        raise ValueError(f"{name} is not an instruction that a checkpoint needs")
+                stack.append(stack[-1])
+            case "STOP":
+                return stack[-1]
+            case name if name not in ("PROTO", "FRAME"):
+                raise ValueError(f"{name} is not an instruction that a checkpoint needs")
+    raise ValueError(f"it has more than the limit of {MAX_PICKLE_STEPS} instructions")
 
 
-class _Limited:
-    """Keeps a length in the pickle from being allocated."""
-
-    def __init__(self, source: Source, file: IO[bytes]) -> None:
-        self._source, self._file, self._room = source, file, MAX_HEADER_BYTES
-
-    def read(self, count: int) -> bytes:
-        self._room -= count
-        if self._room < 0:
-            raise self._source.error(f"its pickle is damaged, or longer than the limit of {MAX_HEADER_BYTES} bytes")
-        return self._file.read(count)
-
-    def readline(self) -> bytes:
-        line = self._file.readline(self._room)
-        self._room -= len(line)
-        return line
+def _use_marked(name: str, stack: list[Any], marked: list[Any]) -> None:
+    match name:
+        case "APPENDS" | "ADDITEMS":
+            stack[-1].items += marked
+        case "SETITEMS":
+            stack[-1].pairs += _paired(marked)
+        case "LIST" | "FROZENSET":
+            stack.append(Record(name.lower(), items=marked))
+        case "DICT":
+            stack.append(Record("dict", pairs=_paired(marked)))
+        case "INST" | "OBJ":
+            stack.append(Record("object", tuple(marked)))
 
 
-def read_pickle(source: Source, file: IO[bytes]) -> tuple[Any, list[Record]]:
-    """The next pickle's value, and its references to what is kept outside it."""
-    machine = _Machine()
+def read_pickle(source: Source, file: io.BytesIO) -> tuple[Any, list[Record]]:
+    """The next pickle's value, and its references to what is kept outside it.
+
+    It is read from memory, where a false length allocates nothing.
+    """
+    references: list[Record] = []
     try:
-        for steps, (opcode, argument, _) in enumerate(pickletools.genops(cast(IO[bytes], _Limited(source, file)))):
-            if steps == MAX_PICKLE_STEPS:
-                raise source.error(f"its pickle has more than the limit of {MAX_PICKLE_STEPS} instructions")
-            machine.step(opcode.name, argument)
-        return machine.stack.pop(), machine.references
-    except FormatError:
-        raise
+        return _run(file, references), references
     except (ValueError, LookupError, TypeError, AttributeError, DeprecationWarning) as error:
         raise source.error(f"this PyTorch checkpoint's pickle is cut off or damaged: {quote(str(error))}") from None

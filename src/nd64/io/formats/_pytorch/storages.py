@@ -1,6 +1,5 @@
 """A storage, and a tensor as a view of one."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,7 +59,12 @@ class Storage(NamedTuple):
 
 def is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
     """In C order."""
-    return all(shape[axis] == 1 or strides[axis] == math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    step = 1
+    for extent, stride in zip(reversed(shape), reversed(strides), strict=True):
+        if extent != 1 and stride != step:
+            return False
+        step *= extent
+    return True
 
 
 class Strided(Stored):

@@ -103,8 +103,10 @@ class Rebuilder:
             return Raw(self._source, label, header, 0)
         whole = None
         if offset == 0 and header.nbytes == storage.nbytes:
-            transposed = Header(element, shape, True) if is_dense(shape[::-1], strides[::-1]) else None
-            whole = header if is_dense(shape, strides) else transposed
+            if is_dense(shape, strides):
+                whole = header
+            elif is_dense(shape[::-1], strides[::-1]):
+                whole = Header(element, shape, True)
         if (base := self._bases.get((storage.key, element.name))) is None:
             held = whole or Header(element, (storage.nbytes // element.itemsize,))
             base = self._bases[storage.key, element.name] = self._open_storage(storage.key, label, held)

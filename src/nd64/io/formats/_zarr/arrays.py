@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from zarr.core.buffer import default_buffer_prototype
 from zarr.storage import StorePath
 
 from nd64.io._interface import packing
@@ -29,12 +30,11 @@ class _Array(Chunked):
             raise self.source.error(f"{label} has the impossible chunks {quote(self.chunks)}")
         self._store, self._key, self._array, self._version = store, key, array, store.version(key)
 
-    def _slice(self, box: Box) -> Block:
-        values = np.asarray(self._array[box])
+    def _fill(self, out: Block, box: Box) -> None:
+        self._array.get_basic_selection(box, out=default_buffer_prototype().nd_buffer.from_ndarray_like(out))
         # Afterwards, since a chunk that has vanished reads as fill values.
         if self._store.version(self._key) != self._version:
             raise self.source.error(f"{self.label} was replaced or removed while it was being read")
-        return values
 
 
 def _settings(document: Any, key: str) -> list[Any]:
