@@ -6,11 +6,13 @@ import pickle
 import socket
 import tempfile
 import time
+from pathlib import Path
 
 import dask
 import dask.array as da
 import numpy as np
 import pytest
+import zarr
 from cluster_checks import assert_computes
 from distributed import wait
 from support import assert_same, needs_ml_dtypes, values
@@ -41,6 +43,9 @@ def a(rng):
         ("x.safetensors.index.json", {"shard_size": 1000}),
         ("x.onnx", {}),
         ("x.onnx", {"external_data": True}),
+        ("x.h5", {}),
+        ("x.h5", {"compress": True, "byteorder": "big"}),
+        ("x.zarr", {"compress": True}),
     ],
 )
 def test_load_from_a_container(client, a, file, options):
@@ -81,6 +86,23 @@ def test_chunks_share_a_descriptor(client):
     x = nd64.dask.load("x.npy", 1).persist()
     wait(x)
     assert sum(client.run(count_descriptors).values()) < before + 30
+
+
+@pytest.mark.parametrize(("file", "name"), [("views.pt", "model.part"), ("big_endian.pt", "part"), ("encoded.pt", "q")])
+def test_load_from_a_checkpoint(client, file, name):
+    path = Path(__file__).parents[1] / "data/corpus/pytorch" / file
+    assert_computes(nd64.dask.load(path, 2, name=name), np.asarray(nd.load(path)[name]))
+
+
+def test_a_store_keeps_its_chunks_whole_and_must_not_change(client, a):
+    zarr.create_array("x.zarr", data=a, chunks=(7, 8))
+    with dask.config.set({"array.chunk-size": 600}):
+        x = nd64.dask.load("x.zarr")
+    assert x.chunks[0][0] == 14
+    assert_computes(x[::-3, 2], a[::-3, 2])
+    nd.save("x.zarr", -a)
+    with pytest.raises(nd.FormatError, match="has changed"):
+        x.sum().compute()
 
 
 def test_load_refusals(a):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["nd64", "zipfile"]):
+with atheris.instrument_imports(include=["nd64", "pickletools", "zipfile"]):
     from nd64.io import FormatError, formats, inspect, load
     from nd64.io._check import check
     from nd64.io._open import open_contents
@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["nd64", "zipfile"]):
 DATA = Path(__file__).parents[1] / "data"
 MAX_INPUT_BYTES = 4096
 CAPS = ["-max_total_time=180", "-timeout=5", "-rss_limit_mb=1024", f"-max_len={MAX_INPUT_BYTES}"]
-# A sparse tensor may rightly stand for more zeros than the memory cap allows.
+# A sparse or strided tensor may rightly stand for more values than the memory cap allows.
 MAX_DENSE_BYTES = 64 << 20
 
 
@@ -35,9 +35,10 @@ def read_everything(path):
         if sum(tensor.nbytes for tensor in inspect(path).tensors) <= MAX_DENSE_BYTES:
             load(path, mmap=False)
             load(path, mmap="r")
-        with open_contents("check", path) as contents:
-            check(contents)
-    except FormatError as error:
+            load(path, lazy=True)
+            with open_contents("check", path) as contents:
+                check(contents)
+    except (FormatError, ImportError) as error:
         if not str(error).isprintable():
             raise
 
@@ -48,7 +49,7 @@ def fuzz(folder):
     for number, sample in enumerate(sorted(DATA.rglob("*"))):
         if sample.is_file() and sample.stat().st_size <= MAX_INPUT_BYTES:
             shutil.copyfile(sample, seeds / str(number))
-    for companions in ("safetensors/sharded", "onnx/external_one_file"):
+    for companions in ("safetensors/sharded", "pytorch/sharded", "onnx/external_one_file"):
         shutil.copytree(DATA / "corpus" / companions, folder, dirs_exist_ok=True)
 
     with (folder / "input").open("wb", buffering=0) as file:
@@ -65,7 +66,9 @@ def fuzz(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("error")
-    warnings.filterwarnings("ignore", ".* left out")
+    warnings.filterwarnings("ignore", ".* left out|.* scales look little-endian")
+    # HDF5 and Zarr are parsed by other libraries, which are not ours to fuzz.
+    sys.modules.update(h5py=None, zarr=None)
     # No mutation keeps a checksum right, so checksums would hide everything behind them.
     zip_reader.Member.check_crc = lambda member, crc: None
     fuzz(Path(__file__).parents[2] / "build" / "fuzz")

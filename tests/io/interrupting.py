@@ -13,7 +13,7 @@ _WATCHED = (os.path.dirname(nd64.__file__), contextlib.__file__)
 # Every step counts in the modules that change the disk. Elsewhere a line counts once, as most lie in parsers' loops.
 _ACTING = (
     *("io/_files/atomic.py", "io/_files/companions.py", "io/_files/output.py", "io/formats/_onnx/patching.py"),
-    *("io/_append.py", "io/_create.py", "io/_repair.py", "dask/_save.py"),
+    *("io/_files/folders.py", "io/_append.py", "io/_create.py", "io/_repair.py", "dask/_save.py"),
 )
 assert all(os.path.exists(os.path.join(_WATCHED[0], module)) for module in _ACTING)
 # An emulator or sanitizer has time for only a sample of the steps.

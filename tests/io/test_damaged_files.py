@@ -86,15 +86,16 @@ def test_corrupted_header_bytes(copy):
         (b'<?xml version="1.0"?><Error>AccessDenied</Error>', "XML document"),
         (b'{"error": "not found"}', "JSON, but not a safetensors index"),
         (b"Entry not found", "text, starting 'Entry not found'"),
-        (b"\x89HDF\r\n\x1a\n", "HDF5"),
         (b"GGUF\3\0\0\0", "GGUF"),
-        (b"MATLAB 5.0 MAT-file, Platform: posix".ljust(124) + b"\0\1IM", "MATLAB file"),
-        (b"MATLAB 7.3 MAT-file".ljust(512) + b"\x89HDF", "MATLAB file"),
+        (b"MATLAB 5.0 MAT-file, Platform: posix".ljust(124) + b"\0\1IM", "MATLAB file.*scipy.io.loadmat"),
         (struct.pack("<5i", 10, 2, 3, 0, 2) + b"x\0", "MATLAB 4 file"),
         (struct.pack(">5i", 1000, 2, 3, 0, 2) + b"x\0", "MATLAB 4 file"),
-        (struct.pack(">4I", 0x803, 60000, 28, 28) + bytes(900), "IDX file"),
+        (struct.pack(">4I", 0x803, 60000, 28, 28) + bytes(900), "IDX file.*idx2numpy"),
         (b"CDF\1" + bytes(9), "netCDF"),
-        (b"PAR1\x15\0", "Parquet"),
+        (b"PAR1\x15\0", "Parquet.*pandas.read_parquet"),
+        (b"x,y\r\n1.5,-2\r\n", "CSV.*pandas.read_csv"),
+        ("größe;höhe\n1,5;2\n".encode("cp1252"), "CSV.*pandas.read_csv"),
+        ("x\ty\n1\t2\n".encode("utf-16"), "CSV.*pandas.read_csv"),
         (b"\xfd7zXZ\0", "xz file"),
         (bytes(5000), "nothing but zeros"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "not an npy, npz, MXNet, safetensors or ONNX file"),
@@ -132,6 +133,7 @@ def test_gzip_expansion_is_limited(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("mark", [".zarray", ".zgroup", "zarr.json"])
 def test_a_zarr_folder_is_named(tmp_path, mark):
+    pytest.importorskip("zarr")
     (tmp_path / mark).write_text("{}")
     with pytest.raises(nd.FormatError, match="a Zarr store"):
         nd.load(tmp_path)

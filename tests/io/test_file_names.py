@@ -31,7 +31,9 @@ def test_a_gzip_file_object_is_not_gzipped_again(tmp_path):
     assert nd.inspect(tmp_path / "x.safetensors.gz").format == "safetensors"
 
 
-@pytest.mark.parametrize("name", ["x.h5", "x.gguf", "x.pt", "x.npz.xz", "x.mat.gz", "x.npy.gz", "x.index.json.gz"])
+@pytest.mark.parametrize(
+    "name", ["x.h5.gz", "x.nc", "x.gguf", "x.pt", "x.npz.xz", "x.mat.gz", "x.npy.gz", "x.index.json.gz"]
+)
 def test_a_format_that_is_not_written(tmp_path, name):
     with pytest.warns(UserWarning, match=f"{name} is written as npz") as caught:
         nd.save(tmp_path / name, {"a": ARRAY})

@@ -1,6 +1,7 @@
 """Wherever an exception lands in a save, the old data or the new loads, and nothing else is left."""
 
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,28 @@ def test_several_files(name, before, after):
     if before:
         nd.save(name, {"a": OLD, "b": OLD[:1]}, **before)
     assert_all_or_nothing(name, lambda: nd.save(name, new, **after), new.values())
+
+
+def test_hdf5():
+    pytest.importorskip("h5py")
+    nd.save("x.h5", OLD)
+    assert_all_or_nothing("x.h5", lambda: nd.save("x.h5", NEW, compress=True), [NEW])
+
+
+def test_a_zarr_store():
+    pytest.importorskip("zarr")
+    nd.save("../old.zarr", OLD)
+    shutil.copytree("../old.zarr", "x.zarr")
+    outcomes, littered = [], []
+    for step in at_every_step(lambda: nd.save("x.zarr", NEW)):
+        outcomes.append(values_in("x.zarr"))
+        assert outcomes[-1] in ([OLD.tolist()], [NEW.tolist()]), step
+        littered += [step] * (os.listdir() != ["x.zarr"])
+        for name in os.listdir():
+            shutil.rmtree(name)
+        shutil.copytree("../old.zarr", "x.zarr")
+    assert outcomes[1:3] == [[NEW.tolist()], [OLD.tolist()]]
+    assert littered == []
 
 
 def test_without_unnamed_files_or_hard_links(monkeypatch):

@@ -246,7 +246,7 @@ def test_names_select(tmp_path):
         ("x.npz", {"a\0b": CUBE}, {}, ValueError, "npz member"),
         ("x.npz", {"\udc80": CUBE}, {}, ValueError, "not valid Unicode"),
         ("x.npy", None, {}, TypeError, "not None"),
-        ("x.npy", CUBE, {"format": "hdf5"}, ValueError, "format must be"),
+        ("x.npy", CUBE, {"format": "tiff"}, ValueError, "format must be"),
         ("x.npy", CUBE, {"byteorder": "native"}, ValueError, "byteorder must be"),
         ("x.npy", CUBE, {"compress": True}, ValueError, "compress does not apply"),
         ("x.npz", CUBE, {"metadata": {"a": "b"}}, ValueError, "metadata does not apply"),

@@ -1,5 +1,7 @@
 """Every row of the table keeps to the interface."""
 
+import importlib.util
+
 import numpy as np
 import pytest
 from file_samples import FOREIGN_ORDER, assert_same, sample
@@ -9,7 +11,8 @@ from nd64.io._interface.format import HEAD_BYTES
 from nd64.io._open import open_contents
 from nd64.io.formats._table import TABLE, WRITABLE
 
-each_row = pytest.mark.parametrize("row", WRITABLE, ids=lambda row: row.extensions[0])
+INSTALLED = [row for row in WRITABLE if not row.extra or importlib.util.find_spec(row.extra.package)]
+each_row = pytest.mark.parametrize("row", INSTALLED, ids=lambda row: row.extensions[0])
 VARIANTS = {"byteorder": FOREIGN_ORDER, "compress": True, "external_data": True}
 
 
@@ -17,8 +20,9 @@ VARIANTS = {"byteorder": FOREIGN_ORDER, "compress": True, "external_data": True}
 def test_no_other_format_has_as_good_a_claim(tmp_path, row):
     path = tmp_path / f"x{row.extensions[0]}"
     nd.save(path, sample("float32"))
-    head = path.read_bytes()[:HEAD_BYTES]
-    assert [other for other in TABLE if other.recognises(head) and other.sign >= row.sign] == [row]
+    if not row.folder_marks:
+        head = path.read_bytes()[:HEAD_BYTES]
+        assert [other for other in TABLE if other.recognises(head) and other.sign >= row.sign] == [row]
     assert nd.inspect(path).format == row.name
 
 

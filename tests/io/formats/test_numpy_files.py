@@ -237,7 +237,6 @@ def test_bad_zips():
     size_offset = deflated.index(b"PK\x01\x02") + 24
     cases = {
         "PyTorch checkpoint": zip_of(("archive/data.pkl", b"\x80\x02."), ("archive/data/0", b"")),
-        "a Zarr store": zip_of((".zarray", b"{}"), ("0", b"")),
         "holds no npy arrays": zip_of(("model.params", b"")),
         "used for two tensors": twins.replace(b"b.npy", b"a.npy"),
         "overlap": shared.replace(b"b.npy", b"a.npy"),

@@ -30,6 +30,22 @@ FILES = {
 }
 
 
+# Other libraries write these, so their bytes are not ours to promise.
+STORES = {
+    "dict.h5": (TENSORS, "h5py"),
+    "big_list.h5": (PAIR, "h5py"),
+    "array.zarr": (sample("complex64"), "zarr"),
+    "v2_dict.zarr": ({"z": PAIR[0], "": PAIR[1]}, "zarr"),
+}
+
+
+@pytest.mark.parametrize("name", STORES)
+def test_a_store_loads(name):
+    data, package = STORES[name]
+    pytest.importorskip(package)
+    assert_same(nd.load(RELEASED / name), data)
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_it_loads(name):
     assert_same(nd.load(RELEASED / name), FILES[name][0])

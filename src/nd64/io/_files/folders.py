@@ -26,7 +26,7 @@ def replacing_folder(path: str, marks: Collection[str], nbytes: int, *, sync: bo
     temporary = os.path.join(os.path.dirname(target), temporary_name())
     with ExitStack() as cleanup, naming(path):
         permissions = _replaceable(path, marks)
-        cleanup.callback(_remove, temporary)  # which in the end is the old store
+        cleanup.callback(_remove, temporary)
         os.mkdir(temporary, 0o700 if permissions else 0o777)
         fd = os.open(temporary, os.O_RDONLY)
         cleanup.callback(os.close, fd)
@@ -42,6 +42,7 @@ def replacing_folder(path: str, marks: Collection[str], nbytes: int, *, sync: bo
             os.rename(temporary, target)
         if sync:
             sync_folder(os.path.dirname(target))
+        _remove(temporary)  # now the old store; if this is interrupted, the callback finishes it
 
 
 def _replaceable(path: str, marks: Collection[str]) -> Permissions | None:

@@ -108,4 +108,6 @@ def read(source: Source) -> Contents:
     names = [name for name, *_ in listed]
     metadata = {key: str(value) for key, value in values.items() if value is not None}
     version, byteorder = str(header.version), header.byteorder
-    return Contents(source, "gguf", "dict", entries, names, version, metadata, byteorder, may_hold_more=True)
+    return Contents(
+        source, "gguf", "dict", entries, names, version, metadata, byteorder, separable=True, may_hold_more=True
+    )

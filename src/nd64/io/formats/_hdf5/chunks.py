@@ -4,31 +4,33 @@ import itertools
 import math
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import h5py
 import numpy as np
 
 from nd64._core import copy
 from nd64._ops.conversion import asarray
-from nd64.io._files.source import Source
 from nd64.io._tensors.tensor import Block, Box, ranges_of
 
-from .links import opened
-
-_PIPELINES = [], [h5py.h5z.FILTER_DEFLATE], [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
+_PIPELINES = [[], [h5py.h5z.FILTER_DEFLATE], [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]]
 _SMALLEST_CHUNK_BYTES = 16 << 10  # that is worth Python's time for each
 
 
-def suits(dataset: h5py.Dataset) -> bool:
+def filters_of(dataset: h5py.Dataset) -> list[int]:
     properties = dataset.id.get_create_plist()
-    filters = [properties.get_filter(index)[0] for index in range(properties.get_nfilters())]
-    return filters in _PIPELINES and math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize >= _SMALLEST_CHUNK_BYTES
+    return [properties.get_filter(index)[0] for index in range(properties.get_nfilters())]
 
 
-def fill(out: Block, source: Source, path: bytes, box: Box) -> bool:
+def suits(dataset: h5py.Dataset) -> bool:
+    is_large = math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize >= _SMALLEST_CHUNK_BYTES
+    # Of a dataset without any chunk, HDF5 reports no error and an arbitrary size for each.
+    return is_large and filters_of(dataset) in _PIPELINES and dataset.id.get_storage_size() > 0
+
+
+def fill(out: Block, opened: AbstractContextManager[h5py.Dataset], box: Box) -> bool:
     """False if the box has gaps, or a chunk in it was never written or skipped a filter. Those are left to h5py."""
-    with opened(source) as file:
-        dataset = file[path]
+    with opened as dataset:
         shape, dtype, is_deflated, is_shuffled = dataset.chunks, dataset.dtype, dataset.compression, dataset.shuffle
         ranges = ranges_of(box, dataset.shape)
         if any(r.step != 1 for r in ranges):

@@ -1,7 +1,8 @@
 """One dataset: mapped if its values lie in a file as they would in memory, and otherwise read by h5py."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -29,18 +30,29 @@ class _Dataset(Chunked):
         super().__init__(place.source, label, header, byteorder_of(dtype))
         self.storage = _LAYOUTS.get(dataset.id.get_create_plist().get_layout(), self.storage)
         self.chunks = dataset.chunks and dataset.chunks + header.shape[dataset.ndim :]
-        self._path, self._rank, self._dtype = place.path, dataset.ndim, dtype
+        self._path, self._rank, self._dtype, self._form = place.path, dataset.ndim, dtype, _form_of(dataset)
         self._is_unpacked_here = _is_plain(dataset) and dtype == dataset.dtype and chunks.suits(dataset)
 
-    def _fill(self, out: Block, box: Box) -> None:
-        if self.storage == "virtual" and not is_at_its_path(self.source):
-            raise self.source.error("the file was replaced or removed while it was being read")
-        if self._is_unpacked_here and chunks.fill(out, self.source, self._path, box):
-            return
+    @contextmanager
+    def _opened(self) -> Iterator[h5py.Dataset]:
         with opened(self.source) as file:
-            values = np.asarray(file[self._path][box[: self._rank]]).view(self._dtype)
+            dataset = file.get(self._path)
+            is_lost = self.storage == "virtual" and not is_at_its_path(self.source)
+            if is_lost or not isinstance(dataset, h5py.Dataset) or _form_of(dataset) != self._form:
+                raise self.source.error(f"{self.label} was replaced or removed while it was being read")
+            yield dataset
+
+    def _fill(self, out: Block, box: Box) -> None:
+        if self._is_unpacked_here and chunks.fill(out, self._opened(), box):
+            return
+        with self._opened() as dataset:
+            values = np.asarray(dataset[box[: self._rank]]).view(self._dtype)
         # Further axes are those of an element that is itself an array.
         out[...] = values[(slice(None),) * self._rank + box[self._rank :]]
+
+
+def _form_of(dataset: h5py.Dataset) -> tuple[object, ...]:
+    return dataset.shape, dataset.dtype, dataset.chunks, chunks.filters_of(dataset)
 
 
 def _is_plain(dataset: h5py.Dataset) -> bool:

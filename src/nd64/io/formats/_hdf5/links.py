@@ -24,10 +24,10 @@ def is_at_its_path(source: Source) -> bool:
 @contextmanager
 def opened(source: Source) -> Iterator[h5py.File]:
     """By its path, which is faster and tells HDF5 its folder. A stream or a replaced file has only our descriptor."""
-    with source.as_file() as file:
-        # A chunk is read once for each opening, so there is nothing to cache.
-        with h5py.File(source.absolute_path if is_at_its_path(source) else file, "r", rdcc_nbytes=0) as root:
-            yield root
+    path = source.absolute_path if is_at_its_path(source) else None
+    # A chunk is read once for each opening, so there is nothing to cache.
+    with source.as_file() as file, h5py.File(path or file, "r", rdcc_nbytes=0) as root:
+        yield root
 
 
 def text_of(name: bytes) -> str:

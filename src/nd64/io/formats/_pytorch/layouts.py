@@ -53,7 +53,7 @@ def read_zipped(archive: Archive, pickle: Member) -> Contents:
 
 
 def _read_pickles(source: Source, nbytes: int) -> tuple[object, list[Record], object, Cursor]:
-    """Three of no interest, the checkpoint with its references, and the storages' keys. Nothing records their length."""
+    """Three of no interest, the checkpoint and its storages' keys. Nothing records their length."""
     file = io.BytesIO(source.head(nbytes))
     try:
         *_, (root, references), (keys, _) = [read_pickle(source, file) for _ in range(5)]

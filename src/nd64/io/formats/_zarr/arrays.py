@@ -31,7 +31,7 @@ class _Array(Chunked):
         self._store, self._key, self._array, self._version = store, key, array, store.version(key)
 
     def _fill(self, out: Block, box: Box) -> None:
-        self._array.get_basic_selection(box, out=default_buffer_prototype().nd_buffer.from_ndarray_like(out))
+        self._array.get_basic_selection(box, out=default_buffer_prototype().nd_buffer.from_numpy_array(out))
         # Afterwards, since a chunk that has vanished reads as fill values.
         if self._store.version(self._key) != self._version:
             raise self.source.error(f"{self.label} was replaced or removed while it was being read")
