@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from file_samples import EXTENSIONS, assert_same, only, sample
+from support import needs_ml_dtypes, run_python
 
 import nd64 as nd
 from nd64.io.formats._onnx import writer as _onnx_writer
@@ -54,6 +55,13 @@ def test_create_makes_the_format_named(tmp_path, name, shape):
     nd.save(tmp_path / "saved" / name, sample(dtype, shape))
     for file in (tmp_path / "saved").iterdir():
         assert (tmp_path / file.name).read_bytes() == file.read_bytes()
+
+
+@needs_ml_dtypes
+def test_bfloat16_is_filled_in_place(tmp_path):
+    run_python("nd.create(sys.argv[1], 3, 'bfloat16')[1:] = 1.5", tmp_path / "c.safetensors")
+    filled = nd.load(tmp_path / "c.safetensors")
+    assert (filled.dtype.name, filled.tolist()) == ("bfloat16", [0, 1.5, 1.5])
 
 
 def test_create_with_external_data(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_large = nbytes > min(memory_room(), available_memory()) * _LARGE_SHARE_OF_ROOM
     if is_large and names_plain_npy(output):
         warn_if_misnamed("gram", output, "npy")
-        with creating_npy(output, shape, matrix.dtype) as result:
+        with creating_npy(output, shape, matrix.dtype.name) as result:
             syrk(matrix, transpose, out=result)
             result.flush()
     else:

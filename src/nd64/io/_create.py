@@ -36,7 +36,9 @@ def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.flo
     The disk space is reserved at once, so filling the array cannot run out of it; if there is too little,
     OSError gives the sizes. `flush()` waits for changes to be on disk.
     """
-    name, dtype_name = os.fsdecode(path), np.dtype(dtype).name
+    name = os.fsdecode(path)
+    # NumPy knows the names of bfloat16 and float8 only once ml_dtypes is imported.
+    dtype_name = dtype if isinstance(dtype, str) and dtype in ELEMENTS else np.dtype(dtype).name
     chosen = choose_format(None, name, "array")
     if chosen is not FOR_ONE_ARRAY and _can_be_mapped(chosen, name, dtype_name):
         write_bundle(name, Bundle("array", [], [Zeros(new_header(shape, dtype_name, chosen), name)]), chosen)
@@ -44,7 +46,7 @@ def create(path: PathLike, shape: int | Iterable[int], dtype: DTypeLike = np.flo
         array: NDArray = loaded[0] if isinstance(loaded, list) else loaded
         return array
     warn_if_misnamed("create", name, FOR_ONE_ARRAY.name)
-    with creating_npy(name, shape, dtype) as array:
+    with creating_npy(name, shape, dtype_name) as array:
         return array
 
 
@@ -55,9 +57,9 @@ def _can_be_mapped(chosen: WritableFormat, path: str, dtype: str) -> bool:
 
 
 @contextmanager
-def creating_npy(path: str, shape: int | Iterable[int], dtype: DTypeLike) -> Iterator[NDArray]:
+def creating_npy(path: str, shape: int | Iterable[int], dtype: str) -> Iterator[NDArray]:
     """Like `create`, but the file takes its name only if the block that fills it succeeds."""
-    header = new_header(shape, np.dtype(dtype).name)
+    header = new_header(shape, dtype)
     preamble = FOR_ONE_ARRAY.encode_preamble(header, NATIVE)
     with open(path, "w+b") if os.path.isfile(path) and is_special(path) else replacing(path) as file:
         file.write(preamble)

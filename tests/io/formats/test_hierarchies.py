@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from file_samples import REAL_DTYPES, assert_same, sample
+from support import native_only, run_python
 
 import nd64 as nd
 from nd64.io._tensors import tensor
@@ -66,6 +67,21 @@ def test_a_failed_save_leaves_the_old_data(path):
         nd.save(path, nd.broadcast_to(1.0, (2**50,)))
     assert_same(nd.load(path), ARRAY)
     assert list(path.parent.iterdir()) == [path]
+
+
+@native_only
+def test_a_write_that_fails_leaves_nothing_behind(path):
+    code = """
+        import resource, time
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, -1))
+        try:
+            nd.save(sys.argv[1], nd.random.default_rng(0).random(1 << 22), compress=True)
+        except OSError as error:
+            print(error.strerror, error.filename)
+        time.sleep(0.3)
+    """
+    assert run_python(code, path).stdout == f"File too large {path}\n"
+    assert list(path.parent.iterdir()) == []
 
 
 def test_files_of_the_first_release_open_and_are_replaced(path):

@@ -1,10 +1,12 @@
 """Writing a Zarr store, in chunks of rows."""
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
 import zarr
 from zarr.codecs import BytesCodec
+from zarr.core.buffer import Buffer
 from zarr.storage import LocalStore
 
 from nd64.io._files.folders import replacing_folder
@@ -16,6 +18,28 @@ from nd64.io._tensors.tensor import Bundle
 from . import FORMAT
 
 _CHUNK_BYTES = 4 << 20
+
+
+class _Unfinished(LocalStore):
+    """After a failure zarr-python goes on with the other chunks, which would bring a removed folder back."""
+
+    def __init__(self, root: str) -> None:
+        super().__init__(root)
+        self._writing, self._is_abandoned = threading.Lock(), False
+
+    async def set(self, key: str, value: Buffer) -> None:
+        with self._writing:
+            if not self._is_abandoned:
+                (self.root / key).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / key).write_bytes(value.as_buffer_like())
+
+    async def set_if_not_exists(self, key: str, value: Buffer) -> None:
+        if not (self.root / key).exists():
+            await self.set(key, value)
+
+    def close(self) -> None:
+        with self._writing:
+            self._is_abandoned = True
 
 
 def write(
@@ -33,8 +57,10 @@ def write(
     tensors, attributes = laid_out(bundle, metadata)
     common: dict[str, Any] = {"zarr_format": int(version[1])}
     nbytes = 0 if compress else bundle.nbytes
-    with replacing_folder(destination.path, FORMAT.folder_marks, nbytes, sync=destination.sync) as folder:
-        store = LocalStore(folder)
+    with (
+        replacing_folder(destination.path, FORMAT.folder_marks, nbytes, sync=destination.sync) as folder,
+        _Unfinished(folder) as store,
+    ):
         if bundle.container != "array":
             zarr.create_group(store, attributes=dict(attributes), **common)
         for path, tensor in tensors.items():
