@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 __all__ = ["packbits", "unpackbits"]
 
 
+_PART_BYTES = 4 << 20  # these loops are so quick that on less, calling them takes as long
+
 _Order: TypeAlias = Literal["big", "little"]
 
 
@@ -39,7 +41,7 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: _Order = "big")
     def pack(groups: np.ndarray[Any, Any]) -> Any:
         return np.packbits(groups, None if groups.shape[-1] == 8 else -1, bitorder).reshape(*groups.shape[:-1], 1)
 
-    map_parts("packbits", pack, _split_last(flags, 8), target[..., :whole, :], whole=1)
+    map_parts("packbits", pack, _split_last(flags, 8), target[..., :whole, :], 1, _PART_BYTES)
     if x.shape[axis] % 8:
         map_parts("packbits", pack, flags[..., None, 8 * whole :], target[..., whole:, :], whole=1)
     return result
@@ -60,5 +62,6 @@ def unpackbits(a: ArrayLike, /, axis: int | None = None, count: int | None = Non
         lambda part: np.unpackbits(part, bitorder=bitorder).reshape(*part.shape, 8),
         moveaxis(x, axis, -1),
         target,
+        most_bytes=_PART_BYTES,
     )
     return result[along(axis, slice(wanted))]

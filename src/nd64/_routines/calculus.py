@@ -58,7 +58,11 @@ def _derivative(f: NDArray, spacing: ArrayLike, axis: int, edge_order: int) -> N
         target[1:-1] = _slope(1, (y[:-2], y[1:-1], y[2:]), *deferred(steps[:-1], steps[1:]))
     else:
         steps = broadcast_to(given, [len(y) - 1])
-        target[1:-1] = (y[2:] - y[:-2]) / (2 * given.item())
+        line, inside = y, target
+        if axis == f.ndim - 1 and isinstance(f, _core.Array) and _core.is_contiguous(f):
+            # Short rows are quicker as one. What that puts at their ends is overwritten.
+            line, inside = widened(*deferred(ravel(f))), ravel(result)
+        inside[1:-1] = (line[2:] - line[:-2]) / (2 * given.item())
     if edge_order == 1:
         target[0], target[-1] = (y[1] - y[0]) / steps[0], (y[-1] - y[-2]) / steps[-1]
     else:

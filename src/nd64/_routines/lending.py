@@ -23,14 +23,41 @@ def for_numpy(x: NDArray) -> np.ndarray[Any, Any]:
     return np.asarray(x.copy("K") if _core.is_on_disk(x) or _core.is_computed(x) else x)
 
 
-def map_parts(operation: str, function: Callable[[Any], Any], x: NDArray, target: NDArray, whole: int = 0) -> NDArray:
-    """`target[part] = function(x[part])` on all threads, for parts that are whole along the last `whole` axes."""
-    lead = x.ndim - whole
-    parts = list(blocks(x.shape[:lead], _PART_BYTES * math.prod(x.shape[:lead]) // max(x.nbytes, target.nbytes, 1)))
+def _each_part(operation: str, run: Callable[[Any], None], x: NDArray, whole: int, nbytes: int, most: int) -> None:
+    lead = x.shape[: x.ndim - whole]
+    part_bytes = min(max(-(-nbytes // _core.threads()), _PART_BYTES), most)
+    parts = list(blocks(lead, part_bytes * math.prod(lead) // max(nbytes, 1)))
 
-    def run(index: int) -> None:
+    def run_quietly(index: int) -> None:
         with np.errstate(all="ignore"):
-            target[parts[index]] = function(for_numpy(x[parts[index]]))
+            run(parts[index])
 
-    _core.parallel(operation, run, len(parts))
+    _core.parallel(operation, run_quietly, len(parts))
+
+
+def map_parts(
+    operation: str,
+    function: Callable[[Any], Any],
+    x: NDArray,
+    target: NDArray,
+    whole: int = 0,
+    most_bytes: int = _PART_BYTES,
+) -> NDArray:
+    """`target[part] = function(x[part])` on all threads, for parts that are whole along the last `whole` axes."""
+
+    def run(part: Any) -> None:
+        target[part] = function(for_numpy(x[part]))
+
+    _each_part(operation, run, x, whole, max(x.nbytes, target.nbytes), most_bytes)
     return target
+
+
+def change_parts(operation: str, change: Callable[[Any], None], x: NDArray, whole: int = 0) -> None:
+    """The same for a function that works in place."""
+
+    def run(part: Any) -> None:
+        change(values := for_numpy(x[part]))
+        if _core.is_on_disk(x):
+            x[part] = values
+
+    _each_part(operation, run, x, whole, x.nbytes, _PART_BYTES)

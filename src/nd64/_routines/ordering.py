@@ -13,7 +13,7 @@ from nd64._base.dtypes import complex64, complex128, int64
 from nd64._ops.indexing import take_along_axis
 from nd64._ops.sorting import argsort, sort
 from nd64._ops.views import array_and_axis, moveaxis, ravel
-from nd64._routines.lending import map_parts
+from nd64._routines.lending import change_parts, map_parts
 
 if TYPE_CHECKING:
     from nd64._base.array import NDArray
@@ -39,8 +39,12 @@ def _partly_sorted(
     longest = min(_LONGEST_SELECTED_LINE, _core.memory_room() // (32 * _core.threads()))
     if ranks.size != 1 or x.dtype != _core.key_dtype(x.dtype) or not _SHORTEST_SELECTED_LINE <= length <= longest:
         return whole_sort(x, axis)
-    result = _core.empty(operation, x.shape, x.dtype if whole_sort is sort else int64)
-    select = functools.partial(getattr(np, operation), kth=int(ranks))
+    if whole_sort is sort:
+        result = x.copy("C")
+        change_parts(operation, lambda lines: lines.partition(int(ranks)), moveaxis(result, axis, -1), whole=1)
+        return result
+    result = _core.empty(operation, x.shape, int64)
+    select = functools.partial(np.argpartition, kth=int(ranks))
     map_parts(operation, select, moveaxis(x, axis, -1), moveaxis(result, axis, -1), whole=1)
     return result
 

@@ -79,14 +79,20 @@ def mask_indices(n: int, mask_func: Callable[..., ArrayLike], k: int = 0) -> tup
     return nonzero(mask_func(ones((n, n), int8), k))
 
 
+def _triangle_indices(triangle: Callable[..., NDArray], n: int, k: int, m: int | None) -> tuple[NDArray, ...]:
+    """Picking from the two grids spares the divisions by which `nonzero` finds rows and columns."""
+    mask = triangle(broadcast_to(True, (n, n if m is None else m)), k)
+    return tuple(broadcast_to(line, mask.shape)[mask] for line in indices(mask.shape, int64, sparse=True))
+
+
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[NDArray, ...]:
     """The index of diagonal `k` and all below it, in an n by m matrix."""
-    return nonzero(tril(broadcast_to(True, (n, n if m is None else m)), k))
+    return _triangle_indices(tril, n, k, m)
 
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[NDArray, ...]:
     """The index of diagonal `k` and all above it, in an n by m matrix."""
-    return nonzero(triu(broadcast_to(True, (n, n if m is None else m)), k))
+    return _triangle_indices(triu, n, k, m)
 
 
 def tril_indices_from(arr: ArrayLike, k: int = 0) -> tuple[NDArray, ...]:

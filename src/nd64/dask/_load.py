@@ -110,7 +110,7 @@ def locate(path: str, contents: Contents, keys: Keys, selector: str) -> _TensorI
         storage = "gzipped" if contents.gzipped else "in a stream" if tensor.divisible else tensor.storage
         raise ValueError(f"{name}: workers cannot map {tensor.label}, which is {storage}; `nd64 convert` it to npy")
     header = tensor.header
-    header.element.warn_if_widened(name)
+    header.element.warn_if_widened(name, stacklevel=3)
     if not isinstance(tensor, Raw) or tensor.source.path is None:
         return _EncodedTensor(Bookmark.of(path, keys, tensor), header.shape, header.element.loaded_dtype, tensor.chunks)
     with tensor.source.descriptor() as fd:

@@ -31,7 +31,7 @@ class _Joined(Sliceable):
             header = tensor.header
             if not self._parts:
                 first, self.chunks, self.dtype = tensor, tensor.chunks, header.element.loaded_dtype
-                header.element.warn_if_widened(path)
+                header.element.warn_if_widened(path, stacklevel=4)
             if not header.shape:
                 raise ValueError(f"load: {path} holds a 0-d array, which has no rows")
             if (header.element, header.shape[1:]) != (first.header.element, first.header.shape[1:]):

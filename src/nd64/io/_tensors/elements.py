@@ -66,10 +66,10 @@ class Element:
             return carried
         return widen(carried, self.name) if self.dtype is None else carried.view(self.dtype)
 
-    def warn_if_widened(self, file: str) -> None:
+    def warn_if_widened(self, file: str, stacklevel: int = 2) -> None:
         if self.dtype is None:
             message = f"{file}: {self.name} is loaded as float32 because ml_dtypes is not installed"
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=stacklevel + 1)
 
 
 def byteorder_of(dtype: np.dtype[Any]) -> ByteOrder:
