@@ -2,13 +2,14 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
 from nd64._base.array import NDArray
-from nd64._core import memory_limit, touch
+from nd64._core import memory_limit, parallel, threads, touch
 from nd64._lazy.array import Lazy
 from nd64._ops.blocks import blocks
 from nd64._ops.creation import empty
@@ -19,7 +20,6 @@ from nd64.io._tensors.unread import as_tensor
 
 from .stored import Stored, unwatched
 
-_BATCH_BYTES = 4 * BLOCK_BYTES  # several chunks, for a library that decodes them side by side
 _READ_PARTS = ", but lazy=True can read it"
 
 
@@ -56,25 +56,30 @@ class Chunked(Stored):
                 self._fill(np.asarray(out), box)
         return out
 
-    def _batches(self) -> Iterator[Box]:
-        """Cover the tensor with boxes of whole chunks."""
-        self._check_expansion(_READ_PARTS)
+    def _in_batches(self, read: Callable[[Box], object], advance: Advance) -> None:
+        """Cover the tensor with boxes of whole chunks, as many at a time as there are threads and room to unpack."""
         chunks = self.chunks or (1,) * len(self.header.shape)
         grid = [-(-extent // step) for extent, step in zip(self.header.shape, chunks, strict=True)]
-        count = min(_BATCH_BYTES, memory_limit() // 16) // (math.prod(chunks) * self.header.element.itemsize)
-        for box in blocks(grid, max(count, 1)):
-            yield tuple(slice(part.start * step, part.stop * step) for part, step in zip(box, chunks, strict=True))
+        itemsize, room = self.header.element.itemsize, memory_limit() // 8
+        chunk_bytes = math.prod(chunks) * itemsize
+        count = max(min(BLOCK_BYTES, room) // chunk_bytes, 1)
+        boxes = (
+            tuple(slice(part.start * step, part.stop * step) for part, step in zip(box, chunks, strict=True))
+            for box in blocks(grid, count)
+        )
+        while group := list(islice(boxes, max(min(threads(), room // (count * chunk_bytes)), 1))):
+            parallel("load", lambda index: read(group[index]), len(group))
+            advance(sum(math.prod(map(len, ranges_of(box, self.header.shape))) for box in group) * itemsize)
 
     def read(self, advance: Advance = unwatched) -> NDArray:
         self._check_expansion(_READ_PARTS)
         result = empty(self.header.shape, dtype=self.header.element.carrier)
-        for box in self._batches():
-            advance(self._read_into(result[(*box, ...)], box).nbytes)
+        self._in_batches(lambda box: self._read_into(result[(*box, ...)], box), advance)
         return result
 
     def verify(self, advance: Advance = unwatched) -> None:
-        for box in self._batches():
-            advance(self.region(box).header.nbytes)
+        self._check_expansion(_READ_PARTS)
+        self._in_batches(self.region, advance)
 
     def blocks(self) -> Iterator[Block]:
         self._check_expansion(_READ_PARTS)
