@@ -3,10 +3,10 @@
 A CRC is a polynomial remainder. So that of A followed by B is A's times x**(8 * len(B)), plus B's.
 """
 
-import zlib
 from functools import lru_cache
 
 from nd64._core import parallel
+from nd64.io._files.unpacking import zlib
 
 # In CRC-32's reflected notation the highest bit is the constant term, and a right shift multiplies by x.
 _POLYNOMIAL = 0xEDB88320

@@ -4,13 +4,13 @@ import copy
 import itertools
 import struct
 import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from nd64._runtime.settings import format_size
 from nd64.io._files.source import Source
+from nd64.io._files.unpacking import zlib
 from nd64.io._interface.contents import check_count
 from nd64.io._tensors.errors import FormatError, quote
 from nd64.io._tensors.limits import MAX_EXPANDED_BYTES, MAX_TENSORS

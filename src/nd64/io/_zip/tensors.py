@@ -1,6 +1,5 @@
 """A tensor's values as the end of a zip's member."""
 
-import zlib
 from collections import deque
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from nd64._base.array import NDArray
 from nd64._core import is_on_disk
+from nd64.io._files.unpacking import zlib
 from nd64.io._interface.sequential import Sequential
 from nd64.io._interface.stored import Raw, Stored
 from nd64.io._tensors.elements import ByteOrder

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import zlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from nd64._core import copy
 from nd64._ops.conversion import asarray
+from nd64.io._files.unpacking import zlib
 from nd64.io._tensors.tensor import Block, Box, ranges_of
 
 _PIPELINES = [[], [h5py.h5z.FILTER_DEFLATE], [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]]
@@ -46,7 +46,9 @@ def fill(out: Block, opened: AbstractContextManager[h5py.Dataset], box: Box) -> 
         shared = [range(max(at, r.start), min(at + n, r.stop)) for at, n, r in zip(corner, shape, ranges, strict=True)]
         raw = _inflate(packed, math.prod(shape), dtype.itemsize, is_shuffled) if is_deflated else packed
         values = np.frombuffer(raw, dtype).reshape(shape)
-        out[_counted_from([r.start for r in ranges], shared)] = values[_counted_from(corner, shared)]
+        part = values[_counted_from(corner, shared)].astype(out.dtype, copy=False)
+        row = f"V{part.shape[-1] * part.itemsize}"  # as one element each, short rows are copied five times as fast
+        out[_counted_from([r.start for r in ranges], shared)].view(row)[...] = part.view(row)
     return True
 
 
