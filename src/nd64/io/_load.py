@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, Literal, TypeAlias, cast
 
 from nd64._base.array import NDArray
-from nd64._core import memory_room
+from nd64._core import memory_room, parallel
 from nd64._runtime.progress import track
 from nd64._runtime.settings import available_memory
 
@@ -15,8 +15,12 @@ from ._interface.stored import Raw, Stored
 from ._joined import joined
 from ._loaded import Loaded
 from ._open import File, PathLike, open_contents
+from ._tensors.tensor import Advance
 
 _Mmap: TypeAlias = MapMode | Literal[False] | None
+
+# Bytes. A larger tensor is read by all threads, and a smaller one is mostly Python's work.
+_READ_SIDE_BY_SIDE = range(256 << 10, 32 << 20)
 
 
 def load(
@@ -83,23 +87,35 @@ def load_tensors(contents: Contents, mmap: _Mmap) -> list[NDArray | None]:
         for base in bases:
             _require_writable(contents, base)
 
-    room = min(memory_room(), available_memory()) if mmap is None else 0
+    room = min(memory_room(), available_memory())
     carried: dict[Stored, NDArray] = {}
+    middling: list[Stored] = []
     with track(f"load {contents.source.name}", sum(base.header.nbytes for base in bases)) as advance:
+
+        def load_middling(index: int) -> None:
+            carried[middling[index]] = _load_one(middling[index], mmap, advance)
+
         for base in bases:
-            nbytes = base.header.nbytes
-            if base.why_not_mappable() or mmap is False:
-                carried[base] = base.read(advance)
-            elif mmap is None and nbytes <= min(room, memory_room()):
-                with suppress(MemoryError):  # an allocation takes somewhat more than its size
-                    carried[base] = base.read(advance)
-            if base in carried:
-                room -= nbytes
+            nbytes, is_mappable = base.header.nbytes, not base.why_not_mappable()
+            mode = "r" if mmap is None and nbytes > room else mmap
+            room -= 0 if mode and is_mappable else nbytes
+            if is_mappable and not mode and nbytes in _READ_SIDE_BY_SIDE:
+                middling.append(base)
             else:
-                assert isinstance(base, Raw)
-                carried[base] = base.view(mmap or "r")
-                advance(nbytes)
+                carried[base] = _load_one(base, mode, advance)
+        parallel("load", load_middling, len(middling))
     return [t.header.element.interpret(t.within(carried[t.base])) if t else None for t in tensors]
+
+
+def _load_one(tensor: Stored, mmap: _Mmap, advance: Advance) -> NDArray:
+    if mmap is False or tensor.why_not_mappable():
+        return tensor.read(advance)
+    if mmap is None and tensor.header.nbytes <= memory_room():
+        with suppress(MemoryError):  # an allocation takes somewhat more than its size
+            return tensor.read(advance)
+    assert isinstance(tensor, Raw)
+    advance(tensor.header.nbytes)
+    return tensor.view(mmap or "r")
 
 
 def _require_writable(contents: Contents, tensor: Stored) -> None:
