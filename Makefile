@@ -86,6 +86,7 @@ fuzz: $(TESTABLE)
 
 test-clang: $(TESTABLE)
 	CC=clang meson setup --reconfigure build/clang/meson -Dwerror=true -Dpython.platlibdir=$(abspath build/clang/site)
+	rm -rf build/clang/site
 	meson install -C build/clang/meson --quiet
 	PYTHONPATH=$(abspath build/clang/site) $(PYTEST) $(ARGS)
 
