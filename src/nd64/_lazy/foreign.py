@@ -141,8 +141,10 @@ def _arrange(leaf: Foreign, region: Region, walk: Walk, room: int) -> _Cells:
 
 
 def _read_cell(leaf: Foreign, region: Region, cells: _Cells, number: int) -> NDArray:
-    corner = dict(zip(cells.order, np.unravel_index(number, [cells.grid[axis] for axis in cells.order]), strict=True))
-    box = [region[axis][corner[axis] * step :][:step] for axis, step in enumerate(cells.shape)]
+    box, grid = list(region), cells.grid
+    for axis in reversed(cells.order):
+        number, at = divmod(number, grid[axis])
+        box[axis] = region[axis][at * cells.shape[axis] :][: cells.shape[axis]]
     values = _core.asarray(leaf.array[tuple(slice(r.start, r[-1] + 1, r.step if r.step > 1 else None) for r in box)])
     wanted = leaf.dtype.name, tuple(map(len, box))
     if (found := (values.dtype.name, values.shape)) != wanted:

@@ -5,9 +5,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from nd64._base.array import NDArray
+from nd64._core import asarray, strided
 from nd64._lazy.array import Lazy
 from nd64._ops.creation import empty
 from nd64.io._tensors.tensor import BLOCK_BYTES, ArrayTensor, Block, Box, ranges_of
@@ -40,7 +40,7 @@ class Sequential(Stored):
         first, last = (sum(r[end] * stride for r, stride in zip(ranges, strides, strict=True)) for end in (0, -1))
         if (last - first) * out.itemsize < BLOCK_BYTES:
             steps = [r.step * stride * out.itemsize * (len(r) > 1) for r, stride in zip(ranges, strides, strict=True)]
-            out[...] = as_strided(self._run(first, last + 1), out.shape, steps)
+            out[...] = strided(asarray(self._run(first, last + 1)), out.shape, steps)
             return
         axis = next(axis for axis, r in enumerate(ranges) if len(r) > 1)
         middle = len(ranges[axis]) // 2
