@@ -63,7 +63,8 @@ def test_the_corpus_gives_what_it_gives_eagerly(file):
     for z, x in zip(*pairs, strict=True):
         if x is not None:
             assert isinstance(z, nd.Lazy)
-            assert (z.dtype, z.shape, z.compute().tobytes()) == (x.dtype, x.shape, x.tobytes())
+            assert (z.dtype, z.shape) == (x.dtype, x.shape)
+            assert z.ravel().tobytes() == x.ravel().tobytes()  # NumPy 1 cannot view more than 32 axes
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -78,9 +78,9 @@ def test_a_walk_against_the_chunks_does_not_read_them_again_and_again(rng):
 def test_without_spilling_a_band_too_large_to_hold_is_read_in_layers(rng, wide):
     values = sample(rng, (40_000, 60), "int16").astype("f8")
     store = Store(values.T, (4, 20_000)) if wide else Store(values, (20_000, 4))
-    with nd.config(memory_limit="8MiB", spill_dir=False, threads=2):
+    with nd.config(memory_limit="8MiB", spill_dir=False, threads=1):
         assert_same(nd.linalg.syrk(nd.lazy(store), transpose=not wide), values.T @ values)
-    assert store.reads.max() <= 3
+    assert store.reads.max() == 1
 
 
 def test_a_small_product_is_computed_once(rng):
