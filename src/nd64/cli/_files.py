@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from nd64._base.array import NDArray
@@ -47,7 +46,7 @@ def load_matrix(
         if tensor.why_not_mappable() and tensor.header.nbytes > min(memory_room(), available_memory()) // 2:
             return tensor.lazy()
         # Mapping would skip a zip's checksum.
-        (matrix,) = load_tensors(replace(contents, entries=[tensor], names=[]), None if contents.checksum else "r")
+        (matrix,) = load_tensors(contents, [tensor], None if contents.checksum else "r")
     assert matrix is not None
     return matrix
 

@@ -116,7 +116,7 @@ def save(path: PathLike, darr: da.Array, *, byteorder: ByteOrder = "little") -> 
     path = os.fsdecode(path)
     require_known_shape("save", darr)
     chosen = choose_format(None, path, "array")
-    # Under the names of those that need a path, release 0.1 wrote an npy with a warning.
+    # Programs that save an npy as "x.h5" or "x.zarr" must keep working, so they get a warning.
     if chosen.name != "npy" and not (is_gzip_name(path) or chosen.needs_path):
         raise ValueError(f"save: workers write npy, not {chosen.name} as {path} asks; `nd64 convert` can follow")
     if darr.dtype.name not in _npy.DTYPES:

@@ -71,7 +71,7 @@ def load(
         tensors = contents.loadable()
         for element in dict.fromkeys(tensor.header.element for tensor in tensors if tensor):
             element.warn_if_widened(contents.source.name)
-        arrays = [tensor and tensor.lazy() for tensor in tensors] if lazy else load_tensors(contents, mmap)
+        arrays = [tensor and tensor.lazy() for tensor in tensors] if lazy else load_tensors(contents, tensors, mmap)
     found.warn_of(left_out, stacklevel=2)
     if contents.container == "dict":
         problems = {name: entry.problem for name, entry in left_out.items()}
@@ -79,8 +79,7 @@ def load(
     return arrays if contents.container == "list" else arrays[0]
 
 
-def load_tensors(contents: Contents, mmap: _Mmap) -> list[NDArray | None]:
-    tensors = contents.loadable()
+def load_tensors(contents: Contents, tensors: list[Stored | None], mmap: _Mmap) -> list[NDArray | None]:
     # What cannot be mapped has the first claim on memory.
     bases = sorted(dict.fromkeys(t.base for t in tensors if t), key=lambda base: not base.why_not_mappable())
     if mmap == "r+":

@@ -29,7 +29,7 @@ def choose_format(requested: str | None, target: str | IO[bytes], container: Con
     # A gzip name whose format cannot serve is no error: programs that save a dict as "x.npy.gz" must keep working.
     if named and is_gzip_name(file_name) and not (named.can_be_gzipped and named.holds(container)):
         named = None
-    # Nor is a name whose format needs a path or a missing package, under which release 0.1 saved npy and npz.
+    # Nor is a name whose format needs a path or a missing package: those saves must keep working too.
     if (
         named
         and named.needs_path

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray as NumPyArray
 
 from nd64._base.array import NDArray
-from nd64._core import byteswap, touch
+from nd64._core import byteswap, is_contiguous, touch
 from nd64._ops.blocks import blocks
 from nd64._ops.conversion import asarray
 
@@ -199,13 +199,7 @@ def reverse_axes(array: NDArray) -> NDArray:
 
 def _is_transposed(array: NDArray) -> bool:
     """Whether the array is contiguous in Fortran order and not in C order."""
-    axes = [(extent, stride) for extent, stride in zip(array.shape, array.strides, strict=True) if extent != 1]
-    step = array.itemsize
-    for extent, stride in axes:
-        if stride != step:
-            return False
-        step *= extent
-    return len(axes) > 1 and array.size > 0
+    return array.size > 0 and is_contiguous(array, True) and not is_contiguous(array)
 
 
 def _pieces(array: NDArray) -> Iterator[NDArray]:

@@ -103,7 +103,8 @@ class Strided(Stored):
         return super().region(box)
 
     def blocks(self) -> Iterator[Block]:
-        self._base.region(())  # which verifies its checksum
+        if isinstance(self._base, Raw):
+            self._base.region(())  # which verifies the checksum that a mapping skips
         return self.region(()).blocks()
 
     def lazy(self) -> Lazy:

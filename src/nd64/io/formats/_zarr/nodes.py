@@ -19,10 +19,9 @@ from nd64.io._tensors.errors import FormatError, quote
 from nd64.io._tensors.limits import MAX_HEADER_BYTES
 from nd64.io._tensors.tensor import tensor_label
 
+from . import FORMAT
 from .arrays import read_array
 from .stores import Folder, Keys
-
-_DOCUMENTS = ("zarr.json", ".zarray", ".zgroup")
 
 
 @dataclass(eq=False)
@@ -55,7 +54,7 @@ class _Walk:
         return document
 
     def _read(self, path: str) -> _Node:
-        for name in _DOCUMENTS:
+        for name in FORMAT.folder_marks:
             if (document := self._document(key := posixpath.join(path, name))) is not None:
                 break
         else:
