@@ -6,6 +6,7 @@
 enum {
     STRIP_BYTES = 1024,
     BUFFER_BYTES = 2048, /* short rows are joined up to this, since each strip of theirs costs more to read */
+    SHORTEST_LONE_ROW_BYTES = 256,
     PREFETCH_BYTES = 4096,
     FULL_STAGED_OPERANDS = 8, /* with more, pieces shrink to bound the memory */
     WORK_BETWEEN_POLLS = 1 << 22,
@@ -151,12 +152,24 @@ static nd_status run_strips(const machine *m, nd_tile to) {
     return ND_OK;
 }
 
+/* Joining rows that lie apart takes a copy, which cannot be prefetched for. */
+static bool has_rows_to_leave_apart(const nd_source *source, const nd_patch *patch, nd_tile to) {
+    for (int64_t i = 0; i < source->operand_count; i++) {
+        nd_tile x = nd_patch_tile(patch, to, &source->operands[i], source->operands[i].strides);
+        bool is_apart =
+            x.row_stride && nd_has_plain_rows(x) && !nd_is_dense(x) && !nd_is_computed(source->streams[i].storage);
+        if (is_apart && x.cols * nd_itemsize(x.dtype) >= SHORTEST_LONE_ROW_BYTES) return true;
+    }
+    return false;
+}
+
 static nd_status fill_piece(machine *m, const nd_patch *patch, nd_tile to, int64_t row, int64_t col) {
     const nd_expression *expression = m->expression;
     const nd_source *source = &expression->source;
     int64_t strip = STRIP_BYTES / expression->widest_item, prepared = 0;
     m->strip_cols = nd_min(to.cols, strip);
-    m->strip_rows = 2 * to.cols <= strip ? BUFFER_BYTES / expression->widest_item / to.cols : 1;
+    bool joins_rows = 2 * to.cols <= strip && !has_rows_to_leave_apart(source, patch, to);
+    m->strip_rows = joins_rows ? BUFFER_BYTES / expression->widest_item / to.cols : 1;
 
     int64_t computing_steps = nd_max(expression->step_count - source->operand_count, 1);
     m->share = nd_round_up(nd_ceil_div(m->strip_rows * m->strip_cols, computing_steps), 64 / expression->widest_item);

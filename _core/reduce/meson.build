@@ -1,1 +1,1 @@
-sources += files('places.c', 'reduce.c', 'scan.c', 'segments.c', 'softmax.c', 'sweep.c')
+sources += files('places.c', 'reduce.c', 'scan.c', 'segments.c', 'softmax.c', 'sweep.c', 'windows.c')

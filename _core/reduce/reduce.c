@@ -5,6 +5,7 @@
 #include "elementwise/map.h"
 #include "runtime/split.h"
 #include "sweep.h"
+#include "windows.h"
 
 #define CELL_BUDGET (16 * ND_MIB) /* for the partial results that exist at once */
 #define TASKS_PER_WAVE 256        /* enough for a large machine, since it cannot depend on the threads */
@@ -111,6 +112,12 @@ static nd_status reduce_in_chunks(reduce_job *job) {
     return status;
 }
 
+static nd_status sweep_through(reduce_job *job) {
+    nd_sweep *sweep = &job->sweep;
+    nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_ACCUMULATORS);
+    return sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, job) : reduce_in_chunks(job);
+}
+
 static nd_status fill_with_identity(const reduce_job *job) {
     const nd_reducer *reducer = job->sweep.reducer;
     double state[ND_MAX_FIELDS], identity[2];
@@ -154,8 +161,8 @@ static nd_status run_job(const nd_reduce_request *request, const nd_array *out, 
     if (job.parameter) ND_TRY(nd_stream_open(&job.parameters, job.parameter, ND_READ));
     ND_OPEN(written, out, ND_WRITE);
     sweep->out = written;
-    nd_sweep_plan(sweep, sweep->reducer->shortest_row, ND_MAX_ACCUMULATORS);
-    ND_TRY(sweep->chunks == 1 ? nd_parallel(sweep->groups, reduce_group, &job) : reduce_in_chunks(&job));
+    int sliding = positional ? -1 : nd_sliding_axis(sweep);
+    ND_TRY(sliding < 0 ? sweep_through(&job) : nd_reduce_windows(sweep, sliding, out, &job.finish, &job.out_of_range));
     return job.out_of_range ? run_job(request, out, x, true) : ND_OK;
 }
 

@@ -8,7 +8,8 @@
 /* Below this malloc is quicker. Above it malloc returns freed memory to the system, and page faults on fresh
  * memory cost several times an addition. */
 #define SMALLEST_MAPPING (128 * ND_KIB)
-#define LARGEST_CLEARED (32 * ND_MIB) /* more zeros may well stay sparse; fewer are quicker to clear than to map */
+#define LARGEST_CLEARED (32 * ND_MIB)    /* more zeros may well stay sparse; fewer are quicker to clear than to map */
+#define SMALLEST_DIVISIBLE (32 * ND_MIB) /* from here on, blocks are whole huge pages, and are split and joined */
 #define CACHE_SLOTS 64
 #define CACHE_CEILING (4 * ND_GIB)
 
@@ -29,15 +30,39 @@ static nd_block remove_from_cache(int slot) {
     return block;
 }
 
-static void evict_oldest(void) {
-    nd_block block = remove_from_cache(0);
+static void evict(int slot) {
+    nd_block block = remove_from_cache(slot);
     nd_pages_unmap(block.data, block.size);
 }
 
 static int64_t cache_allowance(void) { return nd_min(nd_min(limit / 4, CACHE_CEILING), limit - in_use); }
 
+static bool is_divisible(int64_t size) { return size >= SMALLEST_DIVISIBLE; }
+
 static void shrink_cache(int64_t bytes) {
-    while (cache_count > 0 && cached > bytes) evict_oldest();
+    while (cache_count > 0 && cached > bytes) {
+        int64_t excess = nd_round_up(cached - bytes, ND_HUGE_PAGE);
+        if (is_divisible(cache[0].size - excess)) {
+            cache[0].size -= excess;
+            cached -= excess;
+            nd_pages_unmap(cache[0].data + cache[0].size, excess);
+        } else {
+            evict(0);
+        }
+    }
+}
+
+static void add_to_cache(nd_block block) {
+    for (int slot = cache_count - 1; slot >= 0; slot--) {
+        nd_block other = cache[slot];
+        bool touches = other.data + other.size == block.data || block.data + block.size == other.data;
+        if (!touches || !is_divisible(block.size) || !is_divisible(other.size)) continue;
+        if (other.data + other.size == block.data) block.data = other.data;
+        block.size += remove_from_cache(slot).size;
+    }
+    if (cache_count == CACHE_SLOTS) evict(0);
+    cache[cache_count++] = block;
+    cached += block.size;
 }
 
 /* The newest of the tightest fits, since it is the likeliest to be in the CPU's cache. */
@@ -45,10 +70,25 @@ static bool take_from_cache(nd_block *block, int64_t size) {
     int best = -1;
     for (int slot = 0; slot < cache_count; slot++) {
         int64_t spare = cache[slot].size - size;
-        if (spare >= 0 && spare <= size / 4 && (best < 0 || cache[slot].size <= cache[best].size)) best = slot;
+        bool fits = spare >= 0 && (spare <= size / 4 || is_divisible(size));
+        if (fits && (best < 0 || cache[slot].size <= cache[best].size)) best = slot;
     }
-    if (best >= 0) *block = remove_from_cache(best);
-    return best >= 0;
+    if (best < 0) return false;
+    *block = remove_from_cache(best);
+    if (is_divisible(size) && is_divisible(block->size - size)) {
+        add_to_cache((nd_block){.data = block->data + size, .size = block->size - size});
+        block->size = size;
+    }
+    return true;
+}
+
+/* A large block replaces those that were too small for it, and can serve in their place, so the peak does not rise. */
+static void make_way(int64_t size) {
+    for (int slot = cache_count - 1; slot >= 0; slot--) {
+        if (!is_divisible(cache[slot].size) || cache[slot].size > size) continue;
+        size -= cache[slot].size;
+        evict(slot);
+    }
 }
 
 /* A last huge page saves hundreds of faults, and is taken if it wastes no more than a sixteenth. */
@@ -65,7 +105,10 @@ static bool acquire_mapping(nd_block *block, int64_t size, int flags) {
     take_lock();
     bool allowed = !(flags & ND_WITHIN_LIMIT) || size <= limit - in_use;
     if (allowed) {
-        if (lazy || !take_from_cache(block, size)) *block = (nd_block){.size = size, .lazy = lazy};
+        if (lazy || !take_from_cache(block, size)) {
+            *block = (nd_block){.size = size, .lazy = lazy};
+            if (!lazy) make_way(size);
+        }
         in_use += block->size;
         shrink_cache(cache_allowance());
     }
@@ -105,9 +148,7 @@ void nd_block_release(nd_block *block) {
         in_use -= block->size;
         bool keep = !block->lazy && block->size <= cache_allowance();
         if (keep) {
-            if (cache_count == CACHE_SLOTS) evict_oldest();
-            cache[cache_count++] = *block;
-            cached += block->size;
+            add_to_cache(*block);
             shrink_cache(cache_allowance());
         }
         drop_lock();

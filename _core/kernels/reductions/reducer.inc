@@ -24,6 +24,7 @@ enum {
     SHORTEST_STRIP = 16,         /* rows that repay copying a strip's accumulators in and out */
     FEWEST_SCANNED_TOGETHER = 8, /* columns: the doubles in the widest vector */
     SCANNED_ROWS = 8,
+    SMALL_PAGE_BYTES = 4096,
     PLACES_AHEAD = 24,           /* between the prefetch of an accumulator and its use */
     CACHED_PITCH = 128 * 1024, /* so few accumulators need no prefetch */
 };
@@ -106,12 +107,14 @@ static inline void fold(nd_accumulators accumulators, const nd_tile *tile, int64
         return;
     }
     int64_t row = 0, ahead = rows_ahead(x.row_stride, BLOCK_ROWS);
+    /* Rows that share a page are asked for in the order of their addresses, which the hardware can follow. */
+    bool in_order = nd_is_dense(x) && x.row_stride < SMALL_PAGE_BYTES;
     for (; row + BLOCK_ROWS <= x.rows; row += BLOCK_ROWS) {
         for (int64_t j = 0; j < x.cols; j += STRIP_COLS) {
             int64_t bytes = nd_min(STRIP_COLS, x.cols - j) * ITEM_BYTES;
+            int64_t at = row * x.row_stride + j * ITEM_BYTES * (in_order ? BLOCK_ROWS : 1) + ahead;
             UNROLLED
-            for (int r = 0; r < BLOCK_ROWS; r++)
-                nd_prefetch_to_l2(x.data, (row + r) * x.row_stride + j * ITEM_BYTES + ahead, bytes);
+            for (int r = 0; r < BLOCK_ROWS; r++) nd_prefetch_to_l2(x.data, at + r * (in_order ? bytes : x.row_stride), bytes);
             if (j + STRIP_COLS <= x.cols)
                 fold_block(accumulators, x, row, BLOCK_ROWS, j, STRIP_COLS, position, step);
             else

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nd64 import _core
 from nd64._base.dtypes import finfo, float32, float64, inexact_dtype, int64
-from nd64._lazy.array import lazy
 from nd64._lazy.streaming import streamed
 from nd64._neighbours.metrics import METRICS, Metric, OutOfRange
+from nd64._neighbours.scoring import against, among_themselves, block_bytes, repays_sharing
 from nd64._ops.blocks import blocks
 from nd64._ops.indexing import take, take_along_axis
 from nd64._ops.joining import concat
 from nd64._ops.ranges import arange
-from nd64._ops.sorting import TopK, sort, top_k
+from nd64._ops.sorting import sort, top_k
+from nd64._ops.views import is_same_view
 from nd64._runtime.progress import track
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from nd64._base.array import NDArray
     from nd64._base.typing import ArrayLike, DType
 
-_BLOCK_BYTES = 128 << 20  # of the base. Each block starts its shortlists anew, which a smaller one would not repay
 _MEASURED_AT_ONCE = 1 << 22  # coordinates
 _BYTES_PER_CANDIDATE = 64  # over all the arrays that hold one
 _FEWEST_SPARE = 8  # candidates beyond the k
@@ -43,43 +43,21 @@ class Neighbours(NamedTuple):
     indices: NDArray
 
 
-def _block_bytes() -> int:
-    return min(_BLOCK_BYTES, _core.memory_limit() // 8)
-
-
 class _Search:
     def __init__(self, queries: NDArray, base: NDArray, metric: type[Metric], found: Neighbours) -> None:
         self._queries, self._base, self._metric, self._found = queries, base, metric, found
         self._k = found.indices.shape[1]
 
-    def _best_scores(self, metric: Metric, queries: NDArray, count: int, advance: Callable[[int], None]) -> TopK:
-        base, best = self._base, None
-        step = min(max(_block_bytes() // queries[0].nbytes, count), len(base))
-        room = _core.empty("knn", (step, queries.shape[1]), queries.dtype)
-        for start in range(0, len(base), step):
-            rows = base[start : start + step]
-            try:
-                metric.place_base(room[: len(rows)], rows)
-            except OutOfRange as fault:
-                raise OutOfRange(start + fault.row) from None
-            values, indices = top_k(lazy(queries) @ room[: len(rows)].T, min(count, len(rows)))
-            indices += start
-            if best is not None:
-                values, places = top_k(concat([best.values, values], axis=1), count)
-                indices = take_along_axis(concat([best.indices, indices], axis=1), places)
-            best = TopK(values, indices)
-            advance(rows.nbytes)
-        assert best is not None
-        return best
-
     def _measure(self, metric: Metric, queries: NDArray, candidates: NDArray) -> NDArray:
         measures = _core.empty("knn", candidates.shape, float64)
-        coordinates = min(_MEASURED_AT_ONCE, _block_bytes() // self._base.itemsize)
+        coordinates = min(_MEASURED_AT_ONCE, block_bytes() // self._base.itemsize)
         for box in blocks(candidates.shape, max(coordinates // max(queries.shape[1], 1), 1)):
             measures[box] = metric.measure(queries[box[0]], take(self._base, candidates[box], axis=0))
         return measures
 
-    def _attempt(self, numbers: NDArray, scoring: DType, spare: int, advance: Callable[[int], None]) -> NDArray:
+    def _attempt(
+        self, numbers: NDArray, scoring: DType, spare: int, is_shared: bool, advance: Callable[[int], None]
+    ) -> NDArray:
         """Answer the queries with these numbers, and return the numbers of those that are still in doubt."""
         queries, count = take(self._queries, numbers, axis=0), min(self._k + spare, len(self._base))
         metric = self._metric(queries, scoring, self._found.distances.dtype)
@@ -87,7 +65,8 @@ class _Search:
         try:
             metric.place_queries(placed)
             source = "base"
-            scores, candidates = self._best_scores(metric, placed, count, advance)
+            best = among_themselves if is_shared else against
+            scores, candidates = best(metric, placed, self._base, count, advance)
         except OutOfRange as fault:
             if scoring == float32:
                 return numbers
@@ -102,14 +81,21 @@ class _Search:
         tolerance = max(finfo(self._found.distances.dtype).eps, _FINEST_TOLERANCE) * is_lenient
         return numbers[~metric.is_certain(measures[:, -1], scores[:, -1], tolerance)]
 
+    def _shares_products(self, spare: int, query_bytes: int) -> bool:
+        """It takes all the queries at once."""
+        fits = len(self._queries) * query_bytes <= _core.memory_room() // 2
+        is_own_base = is_same_view(self._queries, self._base) and self._queries.dtype == self._base.dtype
+        return fits and is_own_base and repays_sharing(self._base, self._k + spare)
+
     def run(self) -> None:
         scoring: DType = float32
         numbers, spare = arange(len(self._queries)), max(_FEWEST_SPARE, self._k // 16)
         while len(numbers):
             query_bytes = (self._k + spare) * _BYTES_PER_CANDIDATE + 2 * self._queries.shape[1] * scoring.itemsize
-            batches = list(blocks(numbers.shape, max(2 * _block_bytes() // query_bytes, 1)))
+            is_shared = scoring == float32 and self._shares_products(spare, query_bytes)
+            batches = list(blocks(numbers.shape, len(numbers) if is_shared else max(2 * block_bytes() // query_bytes, 1)))
             with track("knn", len(batches) * self._base.nbytes) as advance:
-                numbers = concat([self._attempt(numbers[batch], scoring, spare, advance) for batch in batches])
+                numbers = concat([self._attempt(numbers[batch], scoring, spare, is_shared, advance) for batch in batches])
             scoring, spare = float64, spare * _GROWTH
 
 
@@ -121,7 +107,8 @@ def knn(
     The search is exact, however far from the origin the points lie. "cosine" gives 1 - cos, which is 1 for a zero
     vector, and "dot" gives the largest dot products. Either array may be lazy, or larger than memory.
     """
-    queries, base, k = streamed(queries, "rows"), streamed(base, "rows"), operator.index(k)
+    is_own_base, base, k = queries is base, streamed(base, "rows"), operator.index(k)
+    queries = base if is_own_base else streamed(queries, "rows")
     if metric not in METRICS:
         raise ValueError(f"knn: metric is 'euclidean', 'cosine' or 'dot', not {metric!r}")
     if base.ndim != 2 or queries.ndim not in (1, 2) or queries.shape[-1] != base.shape[1]:
