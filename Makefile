@@ -9,7 +9,7 @@ BUILD := $(abspath $(VENV))/build
 NATIVE := $(shell find _core vendor -type f) meson.build meson.options pyproject.toml
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-large lint bench conformance sanitize sanitize-threads fuzz test-clang test-python3.14 \
+.PHONY: demo test test-large lint bench bench-jobs conformance sanitize sanitize-threads fuzz test-clang test-python3.14 \
 	test-s390x test-aarch64 jar test-jvm dist clean
 
 $(BIN)/python:
@@ -65,6 +65,9 @@ lint: $(TESTABLE) $(VENV)/has-tools
 
 bench: $(VENV)/has-all-kernels $(VENV)/has-extra-bench
 	$(BIN)/python benchmarks/run.py $(if $(QUICK),--quick) $(if $(FILTER),--filter '$(FILTER)') $(ARGS)
+
+bench-jobs: $(VENV)/has-all-kernels $(VENV)/has-extra-bench
+	$(BIN)/python benchmarks/run_jobs.py $(if $(QUICK),--quick) $(if $(FILTER),--filter '$(FILTER)') $(ARGS)
 
 conformance: $(TESTABLE)
 	@test -d "$(SUITE)/array-api/spec" || \

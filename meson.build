@@ -2,7 +2,7 @@ project(
   'nd64',
   'c',
   'cython',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.3',
   default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],

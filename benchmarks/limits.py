@@ -1,6 +1,7 @@
 """Measures what the machine can do at best: memory bandwidth and floating-point rate."""
 
 import ctypes
+import platform
 import subprocess
 import tempfile
 import time
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 import nd64 as nd
+from nd64 import _core
 
 BYTES = 1 << 28  # of each array, as in the main cases
 
@@ -22,6 +24,13 @@ class Limits(NamedTuple):
     read: float
     stream: float
     flops: float
+
+    def describe(self) -> str:
+        return (
+            f"{platform.machine()}, {_core.isa()}, {nd.config().threads} threads. Limits: "
+            f"reading {self.read / 1e9:.0f} GB/s, streaming {self.stream / 1e9:.0f} GB/s, "
+            f"{self.flops / 1e9:.0f} GFLOP/s."
+        )
 
 
 def _compile(folder: str) -> ctypes.CDLL:

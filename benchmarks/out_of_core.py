@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from processes import peak_mib
 
 import nd64 as nd
 
@@ -121,7 +122,7 @@ def measure(method: str, task: str, path: Path) -> tuple[float, float, Any]:
     result = np.array(METHODS[method](task, path, output), float)
     seconds = time.perf_counter() - start
     output.unlink(missing_ok=True)
-    return seconds, int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024, result
+    return seconds, peak_mib(), result
 
 
 def main() -> None:

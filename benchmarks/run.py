@@ -3,8 +3,6 @@
 import argparse
 import importlib.util
 import json
-import os
-import platform
 import re
 from pathlib import Path
 from types import ModuleType
@@ -15,9 +13,9 @@ import report
 import threadpoolctl
 import timing
 from cases import all_cases
+from processes import import_peer
 
 import nd64 as nd
-from nd64 import _core
 
 
 def libraries_on(threads: int) -> list[ModuleType]:
@@ -30,10 +28,7 @@ def libraries_on(threads: int) -> list[ModuleType]:
     if importlib.util.find_spec("numexpr"):
         importlib.import_module("numexpr").set_num_threads(threads)
     if importlib.util.find_spec("faiss"):
-        # Its OpenBLAS is too old to know a recent CPU, and would fall back on kernels a fifth as fast.
-        if core := {"avx512": "SkylakeX", "avx2": "Haswell"}.get(_core.isa()):
-            os.environ["OPENBLAS_CORETYPE"] = core
-        importlib.import_module("faiss").omp_set_num_threads(threads)
+        import_peer("faiss").omp_set_num_threads(threads)
     if importlib.util.find_spec("sklearn"):
         importlib.import_module("sklearn.decomposition")  # so that the limits below reach SciPy's BLAS
     nd.config(threads=threads)
@@ -59,12 +54,7 @@ def main() -> None:
 
     libraries = libraries_on(options.threads)
     machine = limits.measure(options.threads)
-    heading = (
-        f"{platform.machine()}, {_core.isa()}, {options.threads} threads; "
-        f"{', '.join(f'{library.__name__} {library.__version__}' for library in libraries)}. Limits: reading "
-        f"{machine.read / 1e9:.0f} GB/s, streaming {machine.stream / 1e9:.0f} GB/s, "
-        f"{machine.flops / 1e9:.0f} GFLOP/s.\n"
-    )
+    heading = f"{machine.describe()} {', '.join(f'{each.__name__} {each.__version__}' for each in libraries)}.\n"
     print(heading, report.HEADER, sep="\n")
     results = []
     for case in cases:

@@ -7,14 +7,12 @@ nd64 has a limit of 512 MiB and no spill space. Dask has its threads and no limi
 """
 
 import argparse
-import multiprocessing
 import re
 import shutil
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +21,7 @@ import dask.array as da
 import h5py
 import numpy as np
 import zarr
+from processes import in_new_process, peak_mib
 
 import nd64 as nd
 
@@ -78,8 +77,7 @@ def timed(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 
 def with_peak(job: Callable[[], tuple[float, Any]]) -> tuple[float, Any, float]:
-    outcome = job()
-    return *outcome, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return *job(), peak_mib()
 
 
 def compare(label: str, turns: int, *jobs: Callable[[], tuple[float, Any]]) -> None:
@@ -87,8 +85,7 @@ def compare(label: str, turns: int, *jobs: Callable[[], tuple[float, Any]]) -> N
     runs: list[list[Any]] = [[] for _ in jobs]
     for _ in range(turns):
         for job, done in zip(jobs, runs, strict=True):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                done.append(process.submit(with_peak, job).result())
+            done.append(in_new_process(with_peak, job))
             np.testing.assert_allclose(done[-1][1], runs[0][0][1], atol=1e-4 * np.abs(runs[0][0][1]).max())
     ours, *peers = [(statistics.median(run[0] for run in done), max(run[2] for run in done)) for done in runs]
     peer = min(peers)

@@ -3,7 +3,7 @@ import pytest
 from support import assert_same, needs_ml_dtypes, sample
 
 import nd64 as nd
-from nd64._neighbours import search
+from nd64._neighbours import scoring, search
 
 METRICS = ["euclidean", "cosine", "dot"]
 
@@ -34,10 +34,30 @@ def test_against_brute_force(rng, every_machine, metric, columns, k):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_in_many_blocks_and_batches(rng, monkeypatch, metric):
-    monkeypatch.setattr(search, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(scoring, "_BLOCK_BYTES", 5000)
     monkeypatch.setattr(search, "_MEASURED_AT_ONCE", 100)
     base = sample(rng, (1003, 9), "float32")
     check(nd.lazy(base[:30]) + 0.25, nd.lazy(base) * 2, 6, metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("rows", "side"), [(300, 4096), (301, 100), (250, 5)])
+def test_a_search_among_themselves_makes_each_product_once(rng, monkeypatch, metric, rows, side):
+    monkeypatch.setattr(scoring, "_LONGEST_SIDE", side)
+    monkeypatch.setattr(scoring, "_WORK_PER_CANDIDATE", 0)
+    monkeypatch.setattr(search, "against", None)
+    points = nd.lazy(sample(rng, (rows, 200), "float32", "reversed")) * rng.uniform(1, 3, (rows, 1)).astype("f4")
+    check(points, points, 4, metric)
+
+
+def test_a_search_among_themselves_settles_its_doubts(rng, monkeypatch):
+    monkeypatch.setattr(scoring, "_WORK_PER_CANDIDATE", 0)
+    points = (rng.standard_normal((3, 1, 200)) * 1e4 + rng.standard_normal((3, 99, 200))).reshape(-1, 200).astype("f4")
+    check(points, points, 5, "euclidean")
+    check(points, points.view("i4"), 2, "dot")
+    points[150, 3] = np.nan
+    with pytest.raises(ValueError, match="row 150 of the queries"):
+        nd.knn(points, points, 5)
 
 
 @pytest.mark.parametrize(("dtype", "far"), [("float32", 1e4), ("float64", 1e12)])

@@ -167,6 +167,23 @@ def test_the_cache_counts_against_the_limit_and_gives_way():
         assert _core.memory_cached() <= _core.memory_room()
 
 
+@native_only
+def test_large_blocks_are_reused_at_other_sizes_so_the_cache_adds_nothing_to_the_peak():
+    run_python(
+        """
+        nd.config(memory_limit="8GiB")
+        before = peak_mib()
+        for sizes in ([64], [100], [160], [256], [40, 90, 126], [256], [200, 56]):
+            held = [nd.full(mib << 20, mib - 1, dtype=nd.uint8) for mib in sizes]
+            assert [(int(x.min()), int(x.max())) for x in held] == [(mib - 1, mib - 1) for mib in sizes]
+            del held
+        assert peak_mib() - before < 290, peak_mib() - before
+        nd.config(memory_limit="400MiB")
+        assert nd._core.memory_cached() == 100 << 20
+        """
+    )
+
+
 def test_spilling_can_be_turned_off():
     with nd.config(memory_limit="1MiB", spill_dir=False), pytest.raises(MemoryError, match=r"8\.0 MiB.*1\.0 MiB"):
         nd.ones(2**20)
