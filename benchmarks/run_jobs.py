@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import tempfile
 import time
@@ -21,7 +22,7 @@ HOPELESS = 1.5  # a rival that takes so many times as long as another of its kin
 
 
 def take_turn(job: Job, side: str, problem: Problem, exact: list[object]) -> Outcome:
-    contestant = job.rivals.get(side) or Rival(getattr(examples(), job.example))
+    contestant = job.rivals.get(side) or Rival(getattr(examples(), job.example), ("nd64.io", "nd64._routines"))
     for name in (*job.imports, *contestant.imports):
         import_peer(name)
     if side == LIMITED:
@@ -35,6 +36,7 @@ def take_turn(job: Job, side: str, problem: Problem, exact: list[object]) -> Out
 def run(job: Job, folder: Path, small: bool, turns: int) -> Standing:
     problem = in_new_process(job.write, folder, small)
     exact = in_new_process(job.exact, *problem.arguments)
+    os.sync()  # so that writing the data does not go on beside the first turns
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
 
     def is_hopeless(side: str) -> bool:
