@@ -18,7 +18,8 @@ from processes import import_peer, in_new_process, peak_mib
 
 import nd64 as nd
 
-HOPELESS = 1.5  # a rival that takes so many times as long as another of its kind has only one turn
+HOPELESS = 1.5  # a rival that takes so many times as long as another of its kind has only one turn,
+FAR_BEHIND = 20  # and so has one that takes so many times as long as nd64
 
 
 def take_turn(job: Job, side: str, problem: Problem, exact: list[object]) -> Outcome:
@@ -44,7 +45,8 @@ def run(job: Job, folder: Path, small: bool, turns: int) -> Standing:
             return False
         kind = job.rivals[side].streams, job.rivals[side].counts
         peers = [outcomes[name][0] for name, rival in job.rivals.items() if (rival.streams, rival.counts) == kind]
-        return any(peer.is_right and HOPELESS * peer.seconds < outcomes[side][0].seconds for peer in peers)
+        limit = min([FAR_BEHIND * outcomes[OURS][0].seconds, *(HOPELESS * p.seconds for p in peers if p.is_right)])
+        return outcomes[side][0].seconds > limit
 
     for _ in range(turns):
         for side in [side for side in (OURS, *job.rivals, LIMITED) if not is_hopeless(side)]:

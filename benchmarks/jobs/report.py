@@ -60,16 +60,17 @@ def chart(standings: list[Standing], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 0.9 + 0.33 * len(standings)), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlim=(0.3, 12), xlabel="times as fast as the best other tool")
-    bars = ((OURS, -0.2, "#2a7f62", "no limit"), (LIMITED, 0.2, "#a5cfc0", "memory for 1/8 of the data"))
+    axes = figure.add_subplot(xscale="log", xlim=(0.25, 50), xlabel="times as fast as the best other tool")
+    bars = ((OURS, -0.2, "#2a7f62", "no limit"), (LIMITED, 0.2, "#a5cfc0", "nd64 held to 1/8 of the data"))
     for side, shift, colour, label in bars:
         speedups = [standing.speedup(side) for standing in standings]
         places = [place + shift for place in range(len(standings))]
         drawn = axes.barh(places, [speedup - 1 for speedup in speedups], 0.4, left=1, color=colour, label=label)
         axes.bar_label(drawn, [f"{speedup:.1f}" for speedup in speedups], padding=2, fontsize=8)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(standings)), [f"{s.job.title} ({s.best_rival(OURS)})" for s in standings])
-    axes.set_xticks([0.5, 1, 2, 4, 8], ["0.5", "1", "2", "4", "8"])
+    rivals = ("; ".join(dict.fromkeys(str(s.best_rival(side)) for side in (OURS, LIMITED))) for s in standings)
+    axes.set_yticks(range(len(standings)), [f"{s.job.title} ({r})" for s, r in zip(standings, rivals, strict=True)])
+    axes.set_xticks([0.5, 1, 2, 5, 10, 30], ["0.5", "1", "2", "5", "10", "30"])
     axes.minorticks_off()
     axes.invert_yaxis()
     axes.legend(loc="lower right", frameon=False)
