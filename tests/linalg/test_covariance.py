@@ -32,7 +32,7 @@ def test_as_numpy(rng, shape, other, dtype, rowvar):
 @pytest.mark.parametrize(("dtype", "offset"), [("float32", 1e3), ("float32", 1e7), ("float64", 1e15)])
 def test_far_from_the_origin(rng, dtype, offset):
     a = (values(rng, (40_000, 3), "float64") + offset).astype(dtype)
-    near = wide(a) - offset
+    near = a.astype(np.longdouble) - offset  # a plain BLAS is off by thousands of eps at this length
     for function, ours in (np.cov, nd.cov), (np.corrcoef, nd.corrcoef):
         expected = function(near, rowvar=False)
         assert_close(ours(a, rowvar=False), expected, "float64")
