@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from file_samples import CORPUS, assert_same, is_mapped
+from support import needs_ml_dtypes
 
 import nd64 as nd
 from nd64.io.formats._gguf import quantized
@@ -14,10 +15,11 @@ gguf = pytest.importorskip("gguf")
 Kind = gguf.GGMLQuantizationType
 NOT_EXPANDED = {"F32", "F16", "F64", "BF16", "I8", "I16", "I32", "I64", "Q8_1", "Q8_K", "Q1_0"}
 QUANTIZED = [kind for kind in Kind if kind.name not in NOT_EXPANDED]
+OTHER_ORDER = "big" if sys.byteorder == "little" else "little"
 
 
-def write(path, tensors, endianess=gguf.GGUFEndian.LITTLE):
-    writer = gguf.GGUFWriter(path, "test", endianess=endianess)
+def write(path, tensors, byteorder=sys.byteorder):
+    writer = gguf.GGUFWriter(path, "test", endianess=gguf.GGUFEndian[byteorder.upper()])
     for name, (values, kind) in tensors.items():
         writer.add_tensor(name, values.copy(), raw_dtype=kind)
     writer.write_header_to_file()
@@ -60,24 +62,27 @@ def test_big_endian_blocks(tmp_path, rng, name):
     scales = rng.uniform(0.01, 0.02, (15, 1)).astype("f2")
     expected = expanded(with_scales(scales, "=f2"), kind)
     np.testing.assert_array_equal(expanded(with_scales(2 * scales, "=f2"), kind), expected * (2 if places else 1))
-    path = write(tmp_path / "x.gguf", {"w": (with_scales(scales, ">f2"), kind)}, gguf.GGUFEndian.BIG)
+    path = write(tmp_path / "x.gguf", {"w": (with_scales(scales, ">f2"), kind)}, "big")
     np.testing.assert_array_equal(nd.load(path)["w"], expected)
 
 
 def test_little_endian_blocks_in_a_big_endian_file(tmp_path, rng):
     blocks = gguf.quantize(rng.standard_normal((20, 64), np.float32), Kind.Q8_0)
-    path = write(tmp_path / "x.gguf", {"w": (blocks, Kind.Q8_0)}, gguf.GGUFEndian.BIG)
+    little = blocks.copy().reshape(40, 34)
+    little[:, :2] = little[:, :2].copy().view("f2").astype("<f2").view(np.uint8)
+    path = write(tmp_path / "x.gguf", {"w": (little.reshape(blocks.shape), Kind.Q8_0)}, "big")
     with pytest.warns(UserWarning, match="its scales look little-endian"):
         assert_same(nd.load(path)["w"], gguf.dequantize(blocks, Kind.Q8_0))
 
 
 def test_what_cannot_be_expanded_is_refused_by_name(tmp_path, rng):
     tensors = {name: (random_blocks(rng, Kind[name]), Kind[name]) for name in ("Q8_K", "IQ2_XS")}
-    path = write(tmp_path / "x.gguf", tensors | {"w": (np.ones(3, "f4"), None)}, gguf.GGUFEndian.BIG)
-    with pytest.warns(UserWarning, match="'Q8_K' has the type 15.*'IQ2_XS' is IQ2_XS, .* only on a big-endian host"):
+    path = write(tmp_path / "x.gguf", tensors | {"w": (np.ones(3, "f4"), None)}, OTHER_ORDER)
+    with pytest.warns(UserWarning, match=f"'Q8_K' has the type 15.*'IQ2_XS' is IQ2_XS, .* only on a {OTHER_ORDER}-"):
         assert_same(nd.load(path), {"w": np.ones(3, "f4")})
 
 
+@needs_ml_dtypes
 def test_plain_tensors_are_mapped(tmp_path):
     values = np.arange(64, dtype="f4").reshape(2, 32)
     path = write(tmp_path / "x.gguf", {"w": (values, None), "b": (gguf.quantize(values, Kind.BF16), Kind.BF16)})
