@@ -11,7 +11,8 @@ pytestmark = [pytest.mark.usefixtures("every_machine"), pytest.mark.filterwarnin
 OURS = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tanh"]
 GLIBCS = ["arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctanh", "cbrt", "cosh", "sinh", "tan"]
 OF_TWO = ["arctan2", "hypot", "power"]
-WIDER = {"float32": np.float64, "float64": np.longdouble}  # 64 or 113 bits on every supported platform
+DTYPES = ["float32", "float64"]
+EXACT = np.longdouble  # 64 or 113 bits on every supported platform. NumPy 1.24's float64 tanh is wrong on s390x
 
 
 def probes(rng, dtype):
@@ -26,13 +27,13 @@ def probes(rng, dtype):
     return np.concatenate([any_bits, *spread, quarter_turns, edges.ravel(), near_one, -near_one]).astype(dtype)
 
 
-@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", [*OURS, *GLIBCS, *OF_TWO])
 def test_within_a_few_ulp(name, dtype, rng):
     x = probes(rng, dtype)
     x = x[~np.isnan(x)]  # whether a signalling one spoils a power of 1 is left open
     operands = [x, rng.permutation(x)] if name in OF_TWO else [x]
-    exact = getattr(np, name)(*(one.astype(WIDER[dtype]) for one in operands))
+    exact = getattr(np, name)(*(one.astype(EXACT) for one in operands))
     actual, rounded = np.asarray(getattr(nd, name)(*operands)), exact.astype(dtype)
     finite = np.isfinite(rounded)
     np.testing.assert_array_equal(actual[~finite], rounded[~finite])
@@ -50,14 +51,14 @@ def assert_same_with_signs(actual, expected):
 SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 4]
 
 
-@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", [*OURS, *GLIBCS])
 def test_special_values(name, dtype):
     x = np.array(SPECIAL * 3, dtype)
     assert_same_with_signs(getattr(nd, name)(x), getattr(np, name)(x))
 
 
-@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", [*OF_TWO, "fmod", "logaddexp", "nextafter", "remainder"])
 def test_pairs_of_special_values(name, dtype):
     x, y = np.meshgrid(*[np.array(SPECIAL, dtype)] * 2)
@@ -67,7 +68,7 @@ def test_pairs_of_special_values(name, dtype):
         assert_same_with_signs(getattr(nd, name)(x[row], scalar), expected[row])
 
 
-@pytest.mark.parametrize("dtype", WIDER)
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_what_is_exact_stays_so(dtype):
     whole = np.arange(-120, 121).astype(dtype)
     assert_same(nd.exp2(whole), np.ldexp(np.ones_like(whole), whole.astype(int)))

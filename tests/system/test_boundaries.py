@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import native_only, own_functions
+from support import native_only, needs_numpy_2, own_functions
 
 import nd64 as nd
 from nd64 import _core
@@ -267,6 +267,7 @@ EXEMPT = {
 }
 
 
+@needs_numpy_2
 def test_the_table_covers_the_public_namespace():
     """The rest of NumPy's functions get the spread form in numpy_names/test_calls.py."""
     listed = {*READING, *WORKING, *FILES, *SPREAD_ONLY, *EXEMPT} - {"ufunc methods"}
