@@ -93,13 +93,10 @@ class _Search:
         while len(numbers):
             query_bytes = (self._k + spare) * _BYTES_PER_CANDIDATE + 2 * self._queries.shape[1] * scoring.itemsize
             is_shared = scoring == float32 and self._shares_products(spare, query_bytes)
-            batches = list(
-                blocks(numbers.shape, len(numbers) if is_shared else max(2 * block_bytes() // query_bytes, 1))
-            )
+            at_once = len(numbers) if is_shared else max(2 * block_bytes() // query_bytes, 1)
+            batches = [numbers[box] for box in blocks(numbers.shape, at_once)]
             with track("knn", len(batches) * self._base.nbytes) as advance:
-                numbers = concat(
-                    [self._attempt(numbers[batch], scoring, spare, is_shared, advance) for batch in batches]
-                )
+                numbers = concat([self._attempt(batch, scoring, spare, is_shared, advance) for batch in batches])
             scoring, spare = float64, spare * _GROWTH
 
 
