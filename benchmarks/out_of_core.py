@@ -5,17 +5,16 @@ Each runs in a process of its own, so that its peak resident memory can be repor
 
 import argparse
 import mmap
-import multiprocessing
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from processes import peak_mib
+from processes import in_new_process, peak_mib
 
 import nd64 as nd
 
@@ -132,10 +131,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--folder", default=nd.config().spill_dir, help="on the disk to be measured")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory(dir=options.folder) as folder,
-        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh,
-    ):
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         path = Path(folder, "x.npy")
         x = nd.create(path, (int(options.gib * 2**28) // COLUMNS, COLUMNS), nd.float32)
         nd.random.default_rng(0).random(dtype=nd.float32, out=x).flush()
@@ -144,9 +140,7 @@ def main() -> None:
         print(f"The disk reads {options.gib:g} GiB in {disk:.2f} s.\n")
         print("| Task | Method | Seconds | Of disk speed | Peak MiB | Differs by |\n|---|---|--:|--:|--:|--:|")
         for task in TASKS:
-            rounds = [
-                [fresh.submit(measure, m, task, path).result() for m in options.methods] for _ in range(options.rounds)
-            ]
+            rounds = [[in_new_process(measure, m, task, path) for m in options.methods] for _ in range(options.rounds)]
             first = rounds[0][0][2]
             for method, runs in zip(options.methods, zip(*rounds, strict=True), strict=True):
                 seconds, peak, result = min(runs, key=lambda run: run[0])

@@ -136,10 +136,6 @@ void nd_sweeper_open(nd_sweeper *sweeper, const nd_sweep *sweep) {
     sweeper->accumulators = (nd_accumulators){sweeper->accumulator_buffer, ND_FIELD_PITCH};
 }
 
-static nd_accumulators accumulators_from(const nd_reducer *reducer, nd_accumulators accumulators, int64_t first) {
-    return (nd_accumulators){accumulators.data + first * reducer->field_size, accumulators.pitch};
-}
-
 void nd_copy_accumulators(const nd_reducer *reducer, nd_accumulators to, nd_accumulators from, int64_t n) {
     for (int64_t field = 0; field < reducer->fields; field++)
         memcpy(to.data + field * to.pitch, from.data + field * from.pitch, (size_t)(n * reducer->field_size));
@@ -147,7 +143,7 @@ void nd_copy_accumulators(const nd_reducer *reducer, nd_accumulators to, nd_accu
 
 /* Starts the extra copies of the first `cols` accumulators, with the same parameters. */
 static void replicate(const nd_reducer *reducer, nd_accumulators accumulators, int64_t cols, int64_t copies) {
-    reducer->start(accumulators_from(reducer, accumulators, cols), (copies - 1) * cols);
+    reducer->start(nd_accumulators_from(reducer, accumulators, cols), (copies - 1) * cols);
     for (int64_t field = 0; field < reducer->parameters; field++) {
         double *values = (double *)(accumulators.data + field * accumulators.pitch);
         for (int64_t have = cols; have < copies * cols; have *= 2) memcpy(values + have, values, (size_t)have * 8);
@@ -177,7 +173,7 @@ static void fold_rows(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_rows 
         nd_rows part = *rows;
         part.tile = nd_read(&sweeper->reader, nd_subtile(rows->tile, row, 0, most, rows->tile.cols), false);
         part.position = nd_row_position(rows, row);
-        reducer->fold_rows(accumulators_from(reducer, sweeper->accumulators, rows->spacing ? 0 : row), &part);
+        reducer->fold_rows(nd_accumulators_from(reducer, sweeper->accumulators, rows->spacing ? 0 : row), &part);
     }
 }
 
@@ -261,6 +257,6 @@ void nd_sweep_fold(const nd_sweep *sweep, nd_sweeper *sweeper, const nd_unit *un
         row += columns.rows * (sweep->stacked ? columns.cols : 1);
     }
     for (int64_t half = copies / 2; half > 0; half /= 2)
-        reducer->merge(sweeper->accumulators, accumulators_from(reducer, sweeper->accumulators, half * unit->cols),
+        reducer->merge(sweeper->accumulators, nd_accumulators_from(reducer, sweeper->accumulators, half * unit->cols),
                        half * unit->cols, half * step);
 }

@@ -62,4 +62,9 @@ static inline nd_accumulators nd_cell(const nd_sweep *sweep, char *cells, int64_
     return (nd_accumulators){cells + index * nd_cell_bytes(sweep), sweep->reducer->field_size * sweep->cols};
 }
 
+static inline nd_accumulators nd_accumulators_from(const nd_reducer *reducer, nd_accumulators accumulators,
+                                                   int64_t first) {
+    return (nd_accumulators){accumulators.data + first * reducer->field_size, accumulators.pitch};
+}
+
 void nd_copy_accumulators(const nd_reducer *reducer, nd_accumulators to, nd_accumulators from, int64_t n);

@@ -32,7 +32,7 @@ typedef struct {
 } run;
 
 static nd_accumulators row_of_totals(const run *r, int64_t row) {
-    return (nd_accumulators){r->totals.data + row * r->held.cols * r->reducer->field_size, r->totals.pitch};
+    return nd_accumulators_from(r->reducer, r->totals, row * r->held.cols);
 }
 
 static void hold(run *r, nd_tile x, int64_t first, int64_t rows) {
