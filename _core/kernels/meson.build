@@ -122,6 +122,7 @@ foreach isa, isa_args : isas
   kernel_libraries += static_library(
     'kernels_' + isa,
     ['table.c'] + units,
+    c_pch: 'pch/system.h',
     c_args: core_args + kernel_args + generated + isa_args + ['-DND_ISA=' + isa],
     kwargs: library_settings,
   )
