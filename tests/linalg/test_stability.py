@@ -17,6 +17,11 @@ def in_eps(difference, dtype):
     return abs(difference).max(initial=0) / np.finfo(dtype).eps
 
 
+def departure_from_orthonormal(q):
+    """In blocks of rows, since a plain BLAS is itself off by 50 eps on a long column."""
+    return sum(adjoint(block) @ block for block in np.array_split(q, len(q) // 512 + 1)) - np.eye(q.shape[1])
+
+
 def check_qr(a, bound=40):
     q, r = linalg.qr(a)
     assert q.dtype == r.dtype == a.dtype
@@ -24,7 +29,7 @@ def check_qr(a, bound=40):
     q, unit = wide(q), np.maximum(abs(wide(a)).max(axis=0), np.finfo(a.dtype).tiny)
     a, dtype, lengths = wide(a) / unit, a.dtype, np.linalg.norm(wide(a) / unit, axis=0)
     lengths[lengths == 0] = 1
-    assert in_eps(adjoint(q) @ q - np.eye(q.shape[1]), dtype) <= bound
+    assert in_eps(departure_from_orthonormal(q), dtype) <= bound
     assert in_eps(np.linalg.norm(q @ (wide(r) / unit) - a, axis=0) / lengths, dtype) <= bound  # column by column
 
 
@@ -34,8 +39,8 @@ def check_svd(a, bound=40, full=False):
     size = expected[0] or 1
     u, s, vh = map(wide, linalg.svd(a, full_matrices=full))
     assert (np.diff(s) <= 0).all()
-    assert in_eps(adjoint(u) @ u - np.eye(u.shape[1]), a.dtype) <= bound
-    assert in_eps(vh @ adjoint(vh) - np.eye(len(vh)), a.dtype) <= bound
+    assert in_eps(departure_from_orthonormal(u), a.dtype) <= bound
+    assert in_eps(departure_from_orthonormal(adjoint(vh)), a.dtype) <= bound
     # LAPACK's iteration for small matrices drops elements of up to 100 eps.
     assert in_eps(np.linalg.norm((u[:, :k] * (s / unit)) @ vh[:k] - wide(a) / unit, 2) / size, a.dtype) <= max(
         bound, 100
