@@ -17,9 +17,17 @@ def in_eps(difference, dtype):
     return abs(difference).max(initial=0) / np.finfo(dtype).eps
 
 
+def row_blocks(a):
+    """For the oracles, since a plain BLAS is itself off by 50 eps on a long column."""
+    return np.array_split(a, len(a) // 512 + 1)
+
+
 def departure_from_orthonormal(q):
-    """In blocks of rows, since a plain BLAS is itself off by 50 eps on a long column."""
-    return sum(adjoint(block) @ block for block in np.array_split(q, len(q) // 512 + 1)) - np.eye(q.shape[1])
+    return sum(adjoint(block) @ block for block in row_blocks(q)) - np.eye(q.shape[1])
+
+
+def singular_values(a):
+    return np.linalg.svd(np.vstack([np.linalg.qr(block, "r") for block in row_blocks(a)]), compute_uv=False)
 
 
 def check_qr(a, bound=40):
@@ -35,7 +43,7 @@ def check_qr(a, bound=40):
 
 def check_svd(a, bound=40, full=False):
     unit, k = float(abs(wide(a)).max()) or 1, min(a.shape)
-    expected = np.linalg.svd(wide(a) / unit, compute_uv=False)
+    expected = singular_values(wide(a) / unit)
     size = expected[0] or 1
     u, s, vh = map(wide, linalg.svd(a, full_matrices=full))
     assert (np.diff(s) <= 0).all()
