@@ -14,7 +14,6 @@
 #define SHORTEST_STREAMED_ROW 2048         /* bytes; streaming stores are slow on the part lines at its ends */
 #define SHORT_ROW_BYTES 256                /* shorter rows are packed, to give the kernel one long loop */
 #define UNCACHED_BYTES (2 * ND_MIB)        /* from this size, operands are taken to come from memory */
-#define QUICK_L3_BYTES (24 * ND_MIB)       /* of all operands. Zen reads so much a fifth faster with no prefetch */
 #define SMALLEST_TASK_BYTES (128 * ND_KIB) /* a few microseconds, which repay handing it over */
 #define SMALLEST_TILE 64                   /* elements, below which a longer axis is taken for the rows */
 #define CROSSING_ROWS 64 /* of a tile that is transposed, so that it reads whole cache lines of any dtype */
@@ -319,7 +318,7 @@ static nd_status run_map(const nd_map_kernel *kernel, const nd_array *out, const
     int64_t item = widest_item(kernel);
     for (int i = 0; i <= kernel->inputs; i++) item = nd_max(item, nd_itemsize(job.tile_dtypes[i]));
     job.prefetch_to_l1 = nd_cpu_is_intel();
-    job.from_memory = size >= UNCACHED_BYTES / item && (job.prefetch_to_l1 || bytes >= QUICK_L3_BYTES);
+    job.from_memory = size >= UNCACHED_BYTES / item && (job.prefetch_to_l1 || bytes >= ND_QUICK_L3_BYTES);
     choose_tile(&job, item);
     if (!job.dense && !job.computes_in_place)
         job.write_through &= job.cols * nd_itemsize(out->dtype) >= SHORTEST_STREAMED_ROW;

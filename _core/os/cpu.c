@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #ifdef __x86_64__
+#include <cpuid.h>
+
 /* Every CPU with AVX2 and FMA also has F16C, which older compilers cannot ask about. */
 bool nd_cpu_runs_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
@@ -16,6 +18,18 @@ bool nd_cpu_runs_avx512(void) {
 bool nd_cpu_is_intel(void) {
 #ifdef __x86_64__
     return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
+bool nd_cpu_is_zen4(void) {
+#ifdef __x86_64__
+    enum { FAMILY = 0x19 }; /* older compilers have no name for it. Zen 3 is of it too, but lacks AVX-512 */
+    unsigned signature, ebx, ecx, edx;
+    __cpuid(1, signature, ebx, ecx, edx);
+    unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    return __builtin_cpu_is("amd") && family == FAMILY && nd_cpu_runs_avx512();
 #else
     return false;
 #endif

@@ -10,8 +10,14 @@ bool nd_cpu_runs_avx512(void);
 
 bool nd_cpu_is_intel(void);
 
+/* This asks the CPU itself, which takes microseconds in a virtual machine. */
+bool nd_cpu_is_zen4(void);
+
 /* Whether this is an Arm CPU with the scalable matrix extension. */
 bool nd_cpu_has_sme(void);
+
+/* Zen keeps about so much in its third-level cache, and reads that best with little or no prefetching. */
+#define ND_QUICK_L3_BYTES (24 * ND_MIB)
 
 /* The bytes in a core's second-level cache, or 0 if that is not known. */
 int64_t nd_cpu_l2_bytes(void);

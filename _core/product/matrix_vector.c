@@ -1,5 +1,6 @@
 /* The engine for a matrix and a vector, either way round. It restates the product as a matrix times a column. */
 #include "engine.h"
+#include "os/cpu.h"
 
 /* Terms of the error bound. */
 enum {
@@ -68,10 +69,17 @@ static void cut_by_columns(nd_product_plan *plan) {
     set_pieces(plan, nd_clamp(wanted, plan->tiles, most_pieces));
 }
 
+/* From memory that gains Zen 4 a sixth. From the caches it loses a tenth, as it does on Zen 5 even from memory. */
+static bool is_better_prefetched_to_l2(const nd_product_plan *plan) {
+    double elements = (double)nd_plan_size(&plan->batch) * (double)plan->a.rows * (double)plan->a.cols;
+    return elements * (double)nd_itemsize(plan->a.dtype) >= ND_QUICK_L3_BYTES && nd_cpu_is_zen4();
+}
+
 static void cut(nd_product_plan *plan) {
     if (plan->out.cols > 1) nd_transpose_product(plan);
     plan->a_dtype = plan->a.dtype;
     plan->in_place = nd_result_is_plain(plan) && nd_is_dense(plan->out);
+    plan->prefetch_to_l2 = is_better_prefetched_to_l2(plan);
     (nd_is_column_major(plan->a) ? cut_by_columns : cut_by_rows)(plan);
     plan->items_per_task = task_elements(plan) / plan->tile_rows / plan->a.cols;
 }

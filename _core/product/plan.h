@@ -26,6 +26,7 @@ typedef struct {
     const nd_engine *engine;
     nd_dtype a_dtype, b_dtype;   /* what the kernel reads */
     bool in_place;               /* the kernel can write to the result where it lies */
+    bool prefetch_to_l2;         /* rather than to the L1 cache */
     nd_product_fn *batch_kernel; /* set if it can take a whole run of matrices where they lie */
     int64_t tile_rows, tile_cols, tiles_down, tiles_across;
     int64_t tiles;          /* of one matrix */

@@ -107,7 +107,7 @@ void nd_plan_product(nd_product_plan *plan) {
     simplify(&plan->a, plan->dtype);
     simplify(&plan->b, plan->dtype);
     plan->a_dtype = plan->b_dtype = plan->dtype;
-    plan->mirrored = false;
+    plan->mirrored = plan->prefetch_to_l2 = false;
     plan->batch_kernel = NULL;
     plan->engine_bytes = 0;
     plan->engine = choose_engine(plan);

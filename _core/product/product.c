@@ -69,10 +69,16 @@ static nd_tile partial_tile(const nd_product_plan *plan, const task_memory *memo
 }
 
 static nd_block_product block_for(const nd_product_plan *plan, const piece *piece, nd_tile c, bool accumulate) {
-    return (nd_block_product){piece->a,   piece->b,
-                              c,          {plan->alpha[0], plan->alpha[1]},
-                              accumulate, piece->on_diagonal ? plan->part : ND_WHOLE,
-                              .count = 1};
+    return (nd_block_product){
+        .a = piece->a,
+        .b = piece->b,
+        .c = c,
+        .alpha = {plan->alpha[0], plan->alpha[1]},
+        .accumulate = accumulate,
+        .part = piece->on_diagonal ? plan->part : ND_WHOLE,
+        .count = 1,
+        .prefetch_to_l2 = plan->prefetch_to_l2,
+    };
 }
 
 static nd_status multiply_chunk(const nd_product_plan *plan, nd_workspace *space, nd_block_product whole,

@@ -87,3 +87,13 @@ def test_past_the_memory_limit(rng, tmp_path):
 def test_a_dtype_of_a_lower_kind_is_refused(call):
     with pytest.raises(TypeError, match="cannot give a product of"):
         call()
+
+
+@pytest.mark.usefixtures("every_machine")
+@pytest.mark.parametrize(("stored", "wide"), [("float32", "float64"), ("float32", "float32"), ("int8", "int32")])
+def test_a_vector_and_a_matrix_too_large_for_the_caches(stored, wide, rng):
+    rows, cols = 3001, 9007 // np.dtype(stored).itemsize
+    within_reach(rows * cols)
+    a, left, right = (rng.integers(-9, 9, shape, np.int8).astype(stored) for shape in [(rows, cols), rows, cols])
+    assert_same(nd.matmul(a, right, dtype=wide), np.einsum("ij,j", a, right, dtype=wide))
+    assert_same(nd.matmul(left, a, dtype=wide), np.einsum("i,ij", left, a, dtype=wide))

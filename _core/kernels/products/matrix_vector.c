@@ -18,8 +18,15 @@ enum {
                                  : 1,
     LINE = 64 / STORED_BYTES, /* the elements in a cache line */
     ROWS_TOGETHER = 4,
-    AHEAD = 1024, /* bytes along each row or column. Less, or only to the L2 cache, costs Zen 5 a tenth */
+    AHEAD = 1024, /* bytes along each row or column. Less costs Zen 5 a tenth */
 };
+
+INLINE void prefetch_line(const char *from, int64_t offset, bool to_l2) {
+    if (to_l2)
+        nd_prefetch_to_l2(from, offset, 1);
+    else
+        nd_prefetch(from, offset, 1);
+}
 
 INLINE V widen(const char *from) {
     if (KIND == DTYPE) return load(from);
@@ -44,7 +51,7 @@ static V widen_part(const char *from, int64_t n) {
 }
 
 /* Dot products of x with `count` rows, which lie `apart` rows from each other. Each is followed on into the next. */
-INLINE void dot_rows(const nd_block_product *p, int64_t first, int64_t apart, int count) {
+INLINE void dot_rows(const nd_block_product *p, int64_t first, int64_t apart, int count, bool to_l2) {
     const char *a = nd_element(p->a, first, 0), *x = p->b.data;
     const int64_t stride = apart * p->a.row_stride, depth = p->a.cols, gap = p->a.row_stride - depth * STORED_BYTES;
     V totals[ROWS_TOGETHER] = {0};
@@ -55,7 +62,7 @@ INLINE void dot_rows(const nd_block_product *p, int64_t first, int64_t apart, in
             int64_t ahead = k * STORED_BYTES + AHEAD + (k + AHEAD / STORED_BYTES < depth ? 0 : gap);
             UNROLLED
             for (int r = 0; r < count; r++) {
-                nd_prefetch(a, r * stride + ahead, 1);
+                prefetch_line(a, r * stride + ahead, to_l2);
                 UNROLLED
                 for (int v = 0; v < LINE / LANES; v++) {
                     int64_t at = k + v * LANES;
@@ -81,7 +88,7 @@ INLINE void dot_rows(const nd_block_product *p, int64_t first, int64_t apart, in
 }
 
 /* y += a multiple of each of `count` columns. They are followed on into the next so many. */
-INLINE void add_columns(const nd_block_product *p, int64_t first, int count, bool accumulate) {
+INLINE void add_columns(const nd_block_product *p, int64_t first, int count, bool accumulate, bool to_l2) {
     const char *a = nd_element(p->a, 0, first);
     const int64_t stride = p->a.col_stride, rows = p->a.rows, gap = count * stride - rows * STORED_BYTES;
     const T alpha = (T)p->alpha[0];
@@ -93,7 +100,7 @@ INLINE void add_columns(const nd_block_product *p, int64_t first, int count, boo
     for (; i + LINE <= rows; i += LINE) {
         int64_t ahead = i * STORED_BYTES + AHEAD + (i + AHEAD / STORED_BYTES < rows ? 0 : gap);
         UNROLLED
-        for (int c = 0; c < count; c++) nd_prefetch(a, c * stride + ahead, 1);
+        for (int c = 0; c < count; c++) prefetch_line(a, c * stride + ahead, to_l2);
         UNROLLED
         for (int v = 0; v < LINE / LANES; v++) {
             int64_t at = i + v * LANES;
@@ -116,17 +123,27 @@ INLINE void add_columns(const nd_block_product *p, int64_t first, int count, boo
     }
 }
 
+/* Both of these choose the prefetch outside the inner loops, in which the choice would cost a tenth. */
 static void by_rows(const nd_block_product *p) {
     int64_t apart = p->a.rows / ROWS_TOGETHER;
-    for (int64_t row = 0; row < apart; row++) dot_rows(p, row, apart, ROWS_TOGETHER);
-    for (int64_t row = apart * ROWS_TOGETHER; row < p->a.rows; row++) dot_rows(p, row, 1, 1);
+    for (int64_t row = 0; row < apart; row++) {
+        if (p->prefetch_to_l2)
+            dot_rows(p, row, apart, ROWS_TOGETHER, true);
+        else
+            dot_rows(p, row, apart, ROWS_TOGETHER, false);
+    }
+    for (int64_t row = apart * ROWS_TOGETHER; row < p->a.rows; row++) dot_rows(p, row, 1, 1, false);
 }
 
 static void by_columns(const nd_block_product *p) {
     int64_t col = 0;
-    for (; col + ND_COLUMNS_TOGETHER <= p->a.cols; col += ND_COLUMNS_TOGETHER)
-        add_columns(p, col, ND_COLUMNS_TOGETHER, p->accumulate || col > 0);
-    for (; col < p->a.cols; col++) add_columns(p, col, 1, p->accumulate || col > 0);
+    for (; col + ND_COLUMNS_TOGETHER <= p->a.cols; col += ND_COLUMNS_TOGETHER) {
+        if (p->prefetch_to_l2)
+            add_columns(p, col, ND_COLUMNS_TOGETHER, p->accumulate || col > 0, true);
+        else
+            add_columns(p, col, ND_COLUMNS_TOGETHER, p->accumulate || col > 0, false);
+    }
+    for (; col < p->a.cols; col++) add_columns(p, col, 1, p->accumulate || col > 0, false);
 }
 
 static const nd_matrix_vector_kernels kernels = {by_rows, by_columns};

@@ -10,6 +10,7 @@ typedef struct {
     bool accumulate;
     nd_part part;
     int64_t count, a_step, b_step, c_step;
+    bool prefetch_to_l2; /* and no nearer; only the matrix-vector kernels heed it */
 } nd_block_product;
 
 /* The terms that one lane of a narrow kernel adds in a row. The Gram and matrix-vector kernels then set the sum aside,
